@@ -1,0 +1,2 @@
+from .maps import SOM as SOM
+from .storage import load as load

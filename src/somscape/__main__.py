@@ -1,0 +1,3 @@
+from somscape.cli import main
+
+main()
