@@ -67,7 +67,9 @@ def load(path: str | os.PathLike[str] | IO[bytes]) -> Any:
             return _read(archive, name)
     except (FileNotFoundError, IsADirectoryError, PermissionError, _Refusal):
         raise
-    except Exception as error:  # Damage surfaces as any error of zipfile, zlib, json, NumPy or a class's check.
+    except (
+        Exception
+    ) as error:  # Damage surfaces as any error of zipfile, zlib, json, NumPy or a class's check.
         raise ValueError(f"{name} is damaged or is not a somscape model ({error}).") from error
 
 

@@ -1,0 +1,84 @@
+"""Running work on several threads, with results in a fixed order."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, TypeVar
+
+from joblib import cpu_count
+from threadpoolctl import ThreadpoolController
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_cores = cache(cpu_count)
+_blas = cache(lambda: ThreadpoolController().select(user_api="blas"))
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """`n_jobs` as scikit-learn reads it: None is 1, -1 is every core, -2 all but one."""
+    return 1 if n_jobs is None else n_jobs if n_jobs > 0 else max(1, int(_cores()) + 1 + n_jobs)
+
+
+def in_order(work: Callable[[T], R], items: Sequence[T], n_jobs: int | None = -1) -> Iterator[R]:
+    """Yield ``work(item)`` for each item, in order, working a few items ahead on threads.
+
+    `work` must not call `in_order` itself: the threads are shared.
+    """
+    threads = thread_count(n_jobs)
+    if threads == 1 or len(items) == 1:
+        yield from map(work, items)
+        return
+    pending: deque[Future[R]] = deque()
+    try:
+        for item in items:
+            pending.append(_pool(threads).submit(work, item))
+            if len(pending) > 2 * threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        for future in pending:
+            future.cancel()
+
+
+@cache
+def _pool(threads: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(threads, "somscape")
+
+
+class _BlasLimit:
+    """The limit is one for the process, so the first to come sets it and the last to leave lifts it."""
+
+    lock = threading.Lock()
+    holders = 0
+    limit: Any = None
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Hold BLAS to one thread: its idle threads spin on our cores, and its rounding depends on their number."""
+    with _BlasLimit.lock:
+        if not _BlasLimit.holders:
+            _BlasLimit.limit = _blas().limit(limits=1)
+        _BlasLimit.holders += 1
+    try:
+        yield
+    finally:
+        with _BlasLimit.lock:
+            _BlasLimit.holders -= 1
+            if not _BlasLimit.holders:
+                _BlasLimit.limit.restore_original_limits()
+
+
+def _forget_threads() -> None:
+    _pool.cache_clear()
+    _BlasLimit.lock = threading.Lock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_forget_threads)

@@ -1,0 +1,66 @@
+"""What a pass over the rows gives back."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from somscape.arrays import Array
+
+
+class Want(NamedTuple):
+    """The optional parts of `Totals` that a caller needs."""
+
+    sums: bool = False
+    errors: bool = False
+    pairs: bool = False
+    winners: bool = False
+    distances: bool = False
+
+
+@dataclass
+class Totals:
+    """Statistics by unit that add up over blocks, weighted by the rows' weights. Parts not wanted are None.
+
+    Attributes
+    ----------
+    hits : ndarray of shape (units,)
+    sums : ndarray of shape (units, features)
+        The sum of the present values of the rows that each unit won.
+    observed : ndarray of shape (units, features), or (units, 1) if no value was missing
+        The weight behind each sum.
+    error, squared_error : ndarray of shape (units,)
+        The sums of those rows' distances, and of their squares.
+    pairs : sparse array of shape (units, units)
+        Counts of (winner, runner-up).
+    winners, distances : ndarray of shape (rows,)
+        -1 and NaN for a row with no values.
+    """
+
+    hits: Array
+    sums: Any = None
+    observed: Any = None
+    error: Any = None
+    squared_error: Any = None
+    pairs: Any = None
+    winners: Any = None
+    distances: Any = None
+
+    def add(self, other: "Totals") -> None:
+        """Add the statistics by unit of other rows."""
+        for name in ("hits", "observed", "error", "squared_error", "pairs"):
+            if getattr(self, name) is not None:
+                setattr(self, name, getattr(self, name) + getattr(other, name))
+        if self.sums is not None:
+            self.sums += other.sums
+
+    def means(self, otherwise: Array | float = np.nan) -> Array:
+        """The mean row of each unit, with `otherwise` where it saw no value."""
+        out = np.full(self.sums.shape, otherwise, np.float64)
+        np.divide(self.sums, self.observed, out=out, where=self.observed > 0)
+        return out
+
+    @property
+    def mean_error(self) -> float:
+        """The mean distance to the winner; NaN if no row has a value."""
+        return float(self.error.sum() / self.hits.sum()) if self.hits.any() else np.nan

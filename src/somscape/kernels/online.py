@@ -1,0 +1,125 @@
+"""Kohonen's online rule on a lattice, with the units across the lanes."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from somscape.arrays import Array
+from somscape.kernels import nearest
+from somscape.kernels.compile import helper, kernel
+from somscape.kernels.lanes import (
+    Lanes,
+    absolute,
+    filled,
+    fma,
+    least,
+    load,
+    maximum,
+    minimum,
+    store,
+    where_less,
+)
+from somscape.kernels.nearest import WIDTH
+
+GAUSSIAN, BUBBLE, MEXICAN_HAT = range(3)
+FARTHEST = 40.0  # Past this m²/r² a Gaussian is under 3e-9, and the unit stays still.
+BUBBLE_EDGE = 1 + 1e-9  # Hexagonal distances are inexact.
+MOST_REPULSION = 0.05  # The hat as written dips to -0.45 and blows the map apart.
+
+
+class Neighborhood(NamedTuple):
+    kind: int
+    places: Array  # The units' lattice coordinates, packed like a codebook
+    periods: Array  # The way round each axis; infinite where it does not wrap
+    bounds: Array  # (2, features): the range seen so far, which the Mexican hat may not push a unit out of
+
+
+@helper
+def _gaussian(ratio: Lanes) -> Lanes:
+    """``exp(-ratio / 2)`` as the 64th power of a short series."""
+    x = ratio * (-1 / 128)
+    y = fma(fma(fma(fma(x, 1 / 5040, 1 / 720), x, 1 / 120), x, 1 / 24), x, 1 / 6)
+    y = fma(fma(fma(y, x, 0.5), x, 1.0), x, 1.0)
+    for _ in range(6):
+        y = y * y
+    return y
+
+
+@helper
+def _lattice_squares(around: Neighborhood, block: int, winner: int) -> Lanes:
+    places = around.places
+    squares = filled(load(places, 0), 0.0)
+    for axis in range(places.shape[1]):
+        gap = (
+            load(places, (block * places.shape[1] + axis) * WIDTH)
+            - places[winner // WIDTH, axis, winner % WIDTH]
+        )
+        gap = minimum(absolute(gap), filled(gap, around.periods[axis]) - absolute(gap))
+        squares = fma(gap, gap, squares)
+    return squares
+
+
+@helper
+def _pull(ratio: Lanes, kind: int, farthest: float) -> Lanes:
+    pull = filled(ratio, 1.0)
+    if kind != BUBBLE:
+        pull = _gaussian(minimum(ratio, farthest))
+    if kind == MEXICAN_HAT:
+        pull = maximum(pull - pull * ratio, pull * -MOST_REPULSION)
+    return where_less(ratio, farthest, pull, 0.0)
+
+
+@helper
+def _adapt(units: Array, row: Array, winner: int, rate: float, radius: float, around: Neighborhood) -> None:
+    farthest = BUBBLE_EDGE if around.kind == BUBBLE else FARTHEST
+    bounds, narrowness = around.bounds, 1 / max(radius * radius, 1e-6)
+    for k in range(len(row) if around.kind == MEXICAN_HAT else 0):
+        bounds[0, k], bounds[1, k] = np.fmin(bounds[0, k], row[k]), np.fmax(bounds[1, k], row[k])
+    for block in range(len(units)):
+        ratio = _lattice_squares(around, block, winner) * narrowness
+        if least(ratio) >= farthest:
+            continue
+        pull = _pull(ratio, around.kind, farthest) * rate
+        for k in range(len(row)):
+            if row[k] == row[k]:
+                at = (block * len(row) + k) * WIDTH
+                unit = load(units, at)
+                unit = fma(filled(unit, row[k]) - unit, pull, unit)
+                if around.kind == MEXICAN_HAT:
+                    unit = minimum(maximum(unit, bounds[0, k]), bounds[1, k])
+                store(units, at, unit)
+
+
+@kernel
+def learn(
+    units: Array,
+    count: int,
+    rows: Array,
+    rates: Array,
+    radii: Array,
+    around: Neighborhood,
+    weights: Array,
+    metric: int,
+    handed: Array,
+) -> float:
+    """Take one step for each float64 row, in order, and return the mean distance to the winners.
+
+    `units` is packed. If `handed` has rows, each receives the winner's vector after its step.
+    """
+    scores, features = nearest.new_scores(units), rows.shape[1]
+    error, taken = 0.0, 0
+    for i in range(len(rows)):
+        row = rows[i]
+        present = nearest.count_present(row)
+        if present == 0:
+            continue
+        nearest.score(units, count, row, weights, metric, scores)
+        winner = nearest.lowest(scores, count)
+        error, taken = (
+            error + nearest.distance_from_score(scores[winner], present, features, metric),
+            taken + 1,
+        )
+        _adapt(units, row, winner, rates[i], radii[i], around)
+        for k in range(features if len(handed) else 0):
+            handed[i, k] = units[winner // WIDTH, k, winner % WIDTH]
+    return error / taken

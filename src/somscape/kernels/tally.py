@@ -1,0 +1,91 @@
+"""Adding up rows by their winners, in float64 and in row order."""
+
+import numpy as np
+
+from somscape.arrays import Array
+from somscape.kernels import nearest
+from somscape.kernels.compile import kernel, reordering_kernel
+from somscape.kernels.lanes import DOUBLES, filled, fma, if_present, load_some, store
+from somscape.kernels.nearest import (
+    CHEBYSHEV,
+    CITYBLOCK,
+    COSINE,
+    EUCLIDEAN,
+    cosine_distance,
+    distance_from_score,
+)
+
+
+def padded(features: int) -> int:
+    """The width that `add_rows` needs in its arrays."""
+    return -(-features // DOUBLES) * DOUBLES
+
+
+@kernel
+def add_rows(values: Array, weights: Array, winners: Array, sums: Array, observed: Array | None) -> None:
+    """Add each row's present values to its winner's sums and, if given, its weight to those columns' `observed`."""
+    features, width = values.shape[1], sums.shape[1]
+    for i in range(len(values)):
+        if winners[i] < 0:
+            continue
+        for k in range(0, features, DOUBLES):
+            x, at = load_some(values, i * features + k, features - k), winners[i] * width + k
+            store(sums, at, fma(if_present(x, x), weights[i], load_some(sums, at, DOUBLES)))
+            if observed is not None:
+                store(observed, at, load_some(observed, at, DOUBLES) + if_present(x, filled(x, weights[i])))
+
+
+@kernel
+def add_by_winner(winners: Array, amounts: Array, totals: Array) -> None:
+    """Add each row's amount to its winner's total."""
+    for i in range(len(winners)):
+        if winners[i] >= 0:
+            totals[winners[i]] += amounts[i]
+
+
+@reordering_kernel
+def measure(values: Array, winners: Array, codebook: Array, weights: Array, metric: int, out: Array) -> None:
+    """Write each row's distance to its winner; NaN for a row with no winner."""
+    features = values.shape[1]
+    for i in range(len(values)):
+        if winners[i] < 0:
+            out[i] = np.nan
+            continue
+        row, unit = values[i], codebook[winners[i]]
+        score, own, other, present = 0.0, 0.0, 0.0, 0
+        for k in range(features):
+            seen = row[k] == row[k]
+            x, w = (np.float64(row[k]), unit[k]) if seen else (0.0, 0.0)
+            present += seen
+            if metric == COSINE:
+                score, own, other = (
+                    score + weights[k] * x * w,
+                    own + weights[k] * x * x,
+                    other + weights[k] * w * w,
+                )
+            elif metric == CHEBYSHEV:
+                score = max(score, weights[k] * abs(x - w))
+            else:
+                score += weights[k] * (abs(x - w) if metric == CITYBLOCK else (x - w) ** 2)
+        if metric == COSINE:
+            score = cosine_distance(score, own, other)
+        out[i] = distance_from_score(score, present, features, metric)
+
+
+@kernel
+def count_within(
+    rows: Array, amounts: Array, units: Array, weights: Array, metric: int, radius: float, counts: Array
+) -> None:
+    """Add each float64 row's amount to the count of every packed unit within `radius` of it."""
+    scores, features = nearest.new_scores(units), rows.shape[1]
+    for i in range(len(rows)):
+        present = nearest.count_present(rows[i])
+        if present == 0:
+            continue
+        nearest.score(units, len(counts), rows[i], weights, metric, scores)
+        limit = (radius / distance_from_score(1.0, present, features, metric)) ** (
+            2 if metric == EUCLIDEAN else 1
+        )
+        amount = amounts[i]
+        for j in range(len(counts)):
+            counts[j] += amount if scores[j] <= limit else 0.0

@@ -1,0 +1,250 @@
+"""What every map shares: a codebook, a graph, and all that follows from those two."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from os import PathLike
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from somscape.arrays import Array, Seed
+from somscape.engines import ArraySource, Engine, Metric, Search, Source, Totals, Want
+from somscape.engines.threads import one_blas_thread
+from somscape.maps import measures, views
+from somscape.maps.callbacks import Callback
+from somscape.maps.geometry import Geometry
+from somscape.maps.parameters import as_weights
+from somscape.storage import Stored, check_array, check_indices
+
+
+class Map(Stored, TransformerMixin, BaseEstimator, ABC):
+    """The base of all maps.
+
+    A new model writes `_train`, and gets the search, the measures, the views and `save`. Wherever `X` is taken, it
+    is an array, a data frame, a sparse matrix or a `Source`, of shape (rows, features), in which NaN is missing.
+
+    Attributes
+    ----------
+    codebook_ : ndarray of shape (units, features)
+    geometry_ : Geometry
+    edges_ : ndarray of shape (edges, 2)
+    positions_ : ndarray of shape (units, 2)
+    hits_ : ndarray of shape (units,)
+        The number, or the weight, of the training rows that each unit wins.
+    labels_ : ndarray of shape (rows,)
+        The winner of each training row; -1 for a row with no values.
+    """
+
+    random_state: Seed
+    codebook_: Array
+    geometry_: Geometry
+
+    @abstractmethod
+    def _train(self, source: Source, rng: np.random.Generator, callbacks: Sequence[Callback]) -> None:
+        """Set `codebook_` and `geometry_`."""
+
+    def fit(self, X: Any, y: Any = None, *, callbacks: Sequence[Callback] = ()) -> Self:
+        """Train the map.
+
+        Parameters
+        ----------
+        X : array-like of shape (rows, features)
+        y : ignored
+        callbacks : sequence of callable
+            Each is shown a `Frame` as training goes on, and stops it by returning True.
+        """
+        return self._fit(self._source(X, reset=True), callbacks)
+
+    def fit_predict(self, X: Any, y: Any = None, **options: Any) -> Array:
+        """Train the map and return `labels_`."""
+        return self.fit(X, **options).labels_
+
+    def predict(self, X: Any) -> Array:
+        """The winner of each row, of shape (rows,); -1 for a row with no values."""
+        winners: Array = self.scan(X, winners=True).winners
+        return winners
+
+    def transform(self, X: Any) -> Array:
+        """Each row's place in the plane, of shape (rows, 2); NaN for a row with no values."""
+        winners = self.predict(X)
+        return np.vstack([self.positions_, [np.nan, np.nan]])[winners]
+
+    def impute(self, X: Any) -> Array:
+        """A copy of `X` whose gaps hold the winner's components. A row with no values stays empty."""
+        source = self._source(X)
+        rows = np.vstack([block.values for block in source.blocks()], dtype=np.float64)
+        winners = self.predict(source)
+        row, column = np.nonzero(np.isnan(rows) & (winners >= 0)[:, None])
+        rows[row, column] = self.codebook_[winners[row], column]
+        return rows
+
+    def scan(self, X: Any, **wanted: bool) -> Totals:
+        """Make one pass over the rows.
+
+        Parameters
+        ----------
+        X : array-like of shape (rows, features)
+        **wanted : bool
+            Any of `sums`, `errors`, `pairs`, `winners` and `distances`. Hits are always counted.
+
+        Examples
+        --------
+        >>> from somscape import SOM
+        >>> som = SOM.from_codebook([[0.0], [10.0]], shape=2)
+        >>> som.scan([[1.0], [3.0], [9.0]], sums=True).means()
+        array([[2.],
+               [9.]])
+        """
+        source = self._source(X)
+        return self._engine().scan(source, self._search(), Want(**wanted))
+
+    def quantization_error(self, X: Any) -> float:
+        """The mean distance from a row to its winner."""
+        return self.scan(X, errors=True).mean_error
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """Minus the quantization error, so that higher is better."""
+        return -self.quantization_error(X)
+
+    def topographic_error(self, X: Any) -> float:
+        """The share of rows whose two nearest units do not touch."""
+        return measures.topographic_error(self.scan(X, pairs=True), self.geometry_)
+
+    def explained_variance(self, X: Any) -> float:
+        """The share of the rows' variance that is left when each is replaced by its winner."""
+        return measures.explained_variance(self._source(X), self.predict(X), self.codebook_, self._metric())
+
+    def trustworthiness(self, X: Any, n_neighbors: int = 5) -> float:
+        """How far neighbors on the map are neighbors in the data, from 0 to 1, on at most 2,000 rows."""
+        rows = self._source(X).sample(measures.TRUST_ROWS, np.random.default_rng(0)).values
+        winners = self.predict(ArraySource(rows))
+        return measures.trustworthiness(rows, winners, self.geometry_, self._metric(), n_neighbors)
+
+    def hit_entropy(self) -> float:
+        """How evenly the training rows are shared out: 1 if all units have as many, 0 if one has all."""
+        check_is_fitted(self)
+        return measures.hit_entropy(self.hits_)
+
+    def is_twisted(self) -> bool:
+        """Whether the map crosses itself, so that units that are alike often lie far apart on it."""
+        check_is_fitted(self)
+        return measures.is_twisted(self.codebook_, self.geometry_, self._metric())
+
+    def u_matrix(self, full: bool = False) -> Array:
+        """Each unit's mean distance to its neighbors, of shape (units,).
+
+        Parameters
+        ----------
+        full : bool
+            On a flat lattice, give instead the grid of shape (2 rows - 1, 2 columns - 1) with a cell for each edge.
+        """
+        check_is_fitted(self)
+        view = views.full_u_matrix if full else views.u_matrix
+        return view(self.codebook_, self.geometry_, self._metric())
+
+    def p_matrix(self, X: Any, radius: float | None = None) -> Array:
+        """The number of rows within `radius` of each unit, of shape (units,). The default is the Pareto radius."""
+        return views.p_matrix(self._source(X), self.codebook_, self._metric(), radius, self._engine().n_jobs)
+
+    def u_star_matrix(self, X: Any, radius: float | None = None) -> Array:
+        """The U-matrix, scaled down where rows are dense, of shape (units,)."""
+        return views.u_star_matrix(self.u_matrix(), self.p_matrix(X, radius))
+
+    def unit_errors(self, X: Any) -> Array:
+        """The mean quantization error of each unit, of shape (units,); NaN where it wins no row."""
+        totals = self.scan(X, errors=True)
+        return np.divide(
+            totals.error, totals.hits, out=np.full_like(totals.hits, np.nan), where=totals.hits > 0
+        )
+
+    def class_shares(self, X: Any, y: Any) -> tuple[Array, Array]:
+        """The sorted classes of `y`, and their shares among each unit's rows, of shape (units, classes)."""
+        return views.class_shares(self.predict(X), np.asarray(y), len(self.codebook_))
+
+    def to_html(self, path: str | PathLike[str], X: Any = None, labels: Any = None) -> None:
+        """Write the map as one offline page. With rows `X` it shows more; their `labels` are written on the units."""
+        from somscape import explorer
+
+        check_is_fitted(self)
+        explorer.write_page(explorer.map_page(self, X, labels=labels), path)
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """The names of the columns that `transform` gives."""
+        check_is_fitted(self)
+        return np.array(["x", "y"], object)
+
+    @property
+    def edges_(self) -> Array:
+        return self.geometry_.edges
+
+    @property
+    def positions_(self) -> Array:
+        return self.geometry_.positions
+
+    def _fit(self, source: Source, callbacks: Sequence[Callback]) -> Self:
+        with one_blas_thread():
+            self._train(source, np.random.default_rng(self.random_state), callbacks)
+        return self._label(source)
+
+    def _label(self, source: Source) -> Self:
+        totals = self.scan(source, winners=True)
+        self.labels_: Array = totals.winners
+        self.hits_: Array = totals.hits
+        return self
+
+    def _source(self, X: Any, *, reset: bool = False, sample_weight: Any = None) -> Source:
+        """Check `X` against the map, or with `reset` let it set the number and names of the columns."""
+        if not reset:
+            check_is_fitted(self)
+        if not isinstance(X, Source):
+            X = validate_data(self, X, reset=reset, accept_sparse="csr", ensure_all_finite=False)
+            weights = (
+                None if sample_weight is None else as_weights("sample_weight", sample_weight, X.shape[0])
+            )
+            return ArraySource(X, weights)
+        if sample_weight is not None:
+            raise ValueError("A Source carries its own weights; sample_weight cannot be given with it.")
+        if reset:
+            self.n_features_in_ = X.n_features
+            vars(self).pop("feature_names_in_", None)
+        elif X.n_features != self.n_features_in_:
+            raise ValueError(f"The rows have {X.n_features} columns, but the map has {self.n_features_in_}.")
+        return X
+
+    def _metric(self) -> Metric:
+        return Metric.euclidean(self.n_features_in_)
+
+    def _engine(self) -> Engine:
+        return Engine(getattr(self, "n_jobs", -1))
+
+    def _search(self) -> Search:
+        return Search(self.codebook_, self._metric())
+
+    def _check_loaded(self) -> None:
+        if hasattr(self, "codebook_"):
+            units = len(self.geometry_.positions)
+            check_array("codebook_", self.codebook_, (units, self.n_features_in_))
+            check_array("hits_", self.hits_, (units,))
+            check_indices("labels_", self.labels_, (None,), units, start=-1)
+            if not self.codebook_.size or not np.isfinite(self.codebook_).all():
+                raise ValueError("the codebook is empty or not finite")
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        return {"text/plain": repr(self), "text/html": self._repr_html_()}
+
+    def _repr_html_(self) -> str:
+        from somscape import explorer
+
+        if not hasattr(self, "codebook_"):
+            return str(super()._repr_html_())
+        return explorer.notebook_frame(explorer.map_page(self))
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "codebook_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
+        return tags

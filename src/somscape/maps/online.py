@@ -1,0 +1,83 @@
+"""Online training: the order of the rows, and Kohonen's rule on a lattice."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from somscape.arrays import Array
+from somscape.engines import Block, Metric, Source
+from somscape.engines.sources import BLOCK_CELLS
+from somscape.kernels import nearest, online
+from somscape.maps.lattice import Lattice
+from somscape.maps.schedules import Schedule
+
+NEIGHBORHOODS = {"gaussian": online.GAUSSIAN, "bubble": online.BUBBLE, "mexican-hat": online.MEXICAN_HAT}
+WATCHED_FRAMES = 200
+SLICE_WORK = 2**29  # Multiply-adds between chances for Ctrl-C
+
+
+def presentations(
+    source: Source, steps: int, rng: np.random.Generator | None, *, units: int, watched: bool = False
+) -> Iterator[Block]:
+    """Yield `steps` float64 rows in slices: in a fresh random order each epoch, or in order if `rng` is None.
+
+    The slices are short enough for a map of `units` to answer Ctrl-C and, if `watched`, to be animated.
+    The order does not depend on them.
+    """
+    size = max(1, min(BLOCK_CELLS, SLICE_WORK // units) // source.n_features)
+    size = min(size, -(-steps // WATCHED_FRAMES)) if watched else size
+    order = np.empty(0, np.intp)
+    for done in range(0, steps, size):
+        wanted = min(size, steps - done)
+        if len(order) < wanted:
+            epochs = np.tile(np.arange(source.n_rows), (-(-(wanted - len(order)) // source.n_rows), 1))
+            order = np.append(order, epochs if rng is None else rng.permuted(epochs, axis=1, out=epochs))
+        values, weights = source.take_finite(order[:wanted])
+        yield Block(np.require(values, np.float64, "CW"), weights)
+        order = order[wanted:]
+
+
+class OnlineLearner:
+    """A codebook on a lattice that learns row by row, over a schedule of `total` steps."""
+
+    def __init__(
+        self,
+        codebook: Array,
+        lattice: Lattice,
+        *,
+        rate: Schedule,
+        radius: Schedule,
+        total: int,
+        metric: Metric,
+        neighborhood: str = "gaussian",
+        step: int = 0,
+    ) -> None:
+        self.rate, self.radius, self.total, self.metric, self.step = rate, radius, total, metric, step
+        self._units, self._count = nearest.pack(codebook), len(codebook)
+        axes = [axis for axis in range(3) if lattice.sides[axis] > 1 or axis == 2]
+        self._around = online.Neighborhood(
+            NEIGHBORHOODS[neighborhood],
+            nearest.pack(lattice.places[:, axes]),
+            np.array(lattice.periods)[axes],
+            np.array([codebook.min(0), codebook.max(0)]),
+        )
+
+    @property
+    def codebook(self) -> Array:
+        return nearest.unpack(self._units, self._count)
+
+    def learn(self, block: Block, handed: Array | None = None) -> float:
+        """Take a step for each float64 row, and return their mean distance to the winners.
+
+        A row's weight multiplies its rate. `handed`, shaped like the rows, receives each winner's new vector.
+        """
+        rows, steps = block.values, np.arange(self.step, self.step + len(block.values))
+        rates, radii = self.rate.at(steps, self.total), self.radius.at(steps, self.total)
+        if block.weights is not None:
+            rates = np.minimum(rates * block.weights, 1.0)
+        self.step += len(rows)
+        handed = np.empty((0, 0)) if handed is None else handed
+        weights, metric = self.metric.weights, self.metric.code
+        return online.learn(
+            self._units, self._count, rows, rates, radii, self._around, weights, metric, handed
+        )

@@ -1,0 +1,55 @@
+"""Checks of an estimator's parameters, with messages that name the parameter and what it takes."""
+
+from collections.abc import Collection
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from somscape.arrays import Array
+
+
+def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(choices)}; not {value!r}.")
+
+
+def check_count(
+    name: str, value: Any, least: int = 1, most: float = np.inf, *, optional: bool = False
+) -> None:
+    if not (optional and value is None) and not (isinstance(value, Integral) and least <= int(value) <= most):
+        raise ValueError(f"{name} must be a whole number {_range(least, most)}, not {value!r}.")
+
+
+def check_number(
+    name: str, value: Any, least: float = 0, most: float = np.inf, *, optional: bool = False
+) -> None:
+    fits = isinstance(value, Real) and least <= float(value) <= most and np.isfinite(float(value))
+    if not fits and not (optional and value is None):
+        raise ValueError(f"{name} must be a number {_range(least, most)}, not {value!r}.")
+
+
+def first_and_last(name: str, value: Any, most: float = np.inf) -> tuple[float | None, float | None]:
+    """A schedule's two ends. One number stands for both, and None for an end that is chosen for you."""
+    ends = tuple(value) if np.iterable(value) else (value, value)
+    if len(ends) != 2:
+        raise ValueError(f"{name} must be one number or a pair (first, last), not {value!r}.")
+    for end in ends:
+        check_number(name, end, 0, most, optional=True)
+    return ends[0], ends[1]
+
+
+def as_weights(name: str, values: Any, count: int) -> Array:
+    """`count` finite weights, none negative and not all zero, as float64."""
+    weights = np.asarray(values, np.float64)
+    if weights.shape != (count,):
+        raise ValueError(f"{name} must have shape ({count},), not {weights.shape}.")
+    if not (weights.min() >= 0 and weights.max() < np.inf):
+        raise ValueError(f"{name} must be finite and not negative.")
+    if not weights.any():
+        raise ValueError(f"{name} must have at least one weight that is not zero.")
+    return weights
+
+
+def _range(least: float, most: float) -> str:
+    return f"of {least:,} or more" if most == np.inf else f"from {least:,} to {most:,}"

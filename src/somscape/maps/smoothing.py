@@ -1,0 +1,97 @@
+"""The batch update: each unit's sums are spread over its neighborhood, one axis at a time."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from somscape.arrays import Array
+from somscape.engines import Totals
+from somscape.kernels.online import BUBBLE_EDGE
+from somscape.maps.lattice import Lattice
+
+Profile = Callable[[Array], Array]  # From gaps along one axis to weights
+FAINTEST = (
+    200.0  # Weights under exp(-200) are zero: their products would be slow and inexact subnormal numbers.
+)
+COLUMNS_AT_ONCE = 512  # A long chain must not need a units x units matrix.
+
+
+def smooth(
+    totals: Totals, source: Lattice, target: Lattice, radius: float, neighborhood: str, codebook: Array
+) -> Array:
+    """The neighborhood means on `target` of the sums on `source`. A unit that nothing reaches keeps its vector."""
+    values, features = np.hstack([totals.sums, totals.observed]), totals.sums.shape[1]
+    if neighborhood == "bubble":
+        spread = _bubble(values, source, radius)
+    else:
+        spread = _spread(values, source, target, [partial(_gaussian, radius=radius)] * 3)
+    sums, weights = spread[:, :features], spread[:, features:]
+    if weights.min() > 0:
+        return sums / weights
+    kept = codebook.copy() if source is target else interpolate(codebook, source, target)
+    return np.divide(sums, weights, out=kept, where=weights > 0)
+
+
+def interpolate(codebook: Array, source: Lattice, target: Lattice) -> Array:
+    """Carry a codebook linearly onto another lattice over the same ground."""
+    tents: list[Profile] = [partial(_tent, width=step) for step in source.spacing]
+    spread = _spread(np.hstack([codebook, np.ones((len(codebook), 1))]), source, target, tents)
+    return spread[:, :-1] / spread[:, -1:]
+
+
+def _gaussian(gaps: Array, radius: float) -> Array:
+    exponents = gaps * gaps / (2 * max(radius, 1e-3) ** 2)
+    return np.exp(-np.minimum(exponents, FAINTEST)) * (exponents < FAINTEST)
+
+
+def _tent(gaps: Array, width: float) -> Array:
+    return np.maximum(1 - gaps / width, 1e-12 * (gaps < 2 * width))
+
+
+def _between(gaps: Array, low: float, high: float) -> Array:
+    return ((low <= gaps) & (gaps <= high)).astype(np.float64)
+
+
+def _bubble(values: Array, lattice: Lattice, radius: float) -> Array:
+    """A ball is not separable, but each of its lines is: add them up."""
+    result = np.zeros_like(values)
+    heights = [np.arange(side) * step for side, step in zip(lattice.sides[:2], lattice.spacing, strict=False)]
+    for z in heights[0]:
+        for y in heights[1]:
+            if (rest := radius**2 * BUBBLE_EDGE - z * z - y * y) >= 0:
+                bands = [(z - 0.1, z + 0.1), (y - 0.1, y + 0.1), (0, rest**0.5)]
+                result += _spread(
+                    values, lattice, lattice, [partial(_between, low=a, high=b) for a, b in bands]
+                )
+    return result
+
+
+def _spread(values: Array, source: Lattice, target: Lattice, profiles: list[Profile]) -> Array:
+    """Weigh the source's `values` by the product of the profiles. A hexagonal lattice is two rectangular ones."""
+
+    def weights(axis: int, ticks: Array) -> Array:
+        gaps = abs(ticks[:, None] - source.ticks[axis])
+        period = source.periods[axis]
+        return profiles[axis](gaps if period == np.inf else np.minimum(gaps, abs(period - gaps)))
+
+    layers, rows, columns = target.sides
+    grid = values.reshape(*source.sides, -1)
+    if layers > 1:
+        grid = np.tensordot(weights(0, target.ticks[0]), grid, 1)
+    down = weights(1, target.ticks[1])
+    result = np.empty((layers, rows, columns * values.shape[1]))
+    across = np.empty((layers, source.sides[1], columns, values.shape[1]))
+    for lines, shift in _lines(target):
+        for own_lines, own_shift in _lines(source):
+            for start in range(0, columns, COLUMNS_AT_ONCE):
+                part = slice(start, start + COLUMNS_AT_ONCE)
+                along = weights(2, target.ticks[2][part] + (shift - own_shift))
+                np.matmul(along, grid[:, own_lines], out=across[:, own_lines, part])
+        np.matmul(down[lines], across.reshape(layers, source.sides[1], -1), out=result[:, lines])
+    return result.reshape(target.n_units, -1)
+
+
+def _lines(lattice: Lattice) -> list[tuple[slice, float]]:
+    shifts = lattice.row_shifts
+    return [(slice(i, None, len(shifts)), shift - shifts[-1] / 2) for i, shift in enumerate(shifts)]

@@ -1,0 +1,145 @@
+"""Where the units begin, and how many there are."""
+
+from functools import cached_property
+
+import numpy as np
+
+from somscape.arrays import Array
+from somscape.engines import Block, Metric, Source
+from somscape.maps.lattice import Lattice
+
+STARTS = ("pca", "rows", "random", "convex")
+MAX_DEFAULT_UNITS = 2500
+MAX_SIDE_RATIO = 4
+SURVEY_ROWS = 2000
+SURVEY_CELLS = 2**19
+COMPONENTS = 32  # Wide rows are ordered in this many principal components.
+WIDE = 128
+
+
+class Survey:
+    """A first look at the rows. Its sample ignores the seed, so that all seeds give maps that lie the same way up."""
+
+    def __init__(self, source: Source, metric: Metric) -> None:
+        size = min(SURVEY_ROWS, max(256, SURVEY_CELLS // source.n_features))
+        sample = source.sample(size, np.random.default_rng(0))
+        drawn = len(sample.values)
+        if not _usable(sample).any():
+            sample = _first_usable(source)
+        self.metric = metric
+        sample = sample.select(usable) if not (usable := _usable(sample)).all() else sample
+        self.mean_weight = 1.0 if sample.weights is None else float(sample.weights.mean())
+        self.n_rows = source.n_rows * len(sample.values) / drawn * max(self.mean_weight, 1)
+        self._set_fence(sample.values)
+        rows, weights = self.without_outliers(sample)
+        self.shares = np.full(len(rows), 1 / len(rows)) if weights is None else weights / weights.sum()
+        self.rows = rows.astype(np.float64)
+        self.mean = self.shares @ self.rows
+        if np.isnan(self.mean).any():
+            present = ~np.isnan(rows)
+            self.mean = self.shares @ np.nan_to_num(self.rows) / np.maximum(self.shares @ present, 1e-300)
+            self.rows = np.where(present, self.rows, self.mean)
+
+    def without_outliers(self, block: Block) -> Block:
+        """The rows that are not wildly far from the rest. While the radius is wide, one such row drags every unit."""
+        wild = self._remoteness(block.values) > self._fence
+        return block.select(~wild) if wild.any() and _usable(block.select(~wild)).any() else block
+
+    def _set_fence(self, rows: Array) -> None:
+        few = np.sort(rows[:15].astype(np.float64), 0)  # Missing values sort last.
+        middles = np.maximum((~np.isnan(few)).sum(0) - 1, 0) // 2
+        self._center = np.nan_to_num(np.take_along_axis(few, middles[None], 0))
+        distances = np.sort(self._remoteness(rows))
+        usual = distances[max(len(rows) - 1 - max(2, len(rows) // 100), len(rows) // 2)]
+        self._fence = 20 * usual or np.inf
+
+    def _remoteness(self, rows: Array) -> Array:
+        return Metric("euclidean", self.metric.weights).distances(
+            rows, self._center, np.zeros(len(rows), np.int32)
+        )
+
+    @cached_property
+    def _principal(self) -> tuple[Array, Array, Array]:
+        """Deviations along the leading axes, those axes as columns, and each as a step of one deviation in a row."""
+        roots = np.sqrt(self.shares)[:, None]
+        centered = (self.rows - self.mean) * roots
+        size = max(centered.max(), -centered.min()) or 1.0
+        points = centered * (self.metric.factors / size)
+        basis = _leading_subspace(points) if points.shape[1] > WIDE else np.eye(points.shape[1])
+        scores = points @ basis
+        variances, axes = np.linalg.eigh(scores.T @ scores)
+        kept = np.flatnonzero(variances > 1e-12 * variances[-1])[::-1]
+        deviations, axes = np.sqrt(variances[kept]), axes[:, kept]
+        axes = axes * np.copysign(1, np.sqrt(np.arange(len(basis), 0, -1)) @ basis @ axes)
+        steps = (scores @ (axes / deviations)).T @ centered
+        return deviations * size, basis @ axes, steps
+
+    def project(self, rows: Array) -> Array:
+        """Rows as principal components. A missing value counts as the mean."""
+        axes = (self._principal[1] * self.metric.factors[:, None]).astype(rows.dtype)
+        scores: Array = (rows - self.mean.astype(rows.dtype)) @ axes
+        if (gaps := np.isnan(scores).any(1)).any():
+            scores[gaps] = np.nan_to_num(rows[gaps] - self.mean) @ axes
+        return scores
+
+    def restore(self, scores: Array) -> Array:
+        """Undo `project`, as far as the components reach."""
+        deviations, _, steps = self._principal
+        return self.mean + (scores / deviations) @ steps
+
+    def default_shape(self, even_rows: bool, max_units: int = MAX_DEFAULT_UNITS) -> tuple[int, int]:
+        """About ``5 * sqrt(rows)`` units, with the sides in the ratio of the two leading deviations."""
+        units = min(5 * self.n_rows**0.5, max_units)
+        first, second = [*self._principal[0][:2], 0.0, 0.0][:2]
+        ratio = first / max(second, first / MAX_SIDE_RATIO) if first else 1.0
+        step = 2 if even_rows else 1
+        rows = max(2, round((units / ratio) ** 0.5 / step) * step)
+        return rows, max(2, min(round(units / rows), max_units // rows))
+
+    def start(self, name: str, lattice: Lattice, source: Source, rng: np.random.Generator) -> Array:
+        """A first codebook, by one of the `STARTS`."""
+        if name == "pca":
+            return self._principal_plane(lattice)
+        if name == "rows":
+            return self._random_rows(lattice.n_units, source, rng)
+        noise = rng.uniform(-0.1, 0.1, (lattice.n_units, len(self.mean))) if name == "random" else 0.0
+        return np.tile(self.mean, (lattice.n_units, 1)) + noise * self.rows.std(0)
+
+    def _principal_plane(self, lattice: Lattice) -> Array:
+        """The longest side runs along the first component, from minus to plus one deviation."""
+        codebook = np.tile(self.mean, (lattice.n_units, 1))
+        longest_first = sorted(range(3), key=lambda axis: (lattice.sides[axis], axis), reverse=True)
+        for axis, step in zip(longest_first, self._principal[2], strict=False):
+            places = lattice.places[:, axis] - lattice.places[:, axis].mean()
+            if lattice.sides[axis] > 1:
+                codebook += np.outer(places / abs(places).max(), step)
+        return codebook
+
+    def _random_rows(self, count: int, source: Source, rng: np.random.Generator) -> Array:
+        block = source.sample(count, rng)
+        rows = np.vstack([block.values[_usable(block)], self.rows[rng.integers(len(self.rows), size=count)]])[
+            :count
+        ]
+        return np.where(np.isnan(rows), self.mean, rows)
+
+
+def _usable(block: Block) -> Array:
+    usable: Array = ~np.isnan(block.values[:, 0])
+    if not usable.all():
+        usable = ~np.isnan(block.values).all(1)
+    return usable if block.weights is None else usable & (block.weights > 0)
+
+
+def _first_usable(source: Source) -> Block:
+    for block in source.blocks():
+        if (usable := _usable(block)).any():
+            return block.select(np.flatnonzero(usable)[:SURVEY_ROWS])
+    raise ValueError("There is nothing to train on: every value is missing.")
+
+
+def _leading_subspace(points: Array) -> Array:
+    """An orthonormal basis near the leading components, by two rounds of subspace iteration."""
+    basis = points[:COMPONENTS].T
+    for _ in range(2):
+        basis = np.linalg.qr(points.T @ (points @ basis))[0]
+    return basis
