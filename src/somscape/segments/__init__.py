@@ -11,5 +11,17 @@ from somscape.segments.findings import (
     Segment,
     Unusual,
 )
+from somscape.segments.grouping import group_units
 
-__all__ = ["Fact", "Histogram", "Outcome", "Partition", "Reading", "RowSample", "Rule", "Segment", "Unusual"]
+__all__ = [
+    "Fact",
+    "Histogram",
+    "Outcome",
+    "Partition",
+    "Reading",
+    "RowSample",
+    "Rule",
+    "Segment",
+    "Unusual",
+    "group_units",
+]
