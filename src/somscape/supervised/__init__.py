@@ -1,0 +1,34 @@
+"""Classifiers and regressors: vector quantizers, radial basis networks, GMDH, GAME and their relatives."""
+
+from somscape.supervised.fields import MapClassifier, MapRegressor, output_fields
+from somscape.supervised.game import GAMEClassifier, GAMERegressor
+from somscape.supervised.gmdh import GMDHClassifier, GMDHRegressor
+from somscape.supervised.lvq import LVQClassifier
+from somscape.supervised.network import Network
+from somscape.supervised.perceptrons import (
+    BackpropClassifier,
+    BackpropRegressor,
+    PerceptronClassifier,
+    PerceptronRegressor,
+)
+from somscape.supervised.rbf import RBFClassifier, RBFRegressor
+from somscape.supervised.scaler import Scaler
+
+__all__ = [
+    "BackpropClassifier",
+    "BackpropRegressor",
+    "GAMEClassifier",
+    "GAMERegressor",
+    "GMDHClassifier",
+    "GMDHRegressor",
+    "LVQClassifier",
+    "MapClassifier",
+    "MapRegressor",
+    "Network",
+    "PerceptronClassifier",
+    "PerceptronRegressor",
+    "RBFClassifier",
+    "RBFRegressor",
+    "Scaler",
+    "output_fields",
+]

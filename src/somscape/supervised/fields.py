@@ -1,0 +1,123 @@
+"""Output fields: any map, trained without the target, as a classifier or a regressor."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import clone
+
+from somscape.arrays import Array, Seed
+from somscape.maps import SOM
+from somscape.maps.base import Map
+from somscape.storage import check_array
+from somscape.supervised.base import Classifier, Regressor, Supervised
+
+
+def output_fields(fitted: Map, values: Array) -> Array:
+    """Summarize for each unit some columns that took no part in training.
+
+    Parameters
+    ----------
+    fitted : Map
+    values : ndarray of shape (n_rows, n_fields)
+        A row for each training row. Columns of 0 and 1 give class shares. NaN is missing.
+
+    Returns
+    -------
+    ndarray of shape (n_units, n_fields)
+        The mean over each unit's rows. A unit that has none borrows from its nearest neighbors on the map
+        that do, or else takes the mean of all rows.
+
+    Examples
+    --------
+    >>> som = SOM(3, radius=0, start=[[0.0], [5.0], [10.0]]).fit([[0.0], [10.0]])
+    >>> output_fields(som, np.array([[20.0], [40.0]])).ravel()
+    array([20., 30., 40.])
+    """
+    values, units = np.asarray(values, np.float64), len(fitted.codebook_)
+    if values.ndim != 2 or len(values) != len(fitted.labels_):
+        raise ValueError(f"values must have shape ({len(fitted.labels_)}, fields), not {values.shape}.")
+    rows = np.flatnonzero(fitted.labels_ >= 0)
+    wins = sparse.csr_array((np.ones(len(rows)), (fitted.labels_[rows], rows)), (units, len(values)))
+    edges = sparse.csr_array((np.ones(len(fitted.edges_)), tuple(fitted.edges_.T)), (units, units))
+    present = np.where(np.isnan(values), 0.0, 1.0)
+    sums, counts = _borrow(wins @ np.nan_to_num(values), wins @ present, edges + edges.T)
+    overall = np.nansum(values, axis=0) / np.maximum(present.sum(axis=0), 1)
+    return np.divide(sums, counts, out=np.tile(overall, (units, 1)), where=counts > 0)
+
+
+def _borrow(sums: Array, counts: Array, neighbors: Any) -> tuple[Array, Array]:
+    """Fill empty units ring by ring with the rows of their neighbors."""
+    while (reached := (counts == 0) & ((lent := neighbors @ counts) > 0)).any():
+        sums[reached], counts[reached] = (neighbors @ sums)[reached] / lent[reached], 1
+    return sums, counts
+
+
+class _MapModel(Supervised):
+    """Shared parameters; see `MapClassifier`."""
+
+    def __init__(self, map: Map | None = None, *, scale: bool = True, random_state: Seed = 0) -> None:
+        self.map = map
+        self.scale = scale
+        self.random_state = random_state
+
+    def _check_parameters(self) -> None:
+        if not isinstance(self.map, Map | None):
+            raise ValueError(f"map must be one of somscape's maps, such as SOM(), not {self.map!r}.")
+
+    def _fit(self, Z: Array, y: Array, rng: np.random.Generator) -> None:
+        self.map_ = (SOM(random_state=self.random_state) if self.map is None else clone(self.map)).fit(Z)
+        columns = self._columns(y)
+        self.outputs_ = output_fields(self.map_, columns)
+        self.prior_ = columns.mean(axis=0)
+
+    def _outputs(self, Z: Array) -> Array:
+        winners = self.map_.predict(Z)
+        return np.where(winners[:, None] < 0, self.prior_, self.outputs_[winners])
+
+    def _check_fitted_state(self) -> None:
+        check_array("outputs_", self.outputs_, (len(self.map_.codebook_), self._n_outputs))
+
+
+class MapClassifier(Classifier, _MapModel):
+    """A map trained without the classes, whose units then answer with the class shares of their rows.
+
+    Parameters
+    ----------
+    map : Map, optional
+        Any unfitted map; by default ``SOM()``.
+    scale : bool
+        Measure distances between standard scores. If False, the columns are used as given.
+    random_state : int, Generator or None
+        For the default map. A given map has its own.
+
+    Attributes
+    ----------
+    map_ : Map
+        Fitted on ``scaler_.transform(X)``.
+    outputs_ : ndarray of shape (n_units, n_classes)
+        Class shares. Empty units borrow from their neighbors.
+    prior_ : ndarray of shape (n_classes,)
+        The answer for a row with no values.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> MapClassifier(SOM((6, 4))).fit(X, y).outputs_.shape
+    (24, 3)
+    """
+
+
+class MapRegressor(Regressor, _MapModel):
+    """A map trained without the target, whose units then answer with its mean over their rows.
+
+    Parameters and attributes are those of `MapClassifier`; ``target_.inverse_transform(outputs_)`` gives
+    the units' means.
+
+    Examples
+    --------
+    >>> X = np.linspace(0, 1, 200)[:, None]
+    >>> MapRegressor(SOM(20)).fit(X, 10 * X.ravel()).predict([[0.5]]).round()
+    array([5.])
+    """

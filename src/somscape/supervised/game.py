@@ -1,0 +1,128 @@
+"""GAME: the group of adaptive models evolution."""
+
+from collections.abc import Sequence
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from somscape.arrays import Array, Seed
+from somscape.maps.parameters import check_choice, check_count
+from somscape.supervised.base import Classifier, Regressor
+from somscape.supervised.evolution import Evolution
+from somscape.supervised.inductive import Inductive
+from somscape.supervised.network import KINDS, Layer, grow
+
+USUAL_NETWORKS = 20
+
+
+class _GAME(Inductive):
+    """Shared parameters; see `GAMERegressor`."""
+
+    def __init__(
+        self,
+        n_models: int | None = None,
+        *,
+        kinds: Sequence[str] = KINDS,
+        width: int = 3,
+        population: int = 12,
+        generations: int = 2,
+        max_layers: int = 20,
+        patience: int = 3,
+        max_rows: int = 10_000,
+        n_jobs: int | None = -1,
+        random_state: Seed = 0,
+    ) -> None:
+        self.n_models = n_models
+        self.kinds = kinds
+        self.width = width
+        self.population = population
+        self.generations = generations
+        self.max_layers = max_layers
+        self.patience = patience
+        self.max_rows = max_rows
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        check_count("n_models", self.n_models, optional=True)
+        check_count("population", self.population, 2)
+        check_count("generations", self.generations, 0)
+        for kind in self.kinds or [None]:
+            check_choice("Each of kinds", kind, KINDS)
+
+    def _bag_size(self, n_targets: int) -> int:
+        return self.n_models or max(USUAL_NETWORKS // n_targets, 2)
+
+    def _grow(self, signals: Array, y: Array, rng: np.random.Generator) -> list[Layer]:
+        kinds = np.array([KINDS.index(kind) for kind in self.kinds])
+        evolution = Evolution(signals, y, kinds, self.width * self.max_layers, rng)
+        layers = (evolution.next_layer(self.width, self.population, self.generations) for _ in count())
+        return grow(layers, self.max_layers, self.patience)
+
+
+class GAMERegressor(Regressor, _GAME):
+    """Bagged networks whose neurons are bred, layer by layer, by a genetic algorithm.
+
+    A neuron's genes are its kind and its inputs, which come from any earlier layer and are at most as many
+    as its layer's number. Each network fits its neurons on its own two thirds of the rows and ranks them on
+    the rest. Inputs and responses are held to the ranges seen in training, so nothing explodes on new
+    rows. A missing value counts as its column's mean.
+
+    Parameters
+    ----------
+    n_models : int, optional
+        Networks in the bag; a classifier has a bag for each class. By default about twenty in all, and at
+        least two in a bag.
+    kinds : sequence of {"linear", "polynomial", "sigmoid", "gaussian", "perceptron"}
+    width : int
+        Neurons that survive in each layer.
+    population, generations : int
+        The size and length of each layer's genetic search.
+    max_layers : int
+    patience : int
+        Layers to grow past the best so far before going back to it.
+    max_rows : int
+        From a longer table each network draws its own sample.
+    n_jobs : int
+        Threads; -1 for all cores. The result does not depend on it.
+    random_state : int, Generator or None
+
+    Attributes
+    ----------
+    networks_ : list of list of Network
+        One bag for the target, or for each class (of two classes, for the second).
+    feature_importances_ : ndarray of shape (n_features,)
+        Each column's share of the change in the outputs when its values are shuffled.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(200, 5))
+    >>> model = GAMERegressor().fit(X, np.tanh(X[:, 2]))
+    >>> int(model.feature_importances_.argmax()), model.spread(X).shape
+    (2, (200,))
+    """
+
+    def spread(self, X: Any) -> Array:
+        """The deviation of the networks' answers, in the target's units, of shape (n_rows,).
+
+        It is large where the training rows do not settle the answer.
+        """
+        return self._in_blocks(lambda Z: self._responses(Z).std(axis=2)[:, 0] * self.target_.scale, X)
+
+
+class GAMEClassifier(Classifier, _GAME):
+    """One bag of GAME networks for each class. Parameters and attributes are those of `GAMERegressor`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> X, y = load_wine(return_X_y=True)
+    >>> GAMEClassifier().fit(X, y).predict_proba(X).shape
+    (178, 3)
+    """
+
+    def spread(self, X: Any) -> Array:
+        """The deviation of the networks' shares, for the class where it is largest, of shape (n_rows,)."""
+        return self._in_blocks(lambda Z: self._responses(Z).std(axis=2).max(axis=1), X)

@@ -1,0 +1,207 @@
+"""Learning vector quantization."""
+
+from collections.abc import Mapping
+from math import isqrt
+from typing import Any
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+from scipy.special import log_softmax, softmax
+
+from somscape.arrays import Array, Seed
+from somscape.maps import SOM
+from somscape.maps.parameters import check_choice, check_count, check_number
+from somscape.storage import check_array, check_indices
+from somscape.supervised.base import BLOCK_ROWS, Classifier
+from somscape.supervised.fields import output_fields
+from somscape.supervised.lvq_rules import Training
+from somscape.supervised.lvq_starts import apportion, typical_rows
+from somscape.supervised.prototypes import squared_distances
+
+RATES = {"lvq1": 0.1, "olvq1": 0.1, "lvq2.1": 0.03, "lvq3": 0.03, "glvq": 0.1, "gmlvq": 0.1}
+STARTS = ("proportional", "even", "map")
+MOST_PROTOTYPES = 2000  # By default
+TOLERATED_LOSS = 0.03  # Of accuracy, from the start to the end of training
+
+
+class LVQClassifier(Classifier):
+    """Prototypes that each stand for a class; a row takes the class of the nearest.
+
+    A missing value takes no part in the search or the update. GMLVQ, whose metric mixes the columns, takes
+    it as the column's mean.
+
+    Parameters
+    ----------
+    rule : {"olvq1", "lvq1", "lvq2.1", "lvq3", "glvq", "gmlvq"}
+        LVQ2.1 and LVQ3 only refine borders, so they follow a short run of OLVQ1, as Kohonen advises.
+        GMLVQ also learns the metric, and is usually the most accurate.
+    n_prototypes : int or dict, optional
+        A total, or a number for each class. By default ``n_classes * sqrt(n_rows) / 3``, up to 2,000.
+    start : {"proportional", "even", "map"}
+        Rows that their nearest neighbors classify correctly, in proportion to the classes or evenly; or the
+        units of a map trained without labels, each named by the commonest class among its rows.
+    rate : float, optional
+        The first learning rate, which falls linearly to 0; OLVQ1 adapts it for each prototype. By default
+        it is chosen for the rule, and lowered if the prototypes run away from the rows.
+    epochs, steps : int, optional
+        The length of training; `steps` counts rows and goes first. By default 10 epochs, but at least 100
+        steps for each prototype, and no further epoch past a million steps.
+    window : float
+        The relative width of the border in which LVQ2.1 and LVQ3 act.
+    epsilon : float
+        LVQ3's share of the rate when both nearest prototypes are right.
+    scale : bool
+        Measure distances between standard scores. If False, the columns are used as given.
+    random_state : int, Generator or None
+
+    Attributes
+    ----------
+    codebook_ : ndarray of shape (n_prototypes, n_features)
+        The prototypes, in the columns' own units.
+    prototype_classes_ : ndarray of shape (n_prototypes,)
+        Their classes, as ascending indices into `classes_`.
+    omega_ : ndarray of shape (rank, n_features) or None
+        GMLVQ measures distances between ``omega_ @ score``. The rank is at most 64.
+    feature_importances_ : ndarray of shape (n_features,)
+        For GMLVQ, the diagonal of the learned metric, which sums to 1.
+    sharpness_ : float
+        How fast a class's probability falls as its nearest prototype gets farther than the winner.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> lvq = LVQClassifier("gmlvq", n_prototypes={0: 1, 1: 2, 2: 2}).fit(X, y)
+    >>> lvq.codebook_.shape, lvq.predict(X[[0, 60, 120]])
+    ((5, 4), array([0, 1, 2]))
+    """
+
+    def __init__(
+        self,
+        rule: str = "olvq1",
+        n_prototypes: int | Mapping[Any, int] | None = None,
+        *,
+        start: str = "proportional",
+        rate: float | None = None,
+        epochs: int | None = None,
+        steps: int | None = None,
+        window: float = 0.3,
+        epsilon: float = 0.3,
+        scale: bool = True,
+        random_state: Seed = 0,
+    ) -> None:
+        self.rule = rule
+        self.n_prototypes = n_prototypes
+        self.start = start
+        self.rate = rate
+        self.epochs = epochs
+        self.steps = steps
+        self.window = window
+        self.epsilon = epsilon
+        self.scale = scale
+        self.random_state = random_state
+
+    @property
+    def feature_importances_(self) -> Array:
+        if self.omega_ is None:
+            raise AttributeError('Only rule="gmlvq" ranks the columns.')
+        return np.asarray((self.omega_**2).sum(axis=0))
+
+    def _check_parameters(self) -> None:
+        check_choice("rule", self.rule, RATES)
+        check_choice("start", self.start, STARTS)
+        check_number("rate", self.rate, 0, 0.99, optional=True)
+        for name in ("epochs", "steps"):
+            check_count(name, getattr(self, name), optional=True)
+        for name in ("window", "epsilon"):
+            check_number(name, getattr(self, name), 0, 1)
+        if isinstance(self.n_prototypes, Mapping) and self.start == "map":
+            raise ValueError('With start="map" the map decides the classes, so n_prototypes must be a total.')
+
+    def _fit(self, Z: Array, y: Array, rng: np.random.Generator) -> None:
+        codebook, self.prototype_classes_ = self._start(Z, y, rng)
+        training = Training(
+            self.scaler_.fill(Z) if self.rule == "gmlvq" else Z, y, self.prototype_classes_, rng
+        )
+        sample = rng.permutation(len(Z))[:BLOCK_ROWS]
+        self._keep(codebook, None)
+        least = np.mean(self._lags(Z[sample]).argmin(axis=1) == y[sample]) - TOLERATED_LOSS
+        # Where a prototype wins more wrong rows than right ones, Kohonen's rules drive it ever farther away.
+        for rate in RATES[self.rule] / 4 ** np.arange(6) if self.rate is None else [self.rate]:
+            self._keep(*self._train(training, codebook, rate))
+            lags = self._lags(Z[sample])
+            if np.mean(lags.argmin(axis=1) == y[sample]) >= least:
+                break
+        self.sharpness_ = _likeliest_sharpness(lags, self._columns(y[sample]))
+
+    def _start(self, Z: Array, y: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+        if self.start != "map":
+            rows = typical_rows(self.scaler_.fill(Z), y, self._counts(y), rng)
+            return self.scaler_.fill(Z[rows]), y[rows]
+        total = self._total(len(Z))
+        som = SOM((isqrt(total), total // isqrt(total)), random_state=rng).fit(Z)
+        labels = output_fields(som, self._columns(y)).argmax(axis=1)
+        order = np.argsort(labels, kind="stable")
+        return som.codebook_[order], labels[order]
+
+    def _counts(self, y: Array) -> Array:
+        if not isinstance(self.n_prototypes, Mapping):
+            return apportion(self._total(len(y)), np.bincount(y), self.start == "proportional")
+        for label in self.classes_.tolist():
+            check_count(f"n_prototypes[{label!r}]", self.n_prototypes.get(label), 1, len(y))
+        return np.array([self.n_prototypes[label] for label in self.classes_.tolist()])
+
+    def _total(self, n_rows: int) -> int:
+        total: Any = self.n_prototypes
+        if total is None:
+            total = max(min(self._n_outputs * isqrt(n_rows) // 3, MOST_PROTOTYPES), self._n_outputs)
+        check_count("n_prototypes", total, self._n_outputs)
+        return int(min(total, n_rows))
+
+    def _train(self, training: Training, codebook: Array, rate: float) -> tuple[Array, Array | None]:
+        n_rows = len(training.Z)
+        usual = max(min(10 * n_rows, 1_000_000), n_rows, 100 * len(codebook))
+        steps = self.steps or (self.epochs or 0) * n_rows or usual
+        if self.rule == "gmlvq":
+            return training.gmlvq(codebook, rate, steps)
+        if self.rule in ("lvq2.1", "lvq3"):
+            codebook = training.olvq1(codebook, min(3 * rate, 0.3), 40 * len(codebook))
+            epsilon = self.epsilon if self.rule == "lvq3" else 0
+            return training.lvq3(codebook, rate, steps, self.window, epsilon), None
+        return getattr(training, self.rule)(codebook, rate, steps), None
+
+    def _keep(self, codebook: Array, omega: Array | None) -> None:
+        self.codebook_, self.omega_ = self.scaler_.inverse_transform(codebook), omega
+
+    def _lags(self, Z: Array) -> Array:
+        """How far each class's nearest prototype is behind the winner, from 0 to 1; (n_rows, n_classes)."""
+        codebook = self.scaler_.scores(self.codebook_)
+        if self.omega_ is not None:
+            Z, codebook = self.scaler_.fill(Z) @ self.omega_.T, codebook @ self.omega_.T
+        classes, firsts = np.unique(self.prototype_classes_, return_index=True)
+        nearest = np.minimum.reduceat(squared_distances(Z, codebook), firsts, axis=1)
+        winner = nearest.min(axis=1, keepdims=True)
+        lags = np.full((len(Z), self._n_outputs), 2.0)  # A class with no prototype is behind all others.
+        lags[:, classes] = (nearest - winner) / (nearest + winner + np.finfo(float).tiny)
+        return lags
+
+    def _outputs(self, Z: Array) -> Array:
+        shares = softmax(-self.sharpness_ * self._lags(Z), axis=1)
+        shares[np.isnan(Z).all(axis=1)] = self._columns(self.prototype_classes_).mean(axis=0)
+        return np.asarray(shares)
+
+    def _check_fitted_state(self) -> None:
+        check_array("codebook_", self.codebook_, (None, self.n_features_in_))
+        check_indices("prototype_classes_", self.prototype_classes_, (len(self.codebook_),), self._n_outputs)
+        if self.omega_ is not None:
+            check_array("omega_", self.omega_, (None, self.n_features_in_))
+
+
+def _likeliest_sharpness(lags: Array, truth: Array) -> float:
+    """Platt's calibration: the truth is softened by one row, so that a perfect fit is not taken as certain."""
+    softened = (truth * len(truth) + 1 / truth.shape[1]) / (len(truth) + 1)
+
+    def loss(log_sharpness: float) -> float:
+        return float(-(softened * log_softmax(-np.exp(log_sharpness) * lags, axis=1)).sum())
+
+    return float(np.exp(minimize_scalar(loss, bounds=(-1, 6), options={"xatol": 0.05}).x))

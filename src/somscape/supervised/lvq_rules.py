@@ -1,0 +1,95 @@
+"""One run of each LVQ rule, on standard scores and class numbers."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.utils.extmath import randomized_svd
+
+from somscape.arrays import Array
+from somscape.kernels import nearest, quantize
+from somscape.supervised.prototypes import lessons
+
+STEEPNESS = 2.0
+METRIC_RATE = 0.03
+METRIC_UPDATES = 200
+MOST_RANK = 64
+
+
+@dataclass
+class Training:
+    """Rows `Z` of classes `y`, shown in random order to prototypes of classes `labels`.
+
+    Each rule takes a codebook, a first rate and a number of steps, and returns the trained codebook.
+    """
+
+    Z: Array
+    y: Array
+    labels: Array
+    rng: np.random.Generator
+
+    def lvq1(self, codebook: Array, rate: float, steps: int) -> Array:
+        """The winner moves toward a row of its class and away from any other."""
+        units = nearest.pack(codebook)
+        for rows, y, left in self._lessons(steps):
+            quantize.learn_winner(units, self.labels, rows, y, rate * left, np.empty(0))
+        return nearest.unpack(units, len(codebook))
+
+    def olvq1(self, codebook: Array, rate: float, steps: int) -> Array:
+        """LVQ1 with a rate for each prototype, which falls when it is right and rises when it is wrong."""
+        units, own_rates = nearest.pack(codebook), np.full(len(codebook), float(rate))
+        for rows, y, _ in self._lessons(steps):
+            quantize.learn_winner(units, self.labels, rows, y, np.full(len(y), float(rate)), own_rates)
+        return nearest.unpack(units, len(codebook))
+
+    def lvq3(self, codebook: Array, rate: float, steps: int, window: float, epsilon: float) -> Array:
+        """The two nearest shift the border between them. With `epsilon` 0 this is LVQ2.1."""
+        units = nearest.pack(codebook)
+        for rows, y, left in self._lessons(steps):
+            quantize.learn_border(units, self.labels, rows, y, rate * left, float(window), float(epsilon))
+        return nearest.unpack(units, len(codebook))
+
+    def glvq(self, codebook: Array, rate: float, steps: int) -> Array:
+        """The nearest right and the nearest wrong prototype widen the row's margin."""
+        units, no_pulls = nearest.pack(codebook), np.empty((2, 0, 0))
+        for rows, y, left in self._lessons(steps):
+            quantize.learn_margin(
+                units, self.labels, rows, y, rate * left, STEEPNESS, rows.shape[1], no_pulls
+            )
+        return nearest.unpack(units, len(codebook))
+
+    def gmlvq(self, codebook: Array, rate: float, steps: int) -> tuple[Array, Array]:
+        """GLVQ on ``omega @ x``. Also return `omega`, which moves once for each batch of rows.
+
+        Projecting every prototype anew costs as much as `rank` steps, hence the batches.
+        """
+        omega = self._first_omega()
+        rank, size = len(omega), int(np.clip(steps // METRIC_UPDATES, 16, 512))
+        units = nearest.pack(np.hstack([codebook @ omega.T, codebook]))
+        for rows, y, left in self._lessons(steps, size):
+            both, pulls = np.hstack([rows @ omega.T, rows]), np.zeros((2, *rows.shape))
+            quantize.learn_margin(units, self.labels, both, y, rate * left, STEEPNESS, rank, pulls)
+            right, wrong = omega @ pulls.mT @ pulls
+            omega = _unit_length(omega - METRIC_RATE * left[0] * _unit_length(right - wrong))
+            units[:, :rank] = omega @ units[:, rank:]
+        return nearest.unpack(units[:, rank:], len(codebook)), omega
+
+    def _first_omega(self) -> Array:
+        """The identity or, for a wide table, its leading principal directions."""
+        if self.Z.shape[1] <= MOST_RANK:
+            return _unit_length(np.eye(self.Z.shape[1]))
+        sample = self.Z[self.rng.permutation(len(self.Z))[:2000]]
+        return _unit_length(
+            randomized_svd(sample - sample.mean(axis=0), MOST_RANK, n_iter=2, random_state=0)[2]
+        )
+
+    def _lessons(self, steps: int, size: int | None = None) -> Iterator[tuple[Array, Array, Array]]:
+        """Rows, their classes, and the share of the steps that is left at each."""
+        done = 0
+        for rows in lessons(self.Z, steps, len(self.labels), self.rng, size):
+            yield self.Z.take(rows, axis=0), self.y.take(rows), 1 - np.arange(done, done + len(rows)) / steps
+            done += len(rows)
+
+
+def _unit_length(matrix: Array) -> Array:
+    return np.asarray(matrix / (np.linalg.norm(matrix) or 1))

@@ -1,0 +1,195 @@
+"""scikit-learn's multilayer perceptron, preset as the published studies used it."""
+
+from typing import Any
+
+import numpy as np
+from scipy.special import softmax
+from sklearn.neural_network import MLPClassifier, MLPRegressor
+
+from somscape.arrays import Array, Seed
+from somscape.maps.parameters import check_choice, check_count, check_number
+from somscape.storage import check_array
+from somscape.supervised.base import Classifier, Regressor, Supervised, unconverged_is_fine
+
+
+class _Layered(Supervised):
+    """A hidden layer of tanh units. scikit-learn fits it; only the weights are kept."""
+
+    hidden: int | str
+    epochs: int
+    penalty: float
+
+    def _solver(self, n_rows: int) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def _check_parameters(self) -> None:
+        if isinstance(self.hidden, str):
+            check_choice("hidden", self.hidden, ("2n+1", "mean", "classes"))
+        else:
+            check_count("hidden", self.hidden, 0)
+        check_count("epochs", self.epochs)
+        check_number("penalty", self.penalty)
+
+    def _fit(self, Z: Array, y: Array, rng: np.random.Generator) -> None:
+        n, outputs = Z.shape[1], self._n_outputs
+        sizes: dict[Any, int] = {"2n+1": 2 * n + 1, "mean": (n + outputs) // 2, "classes": outputs}
+        size = sizes.get(self.hidden, self.hidden)
+        network = (MLPClassifier if isinstance(self, Classifier) else MLPRegressor)(
+            hidden_layer_sizes=(size,) if size else (),
+            activation="tanh",
+            max_iter=self.epochs,
+            random_state=int(rng.integers(2**32)),
+            **self._solver(len(Z)),
+        )
+        with unconverged_is_fine():
+            network.fit(self.scaler_.fill(Z), y)
+        self.weights_ = [np.vstack(layer) for layer in zip(network.intercepts_, network.coefs_, strict=True)]
+
+    def _outputs(self, Z: Array) -> Array:
+        signals = self.scaler_.fill(Z)
+        for depth, weights in enumerate(self.weights_):
+            signals = weights[0] + (np.tanh(signals) if depth else signals) @ weights[1:]
+        if isinstance(self, Regressor):
+            return signals
+        if self._n_outputs == 2:  # One output holds the log odds of the second class.
+            signals = np.hstack([0 * signals, signals])
+        return np.asarray(softmax(signals, axis=1))
+
+    def _check_fitted_state(self) -> None:
+        signals = self.n_features_in_
+        for weights in self.weights_:
+            check_array("weights_", weights, (1 + signals, None))
+            signals = weights.shape[1]
+
+
+class _Perceptron(_Layered):
+    """Shared parameters; see `PerceptronClassifier`."""
+
+    def __init__(
+        self, hidden: int | str = "mean", *, epochs: int = 200, penalty: float = 1.0, random_state: Seed = 0
+    ) -> None:
+        self.hidden = hidden
+        self.epochs = epochs
+        self.penalty = penalty
+        self.random_state = random_state
+
+    def _solver(self, n_rows: int) -> dict[str, Any]:
+        return {"solver": "lbfgs", "alpha": self.penalty}
+
+
+class _Backprop(_Layered):
+    """Shared parameters; see `BackpropRegressor`."""
+
+    def __init__(
+        self,
+        hidden: int | str = "2n+1",
+        *,
+        epochs: int = 200,
+        rate: float | None = None,
+        momentum: float = 0.9,
+        penalty: float = 1.0,
+        random_state: Seed = 0,
+    ) -> None:
+        self.hidden = hidden
+        self.epochs = epochs
+        self.rate = rate
+        self.momentum = momentum
+        self.penalty = penalty
+        self.random_state = random_state
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        check_number("rate", self.rate, 1e-9, optional=True)
+        check_number("momentum", self.momentum, 0, 1)
+
+    def _solver(self, n_rows: int) -> dict[str, Any]:
+        batch = min(n_rows, max(64, n_rows // 32))
+        # The loss curves more steeply the more inputs there are, and too long a step then diverges.
+        rate = self.rate or min(0.05, 0.5 / self.n_features_in_)
+        return {
+            "solver": "sgd",
+            "batch_size": batch,
+            "alpha": self.penalty * batch / n_rows,  # scikit-learn applies it to each batch.
+            "learning_rate": "adaptive",
+            "learning_rate_init": rate,
+            "momentum": self.momentum,
+        }
+
+
+class PerceptronClassifier(Classifier, _Perceptron):
+    """A small perceptron with one hidden layer of tanh units, fitted by a quasi-Newton method.
+
+    It learns from standard scores, and a missing value counts as its column's mean.
+
+    Parameters
+    ----------
+    hidden : int or {"mean", "classes", "2n+1"}
+        The number of hidden units: given (0 for no layer), the mean of the numbers of inputs and outputs,
+        one for each output, or twice the inputs and one.
+    epochs : int
+        The most passes over the rows.
+    penalty : float
+        On squared weights, against the loss summed over the rows.
+    random_state : int, Generator or None
+
+    Attributes
+    ----------
+    weights_ : list of ndarray of shape (1 + n_inputs, n_units)
+        For each layer, the constants and then the weights.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> [layer.shape for layer in PerceptronClassifier("classes").fit(*load_iris(return_X_y=True)).weights_]
+    [(5, 3), (4, 3)]
+    """
+
+
+class PerceptronRegressor(Regressor, _Perceptron):
+    """A `PerceptronClassifier` with one linear output.
+
+    Examples
+    --------
+    >>> X = np.linspace(-1, 1, 200)[:, None]
+    >>> PerceptronRegressor(4).fit(X, X.ravel() ** 2).score(X, X.ravel() ** 2) > 0.95
+    True
+    """
+
+
+class BackpropRegressor(Regressor, _Backprop):
+    """A hidden layer of tanh units and a linear output, trained by backpropagation.
+
+    It learns from standard scores, and a missing value counts as its column's mean.
+
+    Parameters
+    ----------
+    hidden, epochs, penalty, random_state
+        As in `PerceptronClassifier`.
+    rate : float, optional
+        The first learning rate, which is cut whenever the loss stops falling. By default 0.05, or less for
+        more than ten inputs.
+    momentum : float
+
+    Attributes
+    ----------
+    weights_ : list of ndarray of shape (1 + n_inputs, n_units)
+        For each layer, the constants and then the weights.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(100, 3))
+    >>> [layer.shape for layer in BackpropRegressor().fit(X, X.sum(axis=1)).weights_]
+    [(4, 7), (8, 1)]
+    """
+
+
+class BackpropClassifier(Classifier, _Backprop):
+    """A `BackpropRegressor` whose outputs are class probabilities.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> BackpropClassifier().fit(X, y).predict(X[[0, 60, 120]])
+    array([0, 1, 2])
+    """

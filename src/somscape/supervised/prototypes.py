@@ -1,0 +1,31 @@
+"""What the models with a codebook share: distances to it, and the order in which rows are shown."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from somscape.arrays import Array
+from somscape.engines import ArraySource
+from somscape.kernels import nearest, quantize
+from somscape.maps.online import presentations
+
+CACHED_CELLS = 2**16  # A slice of rows this large is still in the cache when the kernel reads it.
+
+
+def squared_distances(Z: Array, codebook: Array) -> Array:
+    """From each row to each unit, of shape (n_rows, n_units), over the values present, scaled up to all."""
+    units = nearest.pack(codebook)
+    out = np.empty((len(Z), len(units) * nearest.WIDTH))
+    quantize.squared_distances(units, Z, out)
+    return out[:, : len(codebook)]
+
+
+def lessons(
+    Z: Array, steps: int, n_units: int, rng: np.random.Generator, size: int | None = None
+) -> Iterator[Array]:
+    """Yield the numbers of `steps` rows, at most `size` at a time, in the order that a map would see them."""
+    numbers = ArraySource(np.arange(len(Z), dtype=np.float64)[:, None])
+    size = size or max(CACHED_CELLS // Z.shape[1], 256)
+    for block in presentations(numbers, steps, rng, units=n_units * Z.shape[1]):
+        rows = block.values.ravel().astype(np.int64)
+        yield from (rows[start : start + size] for start in range(0, len(rows), size))
