@@ -1,0 +1,178 @@
+"""Sammon's mapping: places in the plane for units that have no flat lattice."""
+
+from typing import Any
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve
+from scipy.spatial.distance import cdist, pdist, squareform
+
+from somscape.arrays import Array
+from somscape.engines import ArraySource, Metric, Search
+from somscape.engines.threads import one_blas_thread
+from somscape.kernels.sammon import CLOSEST, place_among, stress_and_slope
+from somscape.maps.parameters import check_count, check_number
+from somscape.maps.starts import Survey
+
+LANDMARKS = 1500
+PLACED_AT_ONCE = 1024
+FRAME_ITERATIONS = 12
+
+
+def sammon(points: Any, *, start: Any = None, max_iter: int = 300, tol: float = 1e-5) -> Array:
+    """Lay points out in the plane so that their distances, above all the short ones, are kept.
+
+    Each iteration lowers ``sum (D - d)² / D`` over the pairs, where `D` is a distance between `points` and `d`
+    the one in the plane. Of more than 1,500 points a fixed sample of that size is laid out, and each other
+    point is then placed among those, so time and memory grow only in proportion to the points.
+
+    Parameters
+    ----------
+    points : array-like of shape (points, features)
+        Finite values. Equal points get the same place.
+    start : array-like of shape (points, 2), optional
+        Where to begin. The default is the two leading principal components.
+    max_iter : int
+    tol : float
+        Stop when an iteration lowers the stress by less than this share.
+
+    Returns
+    -------
+    ndarray of shape (points, 2)
+        In the units of `points`.
+
+    Examples
+    --------
+    >>> places = sammon([[0, 0, 0], [3, 0, 0], [0, 0, 4]])
+    >>> np.linalg.norm(places[1] - places[2]).round(6)
+    np.float64(5.0)
+    """
+    check_count("max_iter", max_iter, 0)
+    check_number("tol", tol)
+    points = _finite_table("points", points)
+    if start is not None and (start := _finite_table("start", start)).shape != (len(points), 2):
+        raise ValueError(f"start must have shape ({len(points)}, 2), not {start.shape}.")
+    points, size = _rescaled(points)
+    if size == 0:
+        return np.zeros((len(points), 2))
+    with one_blas_thread():
+        first = _principal_places(points) if start is None else start / size
+        lay_out = _descend if len(points) <= LANDMARKS else _through_landmarks
+        return lay_out(points, first, max_iter, tol) * size
+
+
+def sammon_stress(points: Any, places: Any) -> float:
+    """``sum (D - d)² / D / sum D`` over the pairs of different points; 0 if every distance is kept.
+
+    Parameters
+    ----------
+    points : array-like of shape (points, features)
+    places : array-like of shape (points, 2)
+
+    Examples
+    --------
+    >>> sammon_stress([[0.0], [2.0]], [[0.0, 0.0], [1.0, 0.0]])
+    0.25
+    """
+    (points, size), places = _rescaled(_finite_table("points", points)), _finite_table("places", places)
+    if len(places) != len(points):
+        raise ValueError(f"There are {len(points)} points but {len(places)} places.")
+    places, stress, total = places / (size or 1), 0.0, 0.0
+    for i in range(1, len(points)):
+        wanted, shown = cdist(points[[i]], points[:i])[0], cdist(places[[i]], places[:i])[0]
+        apart = wanted > 0
+        stress, total = stress + ((wanted - shown)[apart] ** 2 / wanted[apart]).sum(), total + wanted.sum()
+    return float(stress / total) if total else 0.0
+
+
+class MovingLayout:
+    """Sammon places for a codebook that keeps changing: each layout goes on a little from the last one.
+
+    Units may come, go and be renumbered, for each starts where the unit most like it was.
+
+    Examples
+    --------
+    >>> layout = MovingLayout()
+    >>> layout(np.eye(3)).shape, layout(np.eye(3)[:2]).shape
+    ((3, 2), (2, 2))
+    """
+
+    def __init__(self) -> None:
+        self._last: tuple[Array, Array] | None = None
+
+    def __call__(self, codebook: Array) -> Array:
+        start = None if self._last is None else self._last[1][Search(self._last[0]).find(codebook).winners]
+        places = sammon(codebook, start=start, max_iter=FRAME_ITERATIONS)
+        self._last = codebook.copy(), places.copy()
+        return places
+
+
+def _finite_table(name: str, values: Any) -> Array:
+    table = np.array(values, np.float64, order="C")
+    if table.ndim != 2 or not table.size:
+        raise ValueError(
+            f"{name} must be a table with at least one row and column, not of shape {table.shape}."
+        )
+    for row, column in np.argwhere(~np.isfinite(table))[:1]:
+        raise ValueError(f"{name} must be finite, but row {row}, column {column} holds {table[row, column]}.")
+    return table
+
+
+def _rescaled(points: Array) -> tuple[Array, float]:
+    """The points moved near zero and divided by a size, which is 0 if they are all equal."""
+    moved = points - points[0]
+    size = float(abs(moved).max())
+    return moved / (size or 1), size
+
+
+def _principal_places(points: Array) -> Array:
+    scores = Survey(ArraySource(points), Metric.euclidean(points.shape[1])).project(points)
+    return np.hstack([scores[:, :2], np.zeros((len(points), 2))])[:, :2]
+
+
+def _descend(points: Array, start: Array, max_iter: int, tol: float) -> Array:
+    """Majorization (de Leeuw's SMACOF) with momentum, which is dropped whenever it would raise the stress."""
+    distances = pdist(points)
+    stiffness = _factored_stiffness(distances)
+    best = trial = plain = np.array(start.T, order="C")
+    slope, lowest, run = np.empty_like(best), np.inf, 0
+    for _ in range(max_iter + 1):
+        stress = stress_and_slope(distances, trial, slope)
+        if stress > lowest and run > 1:
+            trial, run = plain, 0
+            continue
+        best = trial if stress < lowest else best
+        if lowest - stress <= tol * stress + 1e-20:
+            break
+        previous, plain = plain, trial - cho_solve(stiffness, slope.T, check_finite=False).T
+        trial, lowest, run = plain + (plain - previous) * (run / (run + 2)), stress, run + 1
+    return best.T[_first_copies(distances)]
+
+
+def _factored_stiffness(distances: Array) -> Any:
+    """The Cholesky factor of the weights' Laplacian, plus the constant that pins the layout's center."""
+    laplacian = squareform(-1 / np.maximum(distances, CLOSEST), checks=False)
+    np.fill_diagonal(laplacian, -laplacian.sum(1))
+    laplacian += 1 / max(distances.max(initial=0), CLOSEST)
+    return cho_factor(laplacian.T, overwrite_a=True, check_finite=False)
+
+
+def _first_copies(distances: Array) -> Array:
+    """For each point, the first one that equals it."""
+    first: Array = squareform(distances > 0, checks=False).argmin(1)
+    return first
+
+
+def _through_landmarks(points: Array, start: Array, max_iter: int, tol: float) -> Array:
+    distinct, first, copies = np.unique(points, axis=0, return_index=True, return_inverse=True)
+    order = np.random.default_rng(0).permutation(len(distinct))
+    chosen, places = order[:LANDMARKS], start[first]
+    landmarks, before = distinct[chosen], places[chosen]
+    places[chosen] = after = _descend(landmarks, before, max_iter, tol)
+    for at in range(LANDMARKS, len(order) if max_iter else 0, PLACED_AT_ONCE):
+        others = order[at : at + PLACED_AT_ONCE]
+        distances = cdist(distinct[others], landmarks)
+        moved = places[others] + (after - before)[distances.argmin(1)]
+        place_among(distances, np.array(after.T, order="C"), moved)
+        places[others] = moved
+    result: Array = places[copies]
+    return result
