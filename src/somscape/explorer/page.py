@@ -1,0 +1,82 @@
+"""The shell of every page: one file that holds its script, its styles and its data, and can fetch nothing."""
+
+import base64
+import hashlib
+from functools import cache
+from importlib.resources import files
+from os import PathLike
+from typing import Any
+
+import jinja2
+
+from somscape.explorer.packing import pack
+from somscape.storage import replacing
+
+TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("somscape.explorer"), autoescape=True, undefined=jinja2.StrictUndefined
+)
+
+
+def render_page(entry: str, title: str, payload: Any, *, summary: list[str] | None = None, served: bool = False) -> str:
+    """A page that runs the bundle of `web/src/<entry>` on `payload`.
+
+    Parameters
+    ----------
+    entry : str
+    title : str
+    payload : Any
+        Dicts, lists, dataclasses, strings, numbers and NumPy arrays.
+    summary : list of str, optional
+        Lines for a reader whose viewer runs no scripts.
+    served : bool
+        Let the page talk to the server that it came from. By default it may make no request at all.
+
+    Examples
+    --------
+    >>> render_page("explorer", "<b>", {}).count("<title>&lt;b&gt;")
+    1
+    """
+    script, styles = _asset(f"{entry}.js"), _asset(f"{entry}.css")
+    policy = [
+        "default-src 'none'",
+        f"script-src '{_digest(script)}'",
+        f"style-src '{_digest(styles)}'",
+        "img-src blob: data:",
+        "base-uri 'none'",
+        "form-action 'none'",
+        *(["connect-src 'self'"] if served else []),
+    ]
+    return TEMPLATES.get_template("page.html").render(
+        title=title, policy="; ".join(policy), script=script, styles=styles, payload=pack(payload), summary=summary or []
+    )
+
+
+def notebook_frame(page: str) -> str:
+    """HTML that shows a whole page inside a notebook, walled off from the notebook itself.
+
+    Examples
+    --------
+    >>> notebook_frame("<p>").startswith("<iframe")
+    True
+    """
+    return TEMPLATES.get_template("frame.html").render(page=page)
+
+
+def write_page(page: str, path: str | PathLike[str]) -> None:
+    """Write a page as UTF-8. If that fails, an earlier file stays whole.
+
+    Examples
+    --------
+    >>> write_page(map_page(som), "map.html")  # doctest: +SKIP
+    """
+    with replacing(path) as scratch:
+        scratch.write_bytes(page.encode(errors="replace"))
+
+
+@cache
+def _asset(name: str) -> str:
+    return files("somscape.explorer").joinpath("static", name).read_text(encoding="utf-8")
+
+
+def _digest(text: str) -> str:
+    return "sha256-" + base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()

@@ -1,0 +1,65 @@
+/** What sets a region apart. Python does the same for segments, and a test holds the two together. */
+
+import { cumsum, greatest, maxIndex, range, sum } from "d3-array";
+import { binName, type Profile } from "./profile";
+import type { Column, Fact } from "./report";
+
+const LEAST_DIFFERENCE = 0.05;
+/** What a range with two ends must add to the difference to be preferred to one with a single end. */
+const PENALTY = 0.06;
+
+/** From 0 to 100: the total variation distance between a histogram and the rest's, less what chance gives. */
+function significance(here: number[], all: number[]): number {
+  const [size, total] = [sum(here), sum(all)];
+  const rest = total - size;
+  if (!size || !rest) return 0;
+  const distance = sum(here, (rows, bin) => Math.abs(rows / size - (all[bin] - rows) / rest)) / 2;
+  const noise = sum(all, (rows) => Math.sqrt(((rows / total) * (1 - rows / total)) / (2 * Math.PI)));
+  const chance = noise * Math.sqrt(1 / size + 1 / rest);
+  return (100 * Math.max(distance - chance, 0)) / Math.max(1 - chance, 1e-9);
+}
+
+function rangeText({ kind, bins }: Column, first: number, last: number): string {
+  const ends = (bin: number) => (kind === "number" ? bins[bin].split(" to ") : [bins[bin]]);
+  const [low, high] = [ends(first)[0], ends(last).at(-1)];
+  if (low === high) return `= ${low}`;
+  if (last === bins.length - 1) return `${low} or ${kind === "date" ? "later" : "more"}`;
+  if (first > 0) return `${low} to ${high}`;
+  return `${high === ends(last + 1)[0] ? "under" : "up to"} ${high}`;
+}
+
+/** The level, or the range of bins, whose share here is furthest above its share overall. */
+function bestFact(column: Column, here: number[], all: number[]): Fact {
+  const missing = column.bins.length;
+  const single = (bin: number) => {
+    const text = `${column.label} ${bin === missing ? "is" : "="} ${binName(column, bin)}`;
+    return { text, here: here[bin], overall: all[bin] };
+  };
+  if (column.kind === "category") return single(maxIndex(here, (share, bin) => share - all[bin]));
+  const [inside, overall] = [cumsum([0, ...here]), cumsum([0, ...all])];
+  const gain = ([first, last]: number[]) => {
+    const cost = first > 0 && last < missing - 1 ? PENALTY : 0;
+    return inside[last + 1] - inside[first] - (overall[last + 1] - overall[first]) - cost;
+  };
+  const ranges = range(missing).flatMap((first) => range(first, missing).map((last) => [first, last]));
+  const [first, last] = greatest(ranges, gain) ?? [0, 0];
+  if (!missing || here[missing] - all[missing] > gain([first, last])) return single(missing);
+  const text = `${column.label} ${first === 0 && last === missing - 1 ? "is filled" : rangeText(column, first, last)}`;
+  return { text, here: inside[last + 1] - inside[first], overall: overall[last + 1] - overall[first] };
+}
+
+/** A region's facts, the most telling first; and the columns by significance. */
+export function contrast(columns: Column[], region: Profile, whole: Profile) {
+  const counted = columns.filter((column) => column.counts);
+  const rest = Math.max(1 - region.rows / whole.rows, 1e-9);
+  const difference = ({ here, overall }: Fact) => here - overall;
+  return {
+    facts: counted
+      .map((column) => bestFact(column, region.shares(column), whole.shares(column)))
+      .filter((fact) => difference(fact) / rest > LEAST_DIFFERENCE && difference(fact) >= 0.01)
+      .sort((a, b) => difference(b) - difference(a)),
+    columns: counted
+      .map((column) => ({ column, significance: significance(region.counts(column), whole.counts(column)) }))
+      .sort((a, b) => b.significance - a.significance),
+  };
+}

@@ -1,0 +1,4 @@
+import { start } from "../shared/payload";
+import { mountExplorer } from "./app";
+
+start(mountExplorer);

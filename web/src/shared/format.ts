@@ -1,0 +1,31 @@
+import { format } from "d3-format";
+
+const whole = format(",.0f");
+
+export const count = (value: number): string => whole(value);
+
+/** "1 row", "2,300 rows". */
+export const plural = (n: number, noun: string): string => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
+
+/** A share as a percentage that reads 0% or 100% only when it is exactly that. */
+export function percent(share: number): string {
+  if (!Number.isFinite(share)) return "–";
+  if (share > 0 && share < 0.005) return "<1%";
+  if (share < 1 && share >= 0.995) return ">99%";
+  return `${Math.round(100 * share)}%`;
+}
+
+/** Three significant digits, or as many more as it takes to tell apart values that lie within `span`. */
+export function number(value: number | null, span = Number.POSITIVE_INFINITY): string {
+  if (value === null || !Number.isFinite(value)) return "–";
+  const size = Math.abs(value);
+  const needed = span > 0 ? Math.ceil(Math.log10(size / span)) + 2 : 10;
+  const digits = Math.min(15, Math.max(3, needed || 0));
+  if (size >= 1e12 || (size > 0 && size < 1e-4)) return format(`.${digits}~g`)(value);
+  return size >= 10 ** (digits - 1) ? whole(value) : format(`,.${digits}~r`)(value);
+}
+
+export const shorten = (text: string, length: number): string =>
+  text.length > length ? `${[...text].slice(0, length - 1).join("")}…` : text;
+
+export const capitalize = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
