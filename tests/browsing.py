@@ -1,0 +1,70 @@
+"""Real Chromium for tests of pages. `conftest.py` offers these fixtures to every test."""
+
+import os
+import shutil
+
+import pytest
+
+CHROMIUM_NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
+WINDOW = {"width": 1280, "height": 860}
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    path = next(filter(None, map(shutil.which, CHROMIUM_NAMES)), None)
+    if path is None:
+        report = pytest.fail if os.environ.get("CI", "").lower() == "true" else pytest.skip
+        report(f"The browser tests need Chromium on PATH, as one of: {', '.join(CHROMIUM_NAMES)}.")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        playwright.selectors.set_test_id_attribute("data-test")
+        browser = playwright.chromium.launch(executable_path=path)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def browse(chromium, tmp_path):
+    """Open a page, given as HTML or as a local server's address, and wait until it is drawn.
+
+    Keywords go to Playwright's `new_context`. The test fails if the page throws, breaks its security policy,
+    or requests anything but its own file or server.
+    """
+    contexts, faults = [], []
+
+    def open_page(source, *, expect_errors=False, **options):
+        url = source
+        if not source.startswith("http://127.0.0.1:"):
+            file = tmp_path / f"page-{len(contexts)}.html"
+            file.write_text(source, encoding="utf-8")
+            url = file.as_uri()
+        own = ("blob:", "data:", url if url != source else "/".join(url.split("/")[:3]) + "/")
+        contexts.append(chromium.new_context(**{"viewport": WINDOW, **options}))
+        page = contexts[-1].new_page()
+        page.on("pageerror", lambda error: faults.append(error.stack))
+        page.on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
+        if not expect_errors:
+            page.on("console", lambda message: message.type != "error" or faults.append(message.text))
+        page.goto(url)
+        settle(page.frames[-1])
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert not faults
+
+
+def settle(page):
+    """Wait until the page has been built and every map on it painted."""
+    page.wait_for_selector("body[data-ready]", state="attached")
+    page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
+    page.wait_for_selector("body:not([data-painting])", state="attached")
+
+
+def downloaded(page, test_id):
+    """Press a button, and return the bytes of the file that it saves."""
+    with page.expect_download() as saving:
+        page.get_by_test_id(test_id).click()
+    return saving.value.path().read_bytes()
