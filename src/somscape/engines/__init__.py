@@ -2,8 +2,20 @@
 
 from somscape.engines.metric import Metric
 from somscape.engines.scanning import Engine
+from somscape.engines.screens import Shortcut
 from somscape.engines.search import Found, Search
 from somscape.engines.sources import ArraySource, Block, Source
 from somscape.engines.totals import Totals, Want
 
-__all__ = ["ArraySource", "Block", "Engine", "Found", "Metric", "Search", "Source", "Totals", "Want"]
+__all__ = [
+    "ArraySource",
+    "Block",
+    "Engine",
+    "Found",
+    "Metric",
+    "Search",
+    "Shortcut",
+    "Source",
+    "Totals",
+    "Want",
+]

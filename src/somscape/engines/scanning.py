@@ -1,6 +1,7 @@
 """The pass over a whole source."""
 
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +11,9 @@ from somscape.engines.sources import BLOCK_CELLS, Source
 from somscape.engines.threads import in_order
 from somscape.engines.totals import Totals, Want
 
-LEAST_BLOCK_WORK = 2**25  # Multiply-adds that outweigh handing a block to a thread
-USUAL_BLOCK_WORK = 2**28
+DEVICES = ("cpu", "cuda")
+SHARED_WORK = 2**25  # Multiply-adds that outweigh waking a thread
+BLOCK_WORK = 2**29  # And that outweigh the Python between one block and the next
 
 
 class Engine(NamedTuple):
@@ -55,9 +57,7 @@ def _spans(source: Source, search: Search) -> list[tuple[int, int]]:
     """Even blocks whose bounds depend only on the sizes of the rows and the codebook."""
     rows, features = source.n_rows, source.n_features
     row_work = (len(search.codebook) + 64) * (features + 4)
-    usual = min(USUAL_BLOCK_WORK // row_work, BLOCK_CELLS // features)
-    size = max(min(usual, max(rows // 16, LEAST_BLOCK_WORK // row_work)), search.least_block_rows)
-    count = -(-rows // min(size, max(64, 16 * BLOCK_CELLS // features)))
-    count += count % 2 if count > 1 else 0
-    bounds = [*sorted({rows * i // count // 64 * 64 for i in range(count)}), rows]
-    return list(zip(bounds, bounds[1:], strict=False))
+    size = max(min(BLOCK_WORK // row_work, BLOCK_CELLS // features), search.least_block_rows)
+    count = -(-rows // min(size, max(64, 4 * BLOCK_CELLS // features)))
+    count += count % 2 if count > 1 or rows * row_work > SHARED_WORK else 0
+    return list(pairwise([*sorted({rows * i // count // 64 * 64 for i in range(count)}), rows]))

@@ -8,9 +8,17 @@ from scipy import sparse
 
 from somscape.arrays import Array
 from somscape.engines.metric import Metric
+from somscape.engines.screens import Balls, Screen, Shortcut
 from somscape.engines.sources import Block
 from somscape.engines.totals import Totals, Want
-from somscape.kernels import nearest, search, tally
+from somscape.kernels import frames, nearest, search, tally
+from somscape.kernels.lanes import HAS_SHORT_PRODUCTS
+from somscape.kernels.tile import GROUP
+
+LEAST_TUNED_WORK = 2**24  # Multiply-adds in a block that outweigh setting up int16 or the balls
+LEAST_GROUPS = 32
+PROBES = 64
+LEAST_SHORT_FEATURES = 6
 
 
 class Found(NamedTuple):
@@ -26,28 +34,57 @@ class UnmeasurableRow(ValueError):
 
 
 class Search:
-    """The exact search of a float64 codebook. A model with a search of its own overrides `find`."""
+    """The exact search of a float64 codebook. A model with a search of its own overrides `find`.
 
-    def __init__(self, codebook: Array, metric: Metric | None = None) -> None:
+    Parameters
+    ----------
+    codebook : ndarray of shape (units, features)
+    metric : Metric, optional
+    order : ndarray of shape (units,), optional
+        The units, such that each `GROUP` of them lie close together. It can only make the search quicker.
+    shortcut : Shortcut, optional
+        With a home for each row of the source. The search is then not exact: it looks only round there.
+    """
+
+    def __init__(
+        self,
+        codebook: Array,
+        metric: Metric | None = None,
+        order: Array | None = None,
+        shortcut: Shortcut | None = None,
+    ) -> None:
         self.codebook = np.require(codebook, np.float64, "CW")
         self.metric = metric or Metric.euclidean(codebook.shape[1])
+        self.order, self.shortcut = order, shortcut
+        self._shorts_pay = (
+            HAS_SHORT_PRODUCTS and shortcut is None and codebook.shape[1] >= LEAST_SHORT_FEATURES
+        )
+        self._grouped = order is not None and len(order) >= LEAST_GROUPS * GROUP
+        self._screens: dict[bool, Screen] = {}
 
     @property
     def least_block_rows(self) -> int:
-        """The fewest rows that are worth a block."""
-        return 1024
+        """The fewest rows that are worth a block. Ruling out groups needs tiles of rows that are alike."""
+        return min(12 * len(self.codebook), 2**15) if self._grouped else 1024
 
     def find(self, values: Array, ranked: bool = False, start: int = 0) -> Found:
         """The winners of the rows that begin at row `start` of their source; the runners-up too if `ranked`."""
-        found = np.empty((2, len(values)), np.int32)
-        points = self._as_points(values)
-        doubtful = self._screen(points, self._mode(False, ranked), found, start)
-        has_gaps = doubtful == search.HAS_GAPS
-        if has_gaps:
-            doubtful = self._screen(points, self._mode(True, ranked), found, start)
-        if doubtful:
-            has_gaps |= self.settle(values, found)
-        return Found(found[0], found[1], has_gaps)
+        found, rows = np.empty((2, len(values)), np.int32), np.arange(len(values))
+        points, has_gaps = self._as_points(values), False
+        near = self.shortcut and self.shortcut._replace(
+            homes=self.shortcut.homes[start : start + len(values)]
+        )
+        large = len(values) * self.codebook.size >= LEAST_TUNED_WORK
+        for short in (True, False) if self._shorts_pay and large and not ranked else (False,):
+            screen = self._screens.get(short) or self._new_screen(points, short, large)
+            doubtful = screen.run(points, rows, has_gaps, ranked, found, near)
+            if doubtful == search.HAS_GAPS:
+                has_gaps, doubtful = True, screen.run(points, rows, True, ranked, found, near)
+            if not doubtful:
+                return Found(found[0], found[1], has_gaps)
+            self._shorts_pay &= doubtful < len(values) / 4
+            rows = np.flatnonzero(found[0] == search.DOUBTFUL)
+        return Found(found[0], found[1], self.settle(values, found) or has_gaps)
 
     def settle(self, values: Array, found: Array) -> bool:
         """Decide in float64 the rows that `found` marks as doubtful, and say whether they have gaps."""
@@ -83,12 +120,23 @@ class Search:
             )
         return totals
 
-    def _screen(self, points: Array, mode: search.Mode, found: Array, start: int) -> int:
-        return search.search_all(points, self._frame, self._units, mode, found)
-
-    def _mode(self, masked: bool, ranked: bool) -> search.Mode:
-        absolute, greatest = self.metric.name in ("cityblock", "chebyshev"), self.metric.name == "chebyshev"
-        return search.Mode(absolute or None, greatest or None, masked or None, ranked or None)
+    def _new_screen(self, rows: Array, short: bool, large: bool) -> Screen:
+        """A screen tuned to whichever rows come first. That sways the time taken, never the winners."""
+        metric = self.metric._replace(name="euclidean") if self.metric.name == "cosine" else self.metric
+        points, probes = self._points, rows[:: 1 + len(rows) // PROBES].astype(np.float64)
+        order, balls = np.arange(len(points)) if self.order is None else self.order, None
+        if self._screens:
+            balls = (self._screens.get(True) or self._screens[False]).balls
+        elif self._grouped and large and self.shortcut is None:
+            balls = Balls(points, order, metric)
+            balls = balls if balls.rule_out_enough(probes[::4]) else None
+        frame = (
+            frames.short_frame(points, probes, metric.factors)
+            if short
+            else frames.float_frame(points, metric.factors)
+        )
+        self._screens[short] = screen = Screen(points, order, balls, metric, frame, short)
+        return screen
 
     def _as_points(self, values: Array) -> Array:
         if self.metric.name != "cosine":
@@ -102,23 +150,6 @@ class Search:
         points = self._as_points(self.codebook)
         # A zero unit has no place on the sphere. With every unit at one point, `settle` decides all rows.
         return np.zeros_like(points) if self.metric.name == "cosine" and np.isinf(points).any() else points
-
-    @cached_property
-    def _frame(self) -> Array:
-        frame = np.empty((2, self.codebook.shape[1]))
-        search.find_frame(self._points, self.metric.factors, frame)
-        return frame
-
-    @cached_property
-    def _units(self) -> Array:
-        order = np.arange(-(-len(self.codebook) // 4) * 4)
-        order[len(self.codebook) :] = -1
-        return self._in_frame(order)
-
-    def _in_frame(self, order: Array) -> Array:
-        units = np.empty((len(order), self.codebook.shape[1]), np.float32)
-        search.to_frame(self._points, order, self._frame, units)
-        return units
 
     @cached_property
     def _packed(self) -> Array:

@@ -6,8 +6,8 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cache
-from typing import Any, TypeVar
+from functools import cache, partial
+from typing import Any, Generic, TypeVar
 
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
@@ -25,25 +25,42 @@ def thread_count(n_jobs: int | None) -> int:
 
 
 def in_order(work: Callable[[T], R], items: Sequence[T], n_jobs: int | None = -1) -> Iterator[R]:
-    """Yield ``work(item)`` for each item, in order, working a few items ahead on threads.
-
-    `work` must not call `in_order` itself: the threads are shared.
-    """
+    """Yield ``work(item)`` for each item, in order, working a few items ahead on threads."""
     threads = thread_count(n_jobs)
     if threads == 1 or len(items) == 1:
         yield from map(work, items)
         return
-    pending: deque[Future[R]] = deque()
+    tasks: deque[_Task[R]] = deque()
     try:
         for item in items:
-            pending.append(_pool(threads).submit(work, item))
-            if len(pending) > 2 * threads:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+            tasks.append(_Task(partial(work, item), _pool(threads - 1)))
+            if len(tasks) > 2 * threads:
+                yield _next_result(tasks)
+        while tasks:
+            yield _next_result(tasks)
     finally:
-        for future in pending:
-            future.cancel()
+        for task in tasks:
+            task.future.cancel()
+
+
+class _Task(Generic[R]):
+    def __init__(self, work: Callable[[], R], pool: ThreadPoolExecutor) -> None:
+        self.work, self.future = work, pool.submit(work)
+
+    def take_over(self) -> None:
+        """Do the work here, unless a thread has begun it."""
+        if self.future.cancel():
+            self.future = Future()
+            self.future.set_result(self.work())
+
+
+def _next_result(tasks: deque[_Task[R]]) -> R:
+    """The caller works instead of waiting, which saves a wake-up and lets `work` use threads in its turn."""
+    for task in tasks:
+        if tasks[0].future.done():
+            break
+        task.take_over()
+    return tasks.popleft().future.result()
 
 
 @cache

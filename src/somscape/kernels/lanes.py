@@ -24,6 +24,7 @@ REGISTER_BYTES = 64 if "+avx512f" in _FEATURES else 32 if "+avx" in _FEATURES el
 WIDE_BYTES = REGISTER_BYTES * (4 if REGISTER_BYTES == 64 else 2)
 SINGLES, DOUBLES = REGISTER_BYTES // 4, REGISTER_BYTES // 8
 WIDE_SINGLES, WIDE_DOUBLES = WIDE_BYTES // 4, WIDE_BYTES // 8
+HAS_SHORT_PRODUCTS = REGISTER_BYTES == 64 and {"+avx512vnni", "+avx512bw"} <= set(_FEATURES)
 
 Lanes = Any
 _I32 = ir.IntType(32)
@@ -57,25 +58,25 @@ def _suffix(vector: Any) -> str:
     return f"v{vector.count}{vector.element.intrinsic_name}"
 
 
-def _call(builder: Any, name: str, result: Any, *args: Any) -> Any:
+def call_llvm(builder: Any, name: str, result: Any, *args: Any) -> Any:
     kind = ir.FunctionType(result, [arg.type for arg in args])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args)
 
 
-def _indices(values: Any) -> Any:
+def constants(values: Any) -> Any:
     values = list(values)
     return ir.VectorType(_I32, len(values))(values)
 
 
-def _repeat(builder: Any, value: Any, count: int) -> Any:
+def repeat(builder: Any, value: Any, count: int) -> Any:
     first = builder.insert_element(ir.VectorType(value.type, count)(None), value, _I32(0))
-    return builder.shuffle_vector(first, first, _indices([0] * count))
+    return builder.shuffle_vector(first, first, constants([0] * count))
 
 
 def _as_lanes(context: Any, builder: Any, value: Any, kind: Any, like: LanesType) -> Any:
     if isinstance(kind, LanesType):
         return value
-    return _repeat(builder, context.cast(builder, value, kind, like.dtype), like.count)
+    return repeat(builder, context.cast(builder, value, kind, like.dtype), like.count)
 
 
 def _pointer(context: Any, builder: Any, kind: Any, array: Any, index: Any, count: int) -> Any:
@@ -85,7 +86,7 @@ def _pointer(context: Any, builder: Any, kind: Any, array: Any, index: Any, coun
 
 def _first_lanes(builder: Any, number: Any, count: int) -> Any:
     return builder.icmp_signed(
-        "<", _indices(range(count)), _repeat(builder, builder.trunc(number, _I32), count)
+        "<", constants(range(count)), repeat(builder, builder.trunc(number, _I32), count)
     )
 
 
@@ -96,7 +97,7 @@ def _load_doubles(
     vector = _vector_type(kind.dtype, count)
     pointer = _pointer(context, builder, kind, array, index, count)
     mask = _first_lanes(builder, number, count)
-    loaded = _call(
+    loaded = call_llvm(
         builder, f"llvm.masked.load.{_suffix(vector)}.p0", vector, pointer, _I32(4), mask, vector(None)
     )
     return (
@@ -104,7 +105,7 @@ def _load_doubles(
     )
 
 
-def _lanewise(emit: Callable[..., Any], *, reduces: bool = False) -> Callable[..., Any]:
+def lanewise(emit: Callable[..., Any], *, reduces: bool = False) -> Callable[..., Any]:
     """Type and lower an operation whose operands are vectors like the first, or numbers."""
 
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -122,15 +123,17 @@ def _lanewise(emit: Callable[..., Any], *, reduces: bool = False) -> Callable[..
 
 
 def _unary(emit: Callable[..., Any], *, reduces: bool = False) -> Any:
-    return intrinsic(lambda _, a: _lanewise(emit, reduces=reduces)(a))
+    return intrinsic(lambda _, a: lanewise(emit, reduces=reduces)(a))
 
 
 def _binary(emit: Callable[..., Any]) -> Any:
-    return intrinsic(lambda _, a, b: _lanewise(emit)(a, b))
+    return intrinsic(lambda _, a, b: lanewise(emit)(a, b))
 
 
 def _llvm(name: str) -> Callable[..., Any]:
-    return lambda builder, *args: _call(builder, f"llvm.{name}.{_suffix(args[0].type)}", args[0].type, *args)
+    return lambda builder, *args: call_llvm(
+        builder, f"llvm.{name}.{_suffix(args[0].type)}", args[0].type, *args
+    )
 
 
 def _where_less(builder: Any, a: Any, b: Any, yes: Any, no: Any) -> Any:
@@ -149,7 +152,7 @@ def _folding(combine: Callable[..., Any]) -> Any:
     def emit(builder: Any, vector: Any) -> Any:
         while (half := vector.type.count // 2) > 0:
             low, high = (
-                builder.shuffle_vector(vector, vector, _indices(range(i, i + half))) for i in (0, half)
+                builder.shuffle_vector(vector, vector, constants(range(i, i + half))) for i in (0, half)
             )
             vector = combine(builder, low, high)
         return builder.extract_element(vector, _I32(0))
@@ -158,7 +161,7 @@ def _folding(combine: Callable[..., Any]) -> Any:
 
 
 def _operator(function: Any, instruction: str) -> None:
-    define = _lanewise(lambda builder, a, b: getattr(builder, instruction)(a, b))
+    define = lanewise(lambda builder, a, b: getattr(builder, instruction)(a, b))
     type_callable(function)(lambda _: lambda a, b: a if define(a, b) else None)
     lower_builtin(function, LanesType, types.Any)(lambda c, b, s, args: define(*s.args)[1](c, b, s, args))
 
@@ -174,8 +177,8 @@ filled = _binary(lambda builder, like, value: value)
 if_present = _binary(
     lambda builder, x, value: builder.select(builder.fcmp_ordered("==", x, x), value, x.type(None))
 )
-fma = intrinsic(lambda _, a, b, c: _lanewise(_llvm("fmuladd"))(a, b, c))
-where_less = intrinsic(lambda _, a, b, yes, no: _lanewise(_where_less)(a, b, yes, no))
+fma = intrinsic(lambda _, a, b, c: lanewise(_llvm("fmuladd"))(a, b, c))
+where_less = intrinsic(lambda _, a, b, yes, no: lanewise(_where_less)(a, b, yes, no))
 least = _folding(_minimum)
 total = _folding(lambda builder, a, b: builder.fadd(a, b))
 
@@ -234,7 +237,7 @@ def load_single_precision(_: Any, array: Any, index: Any, frame: Any, column: An
 def transpose(_: Any, array: Any, index: Any, stride: Any) -> Any:
     """Transpose in place the `SINGLES` x `SINGLES` float32 square at `index`, whose rows are `stride` apart."""
     half = SINGLES // 2
-    zips = [_indices(start + i + side for i in range(half) for side in (0, SINGLES)) for start in (0, half)]
+    zips = [constants(start + i + side for i in range(half) for side in (0, SINGLES)) for start in (0, half)]
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         starts = [builder.add(args[1], builder.mul(args[2], args[2].type(i))) for i in range(SINGLES)]

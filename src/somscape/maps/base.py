@@ -163,12 +163,25 @@ class Map(Stored, TransformerMixin, BaseEstimator, ABC):
         """The sorted classes of `y`, and their shares among each unit's rows, of shape (units, classes)."""
         return views.class_shares(self.predict(X), np.asarray(y), len(self.codebook_))
 
-    def to_html(self, path: str | PathLike[str], X: Any = None, labels: Any = None) -> None:
-        """Write the map as one offline page. With rows `X` it shows more; their `labels` are written on the units."""
+    def to_html(
+        self, path: str | PathLike[str], X: Any = None, labels: Any = None, rows: bool = True
+    ) -> None:
+        """Write the map as one offline page.
+
+        Parameters
+        ----------
+        path : path
+        X : array-like of shape (rows, features), optional
+            Adds the views that need rows, and a sample of them.
+        labels : array-like of shape (rows,), optional
+            Written on the units.
+        rows : bool
+            False leaves the sample out.
+        """
         from somscape import explorer
 
         check_is_fitted(self)
-        explorer.write_page(explorer.map_page(self, X, labels=labels), path)
+        explorer.write_page(explorer.map_page(self, X, labels=labels, rows=rows), path)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """The names of the columns that `transform` gives."""

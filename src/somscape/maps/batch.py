@@ -7,29 +7,27 @@ from typing import NamedTuple
 import numpy as np
 
 from somscape.arrays import Array
-from somscape.engines import ArraySource, Block, Engine, Metric, Search, Source, Want
+from somscape.engines import ArraySource, Block, Engine, Search, Source, Want
 from somscape.maps.lattice import Lattice
 from somscape.maps.smoothing import interpolate, smooth
 from somscape.maps.starts import WIDE, Survey
+from somscape.storage import check_array, check_indices
 
 UNITS_PER_RADIUS = 1.3  # A lattice finer than this adds nothing that the neighborhood would not blur away.
+LEAST_ROWS = 1500
 ROWS_PER_UNIT = 8
-LAST_ROWS_PER_UNIT = 64
-LEAST_ROWS = 2000
-POOL_CELLS = 2**25
+LAST_ROWS_PER_UNIT = (24, 96)  # The last epochs, which fix the detail
+POOL_CELLS = 2**24
 
 
 class Epoch(NamedTuple):
-    """One search of `rows` rows on `lattice`, and an update with `radius`."""
+    """One search on `lattice`, and an update with `radius`."""
 
     lattice: Lattice
     radius: float
     rows: int
+    sampled: bool = False  # The rows come from a sample in memory, which leaves out wild ones.
     reduced: bool = False  # In the leading principal components
-
-    @property
-    def work(self) -> int:
-        return self.rows * self.lattice.n_units
 
 
 def plain_epochs(lattice: Lattice, radii: Array, source: Source) -> list[Epoch]:
@@ -38,17 +36,24 @@ def plain_epochs(lattice: Lattice, radii: Array, source: Source) -> list[Epoch]:
 
 
 def quick_epochs(
-    lattice: Lattice, radii: Array, source: Source, neighborhood: str, metric: Metric
+    lattice: Lattice, radii: Array, source: Source, neighborhood: str, survey: Survey
 ) -> list[Epoch]:
     """While the radius is wide, a small lattice and a few rows for each of its units are enough."""
-    epochs = []
-    for left, radius in zip(range(len(radii) - 1, -1, -1), radii.tolist(), strict=True):
-        step = _as_gaussian(radius, neighborhood) / UNITS_PER_RADIUS
-        current = lattice.coarser(step) if step > 1 and left > 1 else lattice
-        rows = max(LEAST_ROWS, (ROWS_PER_UNIT if left else LAST_ROWS_PER_UNIT) * current.n_units)
-        rows = min(rows, max(LEAST_ROWS, POOL_CELLS // source.n_features)) if left else rows
-        reduced = left > 1 and source.n_features > WIDE and metric.name == "euclidean"
-        epochs.append(Epoch(current, radius, min(rows, source.n_rows), reduced))
+    most = min(source.n_rows, max(LEAST_ROWS, POOL_CELLS // source.n_features))
+    reduced = source.n_features > WIDE and survey.metric.name != "cosine" and survey.n_components > 2
+    last = LAST_ROWS_PER_UNIT[-len(radii) :]
+    epochs: list[Epoch] = []
+    for radius in radii[: -len(last)].tolist():
+        wanted = lattice.coarser(_as_gaussian(radius, neighborhood) / UNITS_PER_RADIUS)
+        wanted = (
+            epochs[-1].lattice if epochs and epochs[-1].lattice == wanted else wanted
+        )  # It has cached parts.
+        rows = min(most, max(LEAST_ROWS, ROWS_PER_UNIT * wanted.n_units))
+        epochs.append(Epoch(wanted, radius, rows, sampled=True, reduced=reduced))
+    for radius, per_unit in zip(radii[-len(last) :].tolist(), last, strict=True):
+        rows = max(LEAST_ROWS, per_unit * lattice.n_units)
+        whole = rows > min(most, source.n_rows / 1.5)
+        epochs.append(Epoch(lattice, radius, source.n_rows if whole else rows, sampled=not whole))
     return epochs
 
 
@@ -58,20 +63,30 @@ def _as_gaussian(radius: float, neighborhood: str) -> float:
 
 
 @dataclass
-class BatchLearner:
-    """A codebook that is taken through `epochs`. It lies on the lattice of the epoch to come."""
+class BatchTraining:
+    """Takes `vectors` through the epochs. They lie on the lattice, and in the columns, of the epoch to come."""
 
     source: Source
     survey: Survey
     engine: Engine
-    neighborhood: str
     epochs: list[Epoch]
+    neighborhood: str
+    shortcut: bool
     vectors: Array
     done: int = 0
+    winners: Array | None = None  # Of all rows in the last epoch, for the shortcut
 
     def __post_init__(self) -> None:
         if self._next.reduced:
             self.vectors = self.survey.project(self.vectors)
+
+    @property
+    def progress(self) -> float:
+        return self.done / len(self.epochs)
+
+    @property
+    def step(self) -> int:
+        return sum(epoch.rows for epoch in self.epochs[: self.done])
 
     @property
     def codebook(self) -> Array:
@@ -79,44 +94,62 @@ class BatchLearner:
         vectors = self.survey.restore(self.vectors) if self._next.reduced else self.vectors
         final = self.epochs[-1].lattice
         return (
-            vectors.copy() if self._next.lattice is final else interpolate(vectors, self._next.lattice, final)
+            vectors.copy() if self._next.lattice == final else interpolate(vectors, self._next.lattice, final)
         )
+
+    @property
+    def state(self) -> tuple[int, Array, Array | None]:
+        return self.done, self.vectors, self.winners
+
+    @state.setter
+    def state(self, state: tuple[int, Array, Array | None]) -> None:
+        self.done, self.vectors, self.winners = state
+        features = self.survey.n_components if self._next.reduced else self.source.n_features
+        check_array("The checkpoint", self.vectors, (self._next.lattice.n_units, features))
+        if self.winners is not None:
+            check_indices("The checkpoint", self.winners, (self.source.n_rows,), len(self.vectors), -1)
 
     @property
     def _next(self) -> Epoch:
         return self.epochs[min(self.done, len(self.epochs) - 1)]
 
-    def run(self, rng: np.random.Generator) -> Iterator[Epoch]:
+    def run(self, rng: np.random.Generator, watched: bool) -> Iterator[None]:
         """Train, and yield after each epoch."""
-        for epoch, rows in zip(self.epochs, self._rows(rng), strict=True):
-            self._learn(epoch, rows)
-            yield epoch
+        for number, rows in enumerate(self._rows(rng)):
+            if number == self.done:
+                self._learn(self._next, rows)
+                yield
 
     def _learn(self, epoch: Epoch, rows: Source) -> None:
-        search = Search(self.vectors, None if epoch.reduced else self.survey.metric)
-        totals = self.engine.scan(rows, search, Want(sums=True))
-        self.done += 1
-        target, radius, neighborhood = self._next.lattice, epoch.radius, self.neighborhood
-        if epoch.lattice is not self.epochs[-1].lattice or target is not epoch.lattice:
-            radius, neighborhood = _as_gaussian(radius, neighborhood), "gaussian"
-        self.vectors = smooth(totals, epoch.lattice, target, radius, neighborhood, self.vectors)
+        lattice, remember = epoch.lattice, self.shortcut and not epoch.sampled
+        near = lattice.shortcut(self.winners) if remember and self.winners is not None else None
+        search = Search(self.vectors, None if epoch.reduced else self.survey.metric, lattice.order, near)
+        totals = self.engine.scan(rows, search, Want(sums=True, winners=remember))
+        self.done, self.winners = self.done + 1, totals.winners
+        radius, neighborhood = epoch.radius, self.neighborhood
+        if lattice != self.epochs[-1].lattice or lattice != self._next.lattice:
+            radius, neighborhood = max(_as_gaussian(radius, neighborhood), 0.5), "gaussian"
+        self.vectors = smooth(totals, lattice, self._next.lattice, radius, neighborhood, self.vectors)
         if epoch.reduced and not self._next.reduced:
             self.vectors = self.survey.restore(self.vectors)
 
     def _rows(self, rng: np.random.Generator) -> Iterator[Source]:
         """Each epoch's rows: the whole source, or the next stretch of one shuffled sample."""
-        sampled = [e for e in self.epochs if e.rows < self.source.n_rows or e.reduced]
-        size = min(
-            max((e.rows for e in sampled), default=0), max(LEAST_ROWS, POOL_CELLS // self.source.n_features)
-        )
-        if sampled:
-            pool = self.survey.without_outliers(self.source.sample(max(size, 8 * LEAST_ROWS), rng))
-            reduced = Block(self.survey.project(pool.values), pool.weights) if sampled[0].reduced else pool
+        sizes = [epoch.rows for epoch in self.epochs if epoch.sampled]
+        pools: dict[bool, Block] = {}
+        if sizes:
+            pools[False] = pool = self.survey.without_outliers(
+                self.source.sample(max(*sizes, 8 * LEAST_ROWS), rng)
+            )
+            pools[True] = (
+                pool._replace(values=self.survey.project(pool.values)) if self.epochs[0].reduced else pool
+            )
         start = 0
         for epoch in self.epochs:
-            if epoch not in sampled or epoch.rows > max(size, LEAST_ROWS):
+            if not epoch.sampled:
                 yield self.source
                 continue
+            pool = pools[epoch.reduced]
             start = start if start + epoch.rows <= len(pool.values) else 0
-            yield ArraySource(*(reduced if epoch.reduced else pool).select(slice(start, start + epoch.rows)))
+            yield ArraySource(*pool.select(slice(start, start + epoch.rows)))
             start += epoch.rows

@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 
 from somscape.arrays import Array
+from somscape.engines import Shortcut
+from somscape.kernels.tile import GROUP
 from somscape.maps.geometry import ROW_HEIGHT, Geometry, distinct_pairs
 
 MAX_UNITS = 1_000_000
@@ -72,8 +74,32 @@ class Lattice:
         places[:, 2] += self.cells[:, 1] % 2 * self.row_shifts[-1]
         return places
 
+    @cached_property
+    def order(self) -> Array:
+        """The units along strips that run to and fro, so that each `GROUP` of them is a compact patch."""
+        layer, row, column = self.cells.T
+        strip = layer // 2 * self.sides[1] + row // (4 if self.sides[0] == 1 else 3)
+        return np.lexsort([np.where(strip % 2, -column, column), strip])
+
+    def shortcut(self, winners: Array) -> Shortcut:
+        """Look for each row in the patch of its last winner and the patches that touch it."""
+        groups, nearby = self._patches
+        return Shortcut(groups[winners], nearby)
+
+    @cached_property
+    def _patches(self) -> tuple[Array, Array]:
+        groups = (np.argsort(self.order) // GROUP).astype(np.int32)
+        ends = distinct_pairs(groups[self.geometry().touching])
+        own, other = np.vstack([ends, ends[:, ::-1]])[np.argsort(np.append(*ends.T))].T
+        places = np.arange(len(own)) - np.searchsorted(own, own) + 1
+        nearby = np.tile(np.arange(groups.max() + 1, dtype=np.int32)[:, None], places.max(initial=0) + 1)
+        nearby[own, places] = other
+        return groups, nearby
+
     def coarser(self, step: float) -> "Lattice":
         """A rectangular lattice over the same ground whose units are at most `step` apart, if that is smaller."""
+        if step <= 1:
+            return self
         lengths = [side * own for side, own in zip(self.sides, self.spacing, strict=True)]
         sides = tuple(
             min(n, max(4, ceil(length / step))) for n, length in zip(self.sides, lengths, strict=True)
@@ -83,7 +109,7 @@ class Lattice:
             replace(self, sides=sides, kind="rect", spacing=spacing) if prod(sides) < self.n_units else self
         )
 
-    def neighbors(self, offsets: list[tuple[int, ...]]) -> Array:
+    def _neighbors(self, offsets: list[tuple[int, ...]]) -> Array:
         """For each unit and each offset in cells, the unit there, or -1. The shape is (units, offsets)."""
         numbers = np.arange(self.n_units).reshape(self.sides)
         for axis, wraps in enumerate(WRAPPED_AXES[self.wrap]):
@@ -95,24 +121,26 @@ class Lattice:
             [numbers[1 + i : 1 + i + z, 1 + j : 1 + j + y, 1 + k : 1 + k + x].ravel() for i, j, k in offsets]
         )
 
-    def geometry(self, positions: Array | None = None) -> Geometry:
-        """The lattice as views see it. A cube has no flat form, and needs `positions`."""
-        forward = [offset for offset in product((-1, 0, 1), repeat=3) if offset > (0, 0, 0)]
-        forward = [
-            o for o in forward if all(side > 1 or not step for side, step in zip(self.sides, o, strict=True))
-        ]
-        found = self.neighbors(forward or [(0, 0, 0)])
-        joined = np.tile(np.abs(forward or [(0, 0, 0)]).sum(1) == 1, (self.n_units, 1))
+    def geometry(self) -> Geometry:
+        """The lattice as views see it. A cube has no flat form: it is a free map with its layers side by side."""
         if self.kind == "hex":
-            toward = self.cells[:, 1] % 2 * 2 - 1
-            found = self.neighbors([(0, 0, 1), (0, 1, 0), (0, 1, -1), (0, 1, 1)])
-            joined = np.column_stack([np.ones((self.n_units, 2), bool), toward < 0, toward > 0])
-        edges, corners = _pairs(found, joined), None if self.kind == "hex" else _pairs(found, ~joined)
-        if positions is not None:
+            found = self._neighbors([(0, 0, 1), (0, 1, 0), (0, 1, -1), (0, 1, 1)])
+            odd = self.cells[:, 1:2] % 2
+            edges, corners = (
+                _pairs(found, np.where(odd, [True, True, False, True], [True, True, True, False])),
+                None,
+            )
+        else:
+            steps = product(*((-1, 0, 1) if side > 1 else (0,) for side in self.sides))
+            forward = [step for step in steps if step >= (0, 0, 0)]
+            found, straight = self._neighbors(forward), np.abs(forward).sum(1) == 1
+            edges, corners = _pairs(found, straight), _pairs(found, ~straight)
+        layers, rows, columns = self.sides
+        z, y, x = self.places.T
+        positions = np.column_stack([x + z * (columns + 1), y])
+        if layers > 1:
             return Geometry(positions, edges, corners=corners)
-        return Geometry(
-            self.places[:, :0:-1].copy(), edges, self.kind, (self.sides[1], self.sides[2]), self.wrap, corners
-        )
+        return Geometry(positions, edges, self.kind, (rows, columns), self.wrap, corners)
 
 
 def _pairs(found: Array, chosen: Array) -> Array:

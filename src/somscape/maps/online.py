@@ -1,6 +1,7 @@
 """Online training: the order of the rows, and Kohonen's rule on a lattice."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from somscape.engines.sources import BLOCK_CELLS
 from somscape.kernels import nearest, online
 from somscape.maps.lattice import Lattice
 from somscape.maps.schedules import Schedule
+from somscape.storage import check_array
 
 NEIGHBORHOODS = {"gaussian": online.GAUSSIAN, "bubble": online.BUBBLE, "mexican-hat": online.MEXICAN_HAT}
 WATCHED_FRAMES = 200
@@ -17,12 +19,18 @@ SLICE_WORK = 2**29  # Multiply-adds between chances for Ctrl-C
 
 
 def presentations(
-    source: Source, steps: int, rng: np.random.Generator | None, *, units: int, watched: bool = False
+    source: Source,
+    steps: int,
+    rng: np.random.Generator | None,
+    *,
+    units: int,
+    watched: bool = False,
+    skip: int = 0,
 ) -> Iterator[Block]:
     """Yield `steps` float64 rows in slices: in a fresh random order each epoch, or in order if `rng` is None.
 
     The slices are short enough for a map of `units` to answer Ctrl-C and, if `watched`, to be animated.
-    The order does not depend on them.
+    The order does not depend on them. The first `skip` rows are left out, to resume a fit.
     """
     size = max(1, min(BLOCK_CELLS, SLICE_WORK // units) // source.n_features)
     size = min(size, -(-steps // WATCHED_FRAMES)) if watched else size
@@ -32,8 +40,9 @@ def presentations(
         if len(order) < wanted:
             epochs = np.tile(np.arange(source.n_rows), (-(-(wanted - len(order)) // source.n_rows), 1))
             order = np.append(order, epochs if rng is None else rng.permuted(epochs, axis=1, out=epochs))
-        values, weights = source.take_finite(order[:wanted])
-        yield Block(np.require(values, np.float64, "CW"), weights)
+        if done + wanted > skip:
+            values, weights = source.take_finite(order[max(skip - done, 0) : wanted])
+            yield Block(np.require(values, np.float64, "CW"), weights)
         order = order[wanted:]
 
 
@@ -66,6 +75,15 @@ class OnlineLearner:
     def codebook(self) -> Array:
         return nearest.unpack(self._units, self._count)
 
+    @property
+    def state(self) -> tuple[int, Array, Array]:
+        return self.step, self.codebook, self._around.bounds
+
+    @state.setter
+    def state(self, state: tuple[int, Array, Array]) -> None:
+        check_array("The checkpoint", state[1], self.codebook.shape)
+        self.step, self._units, self._around.bounds[:] = state[0], nearest.pack(state[1]), state[2]
+
     def learn(self, block: Block, handed: Array | None = None) -> float:
         """Take a step for each float64 row, and return their mean distance to the winners.
 
@@ -81,3 +99,50 @@ class OnlineLearner:
         return online.learn(
             self._units, self._count, rows, rates, radii, self._around, weights, metric, handed
         )
+
+
+@dataclass
+class OnlineTraining:
+    """Takes a learner through its schedule.
+
+    With `blend_from`, the rows are blended from that point to their true values over the first half of it.
+    """
+
+    source: Source
+    learner: OnlineLearner
+    mean_weight: float
+    blend_from: Array | None
+
+    @property
+    def progress(self) -> float:
+        return self.learner.step / self.learner.total
+
+    @property
+    def step(self) -> int:
+        return self.learner.step
+
+    @property
+    def codebook(self) -> Array:
+        return self.learner.codebook
+
+    @property
+    def state(self) -> tuple[int, Array, Array]:
+        return self.learner.state
+
+    @state.setter
+    def state(self, state: tuple[int, Array, Array]) -> None:
+        self.learner.state = state
+
+    def run(self, rng: np.random.Generator, watched: bool) -> Iterator[None]:
+        """Train, and yield after each slice of rows."""
+        units, total = len(self.codebook), self.learner.total
+        for block in presentations(self.source, total, rng, units=units, watched=watched, skip=self.step):
+            self.learn(block)
+            yield
+
+    def learn(self, block: Block) -> None:
+        rows, weights = block
+        if self.blend_from is not None:
+            shares = np.minimum(2 * (self.step + 1 + np.arange(len(rows))) / self.learner.total, 1)
+            rows = self.blend_from + shares[:, None] * (rows - self.blend_from)
+        self.learner.learn(Block(rows, None if weights is None else weights / self.mean_weight))

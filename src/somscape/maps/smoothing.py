@@ -29,7 +29,7 @@ def smooth(
     sums, weights = spread[:, :features], spread[:, features:]
     if weights.min() > 0:
         return sums / weights
-    kept = codebook.copy() if source is target else interpolate(codebook, source, target)
+    kept = codebook.copy() if source == target else interpolate(codebook, source, target)
     return np.divide(sums, weights, out=kept, where=weights > 0)
 
 

@@ -74,6 +74,10 @@ class Survey:
         steps = (scores @ (axes / deviations)).T @ centered
         return deviations * size, basis @ axes, steps
 
+    @property
+    def n_components(self) -> int:
+        return len(self._principal[0])
+
     def project(self, rows: Array) -> Array:
         """Rows as principal components. A missing value counts as the mean."""
         axes = (self._principal[1] * self.metric.factors[:, None]).astype(rows.dtype)

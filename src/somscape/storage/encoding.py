@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from importlib import import_module
+from os import PathLike
 from typing import Any, ClassVar
 
 import numpy as np
@@ -44,6 +45,10 @@ def encode(value: Any, keep: Callable[[Array], int]) -> Any:
         return {"array": keep(value)}
     if isinstance(value, np.random.Generator | np.random.RandomState):
         return None  # A spent generator cannot repeat the fit, so nothing is gained by keeping it.
+    if isinstance(value, PathLike):
+        return None  # It means nothing on another machine, and would tell the file's readers about this one.
+    if hasattr(value, "__array__") and not isinstance(value, Record):
+        return encode(np.asarray(value), keep)
     if isinstance(value, Record):
         state = {name: encode(item, keep) for name, item in vars(value).items() if name not in value._unsaved}
         return {"class": _name_of(type(value)), "state": state}

@@ -1,0 +1,166 @@
+"""A SOM's parameters, checked, with all that was left open filled in from the rows."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from somscape.arrays import Array
+from somscape.engines import Engine, Source
+from somscape.engines.metric import METRICS
+from somscape.engines.scanning import DEVICES
+from somscape.maps import batch
+from somscape.maps.geometry import ROW_HEIGHT
+from somscape.maps.lattice import MAX_UNITS, WRAPPED_AXES, Lattice
+from somscape.maps.online import NEIGHBORHOODS, OnlineLearner, OnlineTraining
+from somscape.maps.parameters import check_choice, check_count, check_number, first_and_last
+from somscape.maps.schedules import SCHEDULES, Schedule
+from somscape.maps.smoothing import interpolate
+from somscape.maps.starts import STARTS, Survey
+
+if TYPE_CHECKING:
+    from somscape.maps.som import SOM
+
+ALGORITHMS = ("auto", "batch", "online")
+EPOCHS = {"auto": 24, "batch": 20}
+STEPS_PER_UNIT = 500  # Kohonen's rule of thumb
+MAX_CODEBOOK_CELLS = 2**28
+
+
+def check_parameters(som: "SOM") -> None:
+    """Refuse a bad parameter, or two that cannot go together."""
+    choices = {"lattice": ROW_HEIGHT, "wrap": WRAPPED_AXES, "algorithm": ALGORITHMS, "schedule": SCHEDULES}
+    for name, names in (
+        choices | {"neighborhood": NEIGHBORHOODS, "metric": METRICS, "device": DEVICES}
+    ).items():
+        check_choice(name, getattr(som, name), names)
+    if isinstance(som.start, str):
+        check_choice("start", som.start, STARTS)
+    check_count("max_units", som.max_units, 4, MAX_UNITS)
+    check_count("epochs", som.epochs, optional=True)
+    check_count("steps", som.steps, optional=True)
+    check_count("n_jobs", som.n_jobs, -1024, 1024, optional=True)
+    check_number("holdout", som.holdout, 0, 0.9)
+    check_number("target_error", som.target_error, optional=True)
+    check_number("tol", som.tol, optional=True)
+    first_and_last("radius", som.radius)
+    first_and_last("rate", som.rate, 1)
+    if som.epochs and som.steps:
+        raise ValueError("Give epochs or steps, not both.")
+    if (reason := _needs_online(som)) and som.algorithm == "batch":
+        raise ValueError(f"{reason} works only with algorithm='online'.")
+    if is_online(som) and (som.shortcut or som.device != "cpu"):
+        raise ValueError(
+            "Online training takes one row at a time: it has no shortcut search, and runs on the CPU."
+        )
+
+
+def is_online(som: "SOM") -> bool:
+    return som.algorithm == "online" or bool(_needs_online(som))
+
+
+def _needs_online(som: "SOM") -> str | None:
+    if som.neighborhood == "mexican-hat":
+        return "The Mexican hat"
+    return "The convex start" if _is_convex(som) else "A number of steps" if som.steps else None
+
+
+def _is_convex(som: "SOM") -> bool:
+    return isinstance(som.start, str) and som.start == "convex"
+
+
+def shape_of(som: "SOM", survey: Survey) -> tuple[int, ...]:
+    """The shape that was asked for, or one that suits the rows."""
+    if som.shape is None and not isinstance(som.start, str) and not hasattr(som.start, "codebook_"):
+        raise ValueError("A starting codebook needs its shape to be given too.")
+    shape = survey.default_shape(som.wrap == "torus", som.max_units) if som.shape is None else som.shape
+    lattice = Lattice.of(shape, som.lattice, som.wrap)
+    if lattice.n_units * len(survey.mean) > MAX_CODEBOOK_CELLS:
+        raise ValueError(f"Units times columns may be at most {MAX_CODEBOOK_CELLS:,}; use a smaller map.")
+    return lattice.sides[-np.size(shape) :]
+
+
+def radius_of(som: "SOM", lattice: Lattice) -> Schedule:
+    """By default from a quarter of the longest side, or from what an enlarged map still lacks."""
+    first, last = first_and_last("radius", som.radius)
+    bubble = som.neighborhood == "bubble"
+    last = (1.0 if bubble else 0.7) if last is None else last
+    if first is None:
+        ordered = max(som.start.shape_) / 1.5 if hasattr(som.start, "shape_") else 4
+        first = max(max(lattice.sides) / ordered * (2 if bubble else 1), last)
+    return Schedule(som.schedule, first, last)
+
+
+def first_codebook(
+    som: "SOM", lattice: Lattice, source: Source, survey: Survey, rng: np.random.Generator
+) -> Array:
+    """The start on `lattice`, which may be a coarser one than the map's own."""
+    if isinstance(som.start, str):
+        return survey.start(som.start, lattice, source, rng)
+    own = Lattice.of(som.shape_, som.lattice, som.wrap)
+    if hasattr(som.start, "shape_"):
+        given = Lattice.of(som.start.shape_, som.start.lattice, som.start.wrap)
+        codebook = as_codebook(som.start.codebook_, given, source.n_features)
+        spacing = tuple(
+            step * n / few for step, n, few in zip(own.spacing, own.sides, given.sides, strict=True)
+        )
+        return interpolate(codebook, replace(given, spacing=spacing, wrap=own.wrap), lattice)
+    codebook = as_codebook(som.start, own, source.n_features)
+    return codebook if lattice == own else interpolate(codebook, own, lattice)
+
+
+def as_codebook(values: Any, lattice: Lattice, features: int | None = None) -> Array:
+    """A float64 copy of a user's codebook, of shape (units, features) or with the lattice's sides first."""
+    if hasattr(values, "fit"):
+        raise ValueError("A map given as the start must be a fitted SOM.")
+    codebook = np.array(values, np.float64, order="C")
+    features = features or (codebook.shape[-1] if codebook.ndim > 1 else 1)
+    if (
+        codebook.size != lattice.n_units * features
+        or not features
+        or codebook.shape[-1:] not in ((features,), (codebook.size,))
+    ):
+        raise ValueError(
+            f"The codebook must have shape ({lattice.n_units}, {features}), not {codebook.shape}."
+        )
+    if not np.isfinite(codebook).all():
+        raise ValueError("The codebook must be finite.")
+    return codebook.reshape(lattice.n_units, features)
+
+
+def batch_training(
+    som: "SOM", lattice: Lattice, source: Source, survey: Survey, rng: np.random.Generator
+) -> batch.BatchTraining:
+    count = som.epochs or EPOCHS[som.algorithm]
+    if som.algorithm == "batch":
+        epochs = batch.plain_epochs(lattice, radius_of(som, lattice).at(np.arange(count), count), source)
+    else:
+        radii = radius_of(som, lattice).at(np.arange(count), count - count // 12)
+        epochs = batch.quick_epochs(lattice, radii, source, som.neighborhood, survey)
+    start = first_codebook(som, epochs[0].lattice, source, survey, rng)
+    engine = Engine(som.n_jobs, som.device)
+    return batch.BatchTraining(source, survey, engine, epochs, som.neighborhood, som.shortcut, start)
+
+
+def online_steps(som: "SOM", lattice: Lattice, n_rows: int | None) -> int:
+    """The length of the schedule. A stream has no number of rows."""
+    if som.epochs and n_rows:
+        return som.epochs * n_rows
+    return som.steps or max(STEPS_PER_UNIT * lattice.n_units, n_rows or 0)
+
+
+def online_training(
+    som: "SOM", lattice: Lattice, source: Source, survey: Survey, codebook: Array, total: int, step: int = 0
+) -> OnlineTraining:
+    first, last = first_and_last("rate", som.rate, 1)
+    learner = OnlineLearner(
+        codebook,
+        lattice,
+        rate=Schedule(som.schedule, 0.5 if first is None else first, 0.02 if last is None else last),
+        radius=radius_of(som, lattice),
+        total=total,
+        metric=survey.metric,
+        neighborhood=som.neighborhood,
+        step=step,
+    )
+    return OnlineTraining(source, learner, survey.mean_weight, survey.mean if _is_convex(som) else None)

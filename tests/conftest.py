@@ -1,0 +1,1 @@
+from browsing import browse, chromium  # noqa: F401
