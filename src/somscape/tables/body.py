@@ -1,0 +1,201 @@
+"""The cells of the chosen table of a grid, without its titles, footers and the notes beside it."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
+
+import numpy as np
+import polars as pl
+
+from somscape.arrays import Array
+from somscape.tables import headers
+from somscape.tables.cells import Cells, tidy, unique_names
+from somscape.tables.columns import Layout, Reading
+from somscape.tables.grid import Grid, Region, find_regions
+from somscape.tables.settings import Settings
+from somscape.tables.wording import count, quote
+
+_TAIL_ROWS = 40
+_TAIL_COLUMNS = 100
+
+
+def choose_region(
+    grid: Grid, title: str, settings: Settings, like: Reading | None
+) -> tuple[Region, list[Region]]:
+    """The table that the settings name, or else the largest; and all the tables found."""
+    if not grid.filled.any():
+        raise ValueError(f"{title} is empty.")
+    if settings.header is not None:
+        regions = [_named_region(grid, settings.header, title)]
+    else:
+        known = like.names if like and like.layout.header is not False else ()
+        regions = find_regions(grid, frozenset(name.casefold() for name in known))
+    if settings.table is None:
+        return max(regions, key=lambda region: region.size), regions
+    if settings.table > len(regions):
+        raise ValueError(
+            f"{title} has {count(len(regions), 'table')}, so there is no table {settings.table}."
+        )
+    return regions[settings.table - 1], regions
+
+
+def _named_region(grid: Grid, header: int, title: str) -> Region:
+    if header > len(grid) or (header and not grid.filled[header - 1].any()):
+        raise ValueError(f"Row {header} of {title} is empty, so it cannot be the header.")
+    start = header or int(grid.filled.any(axis=1).argmax())
+    return Region(header - 1 if header else None, start, len(grid), int(grid.filled.any(axis=0).sum()))
+
+
+class Body:
+    """One table of a grid. If it runs to the end of the grid, `rest` yields the grids that follow."""
+
+    def __init__(
+        self, title: str, grid: Grid, region: Region, rest: Callable[[], Iterable[Grid]] | None = None
+    ) -> None:
+        self._title, self._region, self._rest = title, region, rest
+        self._first = grid[region.start : None if rest else region.stop]
+        self._filled = grid.filled[region.start : region.stop]
+        self._header, self._fields = self._read_header(grid)
+        self._places = self._choose_columns()
+        self._names = unique_names(self._header[place] if self._header else "" for place in self._places)
+        rows = np.flatnonzero(self._filled.any(axis=1))
+        self._sample = self._first.texts(rows[:: 1 + len(rows) // 50], self._places[:_TAIL_COLUMNS])
+        self._notes = self._opening_notes(grid)
+        self._left_out: dict[str, int] = {}
+
+    def cells(self, layout: Layout) -> Cells:
+        """The table's cells. Those of a file that is all in the grid are worked out only once."""
+        layout.header = self._region.header is not None
+        batches = self._batches if self._rest else list(self._batches()).__iter__
+        return Cells(self._title, self._names, batches, layout, self._notes)
+
+    def _read_header(self, grid: Grid) -> tuple[list[str], int | None]:
+        """The names by place, and the number of fields past which a line has too many."""
+        if self._region.header is None:
+            return [], None
+        names = [tidy(name or "") for name in grid.frame.row(self._region.header)]
+        fields, below = int(grid.fields[self._region.header]), self._first.fields[: len(self._filled)]
+        below = below[below > 0]
+        if fields > 1 and len(below) and (below == fields + 1).all() and self._filled[:, fields].mean() > 0.5:
+            return ["", *names[:-1]], fields + 1  # R writes no name over its row names.
+        if names[0] == "#" and len(below) and (below == fields - 1).all():
+            return [*names[1:], ""], fields - 1
+        names[0] = names[0].removeprefix("# ")
+        return names, fields
+
+    def _choose_columns(self) -> Array:
+        shares = self._filled.sum(axis=0) / max(self._filled.any(axis=1).sum(), 1)
+        if not self._header:
+            used = np.flatnonzero(shares)
+            return np.arange(len(shares)) if self._rest else np.arange(used[0], used[-1] + 1)
+        named = np.array(self._header) != ""
+        inside = np.logical_or.accumulate(named) & np.logical_or.accumulate(named[::-1])[::-1]
+        within = np.arange(len(named)) < (self._fields or 0)
+        return np.flatnonzero(named | ((shares > 0.5) & within) | (inside & (shares > 0)))
+
+    def _opening_notes(self, grid: Grid) -> list[str]:
+        header, start = self._region.header, self._region.start
+        used, notes = grid.filled.any(axis=1), []
+        if above := int(used[: start if header is None else header].sum()):
+            notes.append(f"Skipped {count(above, 'row')} above the table; --header names the header's row.")
+        if header is None:
+            notes.append(
+                "Found no header, so the columns are column_1, column_2 and so on; --header 1 corrects that."
+            )
+        elif under := int(used[header + 1 : start].sum()):
+            notes.append(f"Skipped {count(under, 'row')} of units or rules under the header.")
+        return notes
+
+    def _batches(self) -> Iterator[pl.DataFrame]:
+        self._left_out = {}
+        held: Grid | None = None
+        for grid in chain([self._first], self._rest() if self._rest else ()):
+            grid = held + grid if held else grid
+            cut = len(grid) - self._count_footers(grid)
+            yield self._rows(grid[:cut])
+            held = grid[cut:]
+        self._note_losses(held)
+
+    def _count_footers(self, grid: Grid) -> int:
+        """The empty rows, totals and notes at the end. They are data after all if more rows follow."""
+        if not self._sample:
+            return len(grid)
+        tail = grid[-_TAIL_ROWS:]
+        if not self._used(tail).all():
+            tail = grid[max(int(np.flatnonzero(self._used(grid)).max(initial=0)) - _TAIL_ROWS, 0) :]
+        end = int(np.flatnonzero(self._used(tail)).max(initial=-1)) + 1
+        rows = self._widened(tail).texts(slice(0, end), self._places[:_TAIL_COLUMNS])
+        footers = headers.count_footers(rows, self._sample) if end and any(rows[-1]) else 0
+        return len(tail) - end + footers
+
+    def _widened(self, grid: Grid) -> Grid:
+        absent = range(grid.frame.width, self._places[-1] + 1)
+        if not absent:
+            return grid
+        return Grid(
+            grid.frame.with_columns(pl.lit(None, pl.String).alias(str(p)) for p in absent),
+            grid.fields,
+            grid.offset,
+        )
+
+    def _used(self, grid: Grid) -> Array:
+        used: Array = self._widened(grid).filled[:, self._places].any(axis=1)
+        return used
+
+    def _rows(self, grid: Grid) -> pl.DataFrame:
+        self._check_beside(grid)
+        frame = self._widened(grid).frame[:, self._places.tolist()]
+        frame.columns = self._names
+        # In a table of one column, a blank line is a missing value.
+        kept = (grid.fields > 0) | (len(self._names) == 1)
+        if self._header and len(self._names) > 1 and (again := self._header_again(frame)).any():
+            self._lose("repeat", int(again.sum()))
+            kept &= ~again
+        return frame if kept.all() else frame.filter(kept)
+
+    def _header_again(self, frame: pl.DataFrame) -> Array:
+        again = np.ones(frame.height, bool)
+        for column, place in zip(reversed(frame.get_columns()), reversed(self._places), strict=True):
+            if self._header[place] and again.any():
+                again &= column.str.contains(self._header[place], literal=True).fill_null(False).to_numpy()
+        rows = np.flatnonzero(again)
+        names = [self._header[place] for place in self._places]
+        again[rows] = (
+            [[tidy(cell or "") for cell in row] == names for row in frame[rows].rows()]
+            if len(rows)
+            else False
+        )
+        return again
+
+    def _check_beside(self, grid: Grid) -> None:
+        """Count the notes beside the table, and refuse a line that is longer than the header."""
+        others = np.setdiff1d(np.arange(grid.frame.width), self._places)
+        if not len(others):
+            return
+        filled = Grid(grid.frame[:, others.tolist()], grid.fields).filled
+        longer = filled[:, others >= (self._fields or self._places[-1] + 1)].any(axis=1)
+        if longer.any():
+            row = int(longer.argmax())
+            raise ValueError(
+                f"Row {grid.offset + row + 1:,} of {self._title} has {grid.fields[row]} fields, but the header has "
+                f"{self._fields or len(self._names)}. Put quotes around cells that hold the separator, "
+                "or name it with --separator."
+            )
+        self._lose("beside", int(filled.sum()))
+
+    def _lose(self, what: str, n: int) -> None:
+        self._left_out[what] = self._left_out.get(what, 0) + n
+
+    def _note_losses(self, tail: Grid | None) -> None:
+        notes = []
+        if n := self._left_out.get("beside"):
+            notes.append(f"Left out {count(n, 'cell')} beside the table, under no column name.")
+        if n := self._left_out.get("repeat"):
+            notes.append(f"Left out {count(n, 'repeat')} of the header.")
+        if tail and (used := tail.filled.any(axis=1)).any():
+            first = next(filter(None, tail.frame.row(int(used.argmax()))))
+            notes.append(
+                f"Left out {count(int(used.sum()), 'row')} of totals or notes at the end, from {quote(first)}."
+            )
+        if tail and (n := int(((tail.fields > 1) & ~used).sum())):
+            notes.append(f"Left out {count(n, 'empty row')} at the end.")
+        self._notes += [note for note in notes if note not in self._notes]

@@ -1,0 +1,133 @@
+"""The decisions made in reading a table, as a model file keeps them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from somscape.storage.encoding import Record
+from somscape.tables.wording import count, some
+
+KINDS = ("number", "category", "ordered", "date", "identifier", "text", "empty")
+ROLES = ("form", "describe", "ignore")
+MISSING = -1
+UNSEEN = -2
+
+
+@dataclass
+class Column(Record):
+    """What one column is, and how its cells are read.
+
+    Attributes
+    ----------
+    name : str
+    kind : {"number", "category", "ordered", "date", "identifier", "text", "empty"}
+    spelling : str
+        How cells become values: "label", "point", "comma" or "either" (the decimal mark), "day-first",
+        "month-first", "year-first", or "time" (hours since midnight).
+    role : {"form", "describe", "ignore"}
+        What the column does for segments unless the user says otherwise.
+    why : str
+        The reason for a guess that is not plain, and the option that corrects it.
+    label : str
+        What to call the column in a report.
+    missing : int
+        The number of missing cells.
+    missing_codes : list of str
+        Values, such as "-200", that stand for a missing one.
+    levels, level_labels : list of str
+        A category's values, and what to call them.
+    counts : list of int
+        The number of rows at each level.
+    numeric_levels : bool
+        Whether every level is a number.
+    low, high : float or None
+        The range of a number, or of a date in seconds since 1970.
+    whole : bool
+        Whether every number is an integer, or every date has no time of day.
+    distinct : int or None
+        The number of different values; None if there were too many to count.
+    """
+
+    name: str
+    kind: str
+    spelling: str = "label"
+    role: str = "form"
+    why: str = ""
+    label: str = ""
+    missing: int = 0
+    missing_codes: list[str] = field(default_factory=list)
+    levels: list[str] = field(default_factory=list)
+    level_labels: list[str] = field(default_factory=list)
+    counts: list[int] = field(default_factory=list)
+    numeric_levels: bool = False
+    low: float | None = None
+    high: float | None = None
+    whole: bool = False
+    distinct: int | None = None
+
+    @property
+    def has_levels(self) -> bool:
+        """Whether the values are codes into `levels`."""
+        return self.kind in ("category", "ordered")
+
+    @property
+    def has_values(self) -> bool:
+        """Whether `Table.values` has anything for this column."""
+        return self.has_levels or self.kind in ("number", "date")
+
+    @property
+    def summary(self) -> str:
+        """The range, or the commonest levels, in a few words."""
+        if self.has_levels:
+            by_count = sorted(range(len(self.levels)), key=lambda code: -self.counts[code])
+            return (
+                f"{count(len(self.levels), 'level')}: {some([self.level_labels[code] for code in by_count])}"
+            )
+        if self.low is None or self.high is None:
+            return ""
+        return f"{self.show(self.low)} to {self.show(self.high)}"
+
+    def show(self, value: float) -> str:
+        """One value of a number or a date, as text."""
+        if self.kind != "date":
+            return f"{value:.15g}" if self.whole and value == round(value) else f"{value:.6g}"
+        return str(np.datetime64(round(value), "s")).replace("T", " ").removesuffix(" 00:00:00")
+
+    def _check_loaded(self) -> None:
+        if self.kind not in KINDS or not len(self.levels) == len(self.level_labels) == len(self.counts):
+            raise ValueError("a column's kind or levels are wrong")
+
+
+@dataclass
+class Layout(Record):
+    """How a file was laid out. A field is None where the format has no such choice."""
+
+    format: str
+    encoding: str | None = None
+    separator: str | None = None
+    header: bool | None = None
+    sheet: str | None = None
+
+
+@dataclass
+class Reading(Record):
+    """Every decision made in reading a table. Pass it as ``like=`` to read other rows in the same way.
+
+    Attributes
+    ----------
+    columns : list of Column
+        The columns that other rows must have.
+    layout : Layout
+    names : list of str
+        All the columns of the first table, in order.
+    """
+
+    columns: list[Column]
+    layout: Layout
+    names: list[str]
+
+    def only(self, names: Iterable[str]) -> "Reading":
+        """The same reading for just these columns, so that other files need not have the rest."""
+        kept = set(names)
+        return replace(self, columns=[column for column in self.columns if column.name in kept])

@@ -1,0 +1,179 @@
+"""Telling a header, a title and a footer from rows of data. Rows are lists of stripped cells."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+from statistics import median
+from typing import NamedTuple
+
+from somscape.tables.spelling import NO_NUMBER_MARKERS
+
+Row = Sequence[str]
+
+_VALUE = re.compile(
+    r"['(+\-−–$€£¥ .,]*[0-9][-+0-9.,:/'’ \u00a0\u202feETZ]*[%$€£¥)]? ?(?:[AP]M|Kč|zł|kr)?|[-+]?inf"
+)
+_TOTAL = re.compile(r"(?:grand )?totals?|sum|celkem|итого|всего|summe|gesamt|totale?", re.IGNORECASE)
+_NOTE = re.compile(
+    r"[#*©]|(?:source|note|generated|exported|printed|page)s?\b|\(?[0-9,]+ (?:rows|records)", re.I
+)
+_YEAR = re.compile(r"(?:19|20)[0-9]{2}")
+
+
+class Top(NamedTuple):
+    """Where a table begins. `sure` says that the header stands over numbers, or was known beforehand."""
+
+    header: int | None
+    first: int
+    sure: bool
+
+
+def fill(row: Row) -> int:
+    """The number of cells that are not empty."""
+    return len(row) - row.count("")
+
+
+def find_top(rows: Sequence[Row], known: frozenset[str] = frozenset()) -> Top:
+    """The header and the first row of data among the top rows of a block, below any titles.
+
+    `known` holds the column names of an earlier table, in lower case.
+    """
+    for place, row in enumerate(rows):
+        if known and 2 * len(known & {cell.casefold() for cell in row}) > max(fill(row), 1):
+            return Top(place, _after_units(rows, place, value_columns(rows[place + 1 :])), True)
+    body = rows[len(rows) // 2 :]
+    values, width = value_columns(body), median(map(fill, body))
+    first = next((place for place, row in enumerate(rows) if not _is_title(row, width, values)), 0)
+    if not values:
+        first = _fullest(rows, range(first, min(first + 3, len(rows))), margin=1.5)
+        return (
+            Top(None, first, False)
+            if _recurs(rows[first], rows[first + 1 :])
+            else Top(first, first + 1, False)
+        )
+    data = next(
+        (place for place in range(first, len(rows)) if _is_data(rows[place], values, width)), len(rows)
+    )
+    if data < len(rows) - 1 and _numbers_name_columns(
+        rows[data], rows[data + 1 :], values, alone=data == first
+    ):
+        data += 1
+    named = [
+        p
+        for p in range(first, data)
+        if 2 * fill(rows[p]) > width and not _recurs(rows[p], rows[data:], values)
+    ]
+    if not named:
+        return Top(None, first, False)
+    header = _fullest(rows, named, margin=1.0)
+    return Top(header, _after_units(rows, header, values), True)
+
+
+def value_columns(rows: Sequence[Row]) -> list[int]:
+    """The columns that hold mostly numbers or dates."""
+    columns = (
+        [cell for cell in column if cell not in NO_NUMBER_MARKERS] for column in zip(*rows, strict=True)
+    )
+    return [
+        place
+        for place, cells in enumerate(columns)
+        if cells and sum(map(_is_value, cells)) >= 0.7 * len(cells)
+    ]
+
+
+def count_footers(tail: Sequence[Row], body: Sequence[Row]) -> int:
+    """How many of the last rows are empty, totals or notes, given some rows of the table's `body`."""
+    width, values = median(map(fill, body)), value_columns(body)
+    kept = len(tail)
+    for place in reversed(range(len(tail))):
+        row = tail[place]
+        if not any(row):
+            kept = place
+        elif width < 2 or (_is_value(row[0]) and not _NOTE.match(row[0])):
+            break
+        elif _is_total(row, body, values) or (
+            _is_narrow(row, width) and (0 in values or _NOTE.match(row[0]))
+        ):
+            if kept != place + 1:
+                break
+            kept = place
+        elif not _is_narrow(row, width):
+            break
+        elif kept == place + 1 and len(row[0].split()) > 2 + max(len(other[0].split()) for other in body):
+            kept = place
+    return len(tail) - kept
+
+
+def _is_value(cell: str) -> bool:
+    return len(cell) < 50 and _VALUE.fullmatch(cell) is not None
+
+
+def _is_word(cell: str) -> bool:
+    return cell not in NO_NUMBER_MARKERS and not _is_value(cell)
+
+
+def _is_narrow(row: Row, width: float) -> bool:
+    return _is_word(row[0]) and fill(row) <= max(1, width / 3) and not any(map(_is_value, row))
+
+
+def _is_total(row: Row, body: Sequence[Row], values: list[int]) -> bool:
+    place = next(place for place, cell in enumerate(row) if cell)
+    named = _TOTAL.fullmatch(row[place].rstrip(":")) is not None
+    return named and bool(values) and sum(other[place] == row[place] for other in body) < 2
+
+
+def _is_title(row: Row, width: float, values: list[int]) -> bool:
+    """Whether a row is too short to be the header, and is no row of data with many gaps."""
+    if 2 * fill(row) > width and (fill(row) > 1 or width < 2):
+        return False
+    return not values or not any(row) or any(_is_word(cell) for cell in row)
+
+
+def _is_data(row: Row, values: list[int], width: float) -> bool:
+    numbers, words = (sum(test(row[place]) for place in values) for test in (_is_value, _is_word))
+    return numbers > words and 2 * fill(row) > width
+
+
+def _recurs(row: Row, below: Sequence[Row], values: Sequence[int] = ()) -> bool:
+    """Whether a row's words come again in their columns, as the values of categories do and names do not."""
+    others = [other for other in below if other != row]
+    columns = [(cell, [other[place] for other in others]) for place, cell in enumerate(row) if cell]
+    telling = [cell in column for cell, column in columns if 2 * len(set(column)) <= len(column)]
+    if values and not any(_is_word(row[place]) for place in values):
+        return True
+    return 2 * sum(telling) > len(telling) and sum(_is_word(row[place]) for place in values) < 2
+
+
+def _numbers_name_columns(row: Row, below: Sequence[Row], values: list[int], alone: bool) -> bool:
+    """Whether a row's numbers are names: years or wavelengths after a named first column, or 0, 1, 2, ..."""
+    cells = [row[place] for place in values if _is_value(row[place])]
+    if len(cells) < 2 or not all(cell.replace(".", "", 1).isdecimal() for cell in cells):
+        return False
+    steps = {round(float(b) - float(a), 6) for a, b in pairwise(cells)}
+    if any(_is_word(row[place]) for place in values) and min(steps) > 0:
+        return True
+    if all(map(_YEAR.fullmatch, cells)) and 0 not in steps:
+        return not any(_YEAR.fullmatch(below[0][place]) for place in values)
+    even = alone and len(steps) == 1 and steps != {0} and all(map(str.isdecimal, cells))
+    fractions = any("." in other[place] for other in below for place in values)
+    return even and fractions and (len(cells) >= 5 or (len(cells) >= 3 and cells[0] == "0"))
+
+
+def _fullest(rows: Sequence[Row], places: Sequence[int], margin: float) -> int:
+    """The first of these rows, unless a later one has `margin` times as many different cells."""
+    sizes = {place: len(set(rows[place]) - {""}) for place in places}
+    return next(place for place in places if margin * sizes[place] >= max(sizes.values()))
+
+
+def _after_units(rows: Sequence[Row], header: int, values: list[int]) -> int:
+    """The first row below the header that is no row of units or rules."""
+    first = header + 1
+    while first < min(header + 4, len(rows) - 1):
+        cells = [rows[first][place] for place in values if rows[first][place]]
+        words = set(filter(_is_word, cells))
+        ruled = any(rows[first]) and all(re.fullmatch("[-=:+ ]{3,}|", cell) for cell in rows[first])
+        units = len(words) >= 2 and not any(map(_is_value, cells))
+        if not (ruled or units):
+            break
+        first += 1
+    return first

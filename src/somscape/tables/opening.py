@@ -1,0 +1,201 @@
+"""The ways to get a typed table."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import polars as pl
+
+from somscape.tables.cells import Cells, match_names
+from somscape.tables.columns import Column, Reading
+from somscape.tables.files import PathLike, cells_of_files
+from somscape.tables.frames import cells_in_memory
+from somscape.tables.kinds import Typer, with_labels
+from somscape.tables.settings import EVERY_COLUMN, Settings
+from somscape.tables.survey import Probe, Survey
+from somscape.tables.table import Table
+from somscape.tables.tallies import ValueTally
+from somscape.tables.wording import quote, some, unknown
+
+
+def read_table(
+    files: PathLike | Sequence[PathLike], settings: Settings | None = None, **options: Any
+) -> pl.DataFrame:
+    """Read a table as it was saved, and type its columns.
+
+    Parameters
+    ----------
+    files : path or list of paths
+        Delimited text, a workbook, Parquet, JSON Lines, ARFF, ``.npy`` or SOM_PAK data, packed or not;
+        "-" is standard input. Several files with the same columns make one table.
+    settings : Settings, optional
+    **options
+        Fields of `Settings`, such as ``sheet="2024"``, ``decimal="comma"`` or ``kinds={"p6": "category"}``.
+
+    Returns
+    -------
+    polars.DataFrame
+        Numbers are Int64 or Float64, dates are Date or Datetime, and missing cells are null. Integer codes
+        stay integers. `open_table` also tells what was decided, and why.
+
+    Raises
+    ------
+    ValueError
+        If the file cannot be read or is ambiguous. The message names the option that settles it.
+
+    Examples
+    --------
+    >>> read_table("accidents.csv", dates="day-first")  # doctest: +SKIP
+    """
+    return open_table(files, replace(settings or Settings(), **options)).to_frame()
+
+
+def open_table(
+    files: PathLike | Sequence[PathLike], settings: Settings | None = None, like: Reading | None = None
+) -> Table:
+    """Type the columns of a file of any size, keeping their values in a temporary file if they are many.
+
+    Parameters
+    ----------
+    files : path or list of paths
+        As for `read_table`.
+    settings : Settings, optional
+    like : Reading, optional
+        The `reading` of an earlier table, whose kinds, levels and missing codes are then used.
+
+    Returns
+    -------
+    Table
+
+    Examples
+    --------
+    >>> first = open_table("2024.csv")  # doctest: +SKIP
+    >>> open_table("2025.csv", like=first.reading).unseen  # doctest: +SKIP
+    {'region': 12}
+    """
+    paths = [files] if isinstance(files, str | os.PathLike) else list(files)
+    settings = settings or Settings()
+    return type_cells(cells_of_files(paths, settings, like), settings, like)
+
+
+def as_table(X: Any, settings: Settings | None = None, like: Reading | None = None) -> Table:
+    """Make a `Table` of whatever a user passed.
+
+    Parameters
+    ----------
+    X : array of shape (n_rows, n_columns), data frame, path, list of paths, or Table
+        The columns of an array are always numbers, named x0, x1 and so on. A Table is returned as it is,
+        unless it must be read again to follow `like`.
+    settings : Settings, optional
+    like : Reading, optional
+        As for `open_table`. An array's columns are matched by their places.
+
+    Returns
+    -------
+    Table
+
+    Examples
+    --------
+    >>> as_table([[1.0, 2.0], [3.0, 5.0]]).names
+    ['x0', 'x1']
+    """
+    if isinstance(X, Table):
+        return X if like is None or _follows(X, like) else type_cells(X.source, settings or Settings(), like)
+    paths = X if isinstance(X, list | tuple) and X else [X]
+    if all(isinstance(path, str | os.PathLike) for path in paths):
+        return open_table(paths, settings, like)
+    return type_cells(cells_in_memory(X), settings or Settings(), like)
+
+
+def type_cells(cells: Cells, settings: Settings, like: Reading | None = None) -> Table:
+    """Convert and type the columns of some cells."""
+    if not cells.names:
+        raise ValueError(f"{cells.title} has no columns.")
+    if like is None:
+        probes = _new_probes(cells, settings)
+    else:
+        cells = _renamed_like(cells, like)
+        probes = [Probe(c.name, c.kind, c.missing_codes) for c in like.columns if c.has_values]
+    typer = Typer(
+        Survey(cells, probes, settings, like).run(), guess_codes=cells.layout.format not in ("array", "npy")
+    )
+    if cells.layout.format in ("array", "frame"):
+        _refuse_infinite(probes)
+    if like is None:
+        columns = [_new_column(typer, probe, cells, settings) for probe in probes]
+    else:
+        by_name = {probe.name: probe for probe in probes}
+        columns = [
+            typer.bind(c, by_name[c.name]) if c.has_values else c
+            for c in like.columns
+            if c.name in cells.names
+        ]
+    _refuse_unreadable(probes)
+    return Table(cells, typer.store, columns, [*cells.notes, *typer.notes], typer.unseen, typer.unreadable)
+
+
+def _new_probes(cells: Cells, settings: Settings) -> list[Probe]:
+    known = set(cells.names)
+    for name in settings.named_columns():
+        if name not in known and not settings.prepare:  # Preparation may make the column.
+            raise unknown("column", name, cells.names)
+    kinds = cells.kinds | dict.fromkeys([*cells.orders, *settings.orders], "ordered") | settings.kinds
+    kinds = {name: "category" for name, labels in settings.codes.items() if labels} | {
+        n: kind for n, kind in kinds.items() if kind != "empty"
+    }
+    return [Probe(name, kinds.get(name), _missing_codes(settings, name)) for name in cells.names]
+
+
+def _missing_codes(settings: Settings, name: str) -> list[str] | None:
+    given = [settings.missing[key] for key in (EVERY_COLUMN, name) if key in settings.missing]
+    return list(dict.fromkeys(str(code).strip() for codes in given for code in codes)) if given else None
+
+
+def _new_column(typer: Typer, probe: Probe, cells: Cells, settings: Settings) -> Column:
+    order = settings.orders.get(probe.name, cells.orders.get(probe.name)) if probe.kind == "ordered" else None
+    column = typer.decide(probe, order)
+    return with_labels(column, settings.labels.get(probe.name), settings.codes.get(probe.name, {}))
+
+
+def _follows(table: Table, like: Reading) -> bool:
+    def decisions(column: Column) -> tuple[object, ...]:
+        return column.kind, column.levels, column.missing_codes
+
+    own = {column.name: decisions(column) for column in table.columns}
+    return all(own.get(column.name) == decisions(column) for column in like.columns if column.has_values)
+
+
+def _renamed_like(cells: Cells, like: Reading) -> Cells:
+    """The cells under the names that the earlier table gave them."""
+    needed = [column.name for column in like.columns if column.has_values]
+    found = match_names(like.names, cells.names)
+    unnamed = [
+        layout.header is False or layout.format in ("array", "npy") for layout in (cells.layout, like.layout)
+    ]
+    if unnamed[0] or (unnamed[1] and not found):
+        if len(cells.names) == len(like.names):
+            found = dict(zip(like.names, cells.names, strict=True))
+        elif cells.layout.format in ("array", "npy") or not found.keys() >= set(needed):
+            raise ValueError(
+                f"{cells.title} has {len(cells.names)} unnamed columns, but the model was made from {len(like.names)}."
+            )
+    if absent := [name for name in needed if name not in found]:
+        raise ValueError(f"{cells.title} lacks columns that the model needs: {some(absent, 8)}.")
+    return cells.renamed({theirs: ours for ours, theirs in found.items() if ours != theirs})
+
+
+def _refuse_infinite(probes: list[Probe]) -> None:
+    for probe in probes:
+        if isinstance(probe.tally, ValueTally) and probe.tally.infinite is not None:
+            raise ValueError(
+                f"Column {quote(probe.name)} has an infinite value in row {probe.tally.infinite}."
+            )
+
+
+def _refuse_unreadable(probes: list[Probe]) -> None:
+    for probe in probes:
+        if isinstance(probe.tally, ValueTally) and probe.tally.n_strays and not probe.tally.filled:
+            raise ValueError(
+                f"Column {quote(probe.name)} should hold {probe.kind}s, but has only {some(probe.tally.strays)}."
+            )

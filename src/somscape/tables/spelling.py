@@ -1,0 +1,79 @@
+"""The ways in which a column's cells can be spelled, and a first guess at which one is in use."""
+
+from collections.abc import Callable
+from functools import partial
+
+import polars as pl
+
+from somscape.tables import dates, numbers
+
+PARSERS: dict[str, Callable[[pl.Series], pl.Series]] = {
+    "point": numbers.parse_point,
+    "comma": numbers.parse_comma,
+    "either": numbers.parse_either,
+    "year-first": partial(dates.parse_dates, order="year-first"),
+    "day-first": partial(dates.parse_dates, order="day-first"),
+    "month-first": partial(dates.parse_dates, order="month-first"),
+    "time": dates.parse_times,
+}
+NUMBERS = ("point", "comma", "either")
+DATES = ("year-first", "day-first", "month-first")
+RIVALS = {"point": "comma", "comma": "point", "day-first": "month-first", "month-first": "day-first"}
+
+# "None" is not here: in a category it is a real value.
+MISSING_MARKERS = frozenset(
+    {
+        "",
+        "NA",
+        "N/A",
+        "n/a",
+        "N/a",
+        "n.a.",
+        "N.A.",
+        "<NA>",
+        "NaN",
+        "nan",
+        "NAN",
+        "NaT",
+        "NULL",
+        "null",
+        "Null",
+    }
+    | {"?", "-", "--", "---", "–", "—", ".", "..", "\\N", "(null)", "(blank)"}
+    | {"#N/A", "#NA", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"}
+)
+NO_NUMBER_MARKERS = MISSING_MARKERS | {"None", "none", "NONE", "na", "missing", "Missing", "nil"}
+_SAMPLE_CELLS = 200
+
+
+def parse(cells: pl.Series, spelling: str) -> pl.Series:
+    """Cells as Float64, null where they cannot be read. A format's own numbers and dates pass through."""
+    if cells.dtype.is_temporal():
+        return dates.native_values(cells)
+    if cells.dtype.is_numeric() and spelling not in DATES:
+        return cells.cast(pl.Float64)
+    return PARSERS[spelling](cells.cast(pl.String))
+
+
+def readable(cells: pl.Series, spelling: str) -> int:
+    """How many of the cells the spelling reads."""
+    return len(cells) - parse(cells, spelling).null_count()
+
+
+def guess_spelling(cells: pl.Series, choices: tuple[str, ...]) -> str | None:
+    """The first of `choices` that reads the most of a sample, if it reads at least half of the different cells."""
+    if cells.dtype != pl.String:
+        own = "time" if cells.dtype == pl.Time else "year-first" if cells.dtype.is_temporal() else "point"
+        return own if own in choices else None
+    filled = cells.drop_nulls()
+    sample = filled.gather_every(1 + len(filled) // _SAMPLE_CELLS).to_list()
+    distinct = [cell for cell in dict.fromkeys(sample) if cell.strip() not in NO_NUMBER_MARKERS]
+    best, most = None, (len(distinct) - 1) // 2
+    if sum(any(map(str.isdigit, cell[:40])) for cell in distinct) <= max(most, 0):
+        return None
+    for spelling in choices:
+        if (read := readable(pl.Series(distinct), spelling)) > most:
+            best, most = spelling, read
+        if most == len(distinct):
+            break
+    return best

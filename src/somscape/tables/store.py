@@ -1,0 +1,123 @@
+"""A table's values, column by column: compact, in memory while they are small and on disk after that."""
+
+import mmap
+import tempfile
+import threading
+import weakref
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+from typing import IO, NamedTuple
+
+import numpy as np
+
+from somscape.arrays import Array
+from somscape.tables import limits
+
+
+class _Spilled(NamedTuple):
+    offset: int
+    length: int
+    dtype: np.dtype[np.generic]
+
+
+class Store:
+    """Columns cut into chunks at the same rows. Any number of threads may read and append."""
+
+    def __init__(self) -> None:
+        self.bounds = [0]
+        self._chunks: dict[str, list[Array | _Spilled]] = {}
+        self._bytes_held = 0
+        self._file: IO[bytes] | None = None
+        self._lock = threading.Lock()
+
+    def append(self, name: str, values: Array) -> None:
+        """Add the next chunk of a column."""
+        self._chunks.setdefault(name, []).append(self._keep(_compact(values)))
+
+    def drop(self, name: str) -> None:
+        """Forget a column."""
+        chunks = self._chunks.pop(name, [])
+        with self._lock:
+            self._bytes_held -= sum(chunk.nbytes for chunk in chunks if isinstance(chunk, np.ndarray))
+
+    def rewrite(self, name: str, change: Callable[[Array], Array]) -> None:
+        """Replace each chunk of a column with ``change(chunk)``."""
+        chunks = self._chunks[name]
+        self.drop(name)
+        while chunks:
+            self.append(name, change(self._fetch(chunks.pop(0), slice(None))))
+
+    def chunks(self, name: str) -> Iterator[Array]:
+        """A column, a chunk at a time."""
+        return (self._fetch(chunk, slice(None)) for chunk in self._chunks[name])
+
+    def locate(self, rows: slice | Array) -> "Rows":
+        """Work out, once for all columns, where some rows lie."""
+        if isinstance(rows, slice):
+            start, stop, step = rows.indices(self.bounds[-1])
+            return self._locate_range(start, stop) if step == 1 else self.locate(np.arange(start, stop, step))
+        order = np.argsort(rows, kind="stable")
+        ascending = rows[order]
+        if len(rows) and not 0 <= ascending[0] <= ascending[-1] < self.bounds[-1]:
+            raise ValueError(f"Rows are numbered from 0 to {self.bounds[-1] - 1}.")
+        cuts = enumerate(pairwise(np.searchsorted(ascending, self.bounds)))
+        return Rows(
+            len(rows), [(i, ascending[a:b] - self.bounds[i], order[a:b]) for i, (a, b) in cuts if a < b]
+        )
+
+    def _locate_range(self, start: int, stop: int) -> "Rows":
+        pieces: list[tuple[int, slice | Array, slice | Array]] = []
+        chunk, row = int(np.searchsorted(self.bounds, start, "right")) - 1, start
+        while row < stop:
+            first, end = self.bounds[chunk], min(stop, self.bounds[chunk + 1])
+            pieces.append((chunk, slice(row - first, end - first), slice(row - start, end - start)))
+            chunk, row = chunk + 1, end
+        return Rows(max(stop - start, 0), pieces)
+
+    def read(self, name: str, rows: "Rows", out: Array) -> Array:
+        """Copy those rows of a column into `out`, and return it."""
+        for chunk, inside, place in rows.pieces:
+            out[place] = self._fetch(self._chunks[name][chunk], inside)
+        return out
+
+    def _keep(self, values: Array) -> Array | _Spilled:
+        with self._lock:
+            if self._bytes_held + values.nbytes <= limits.MEMORY_BYTES:
+                self._bytes_held += values.nbytes
+                return values
+            if self._file is None:
+                self._file = tempfile.TemporaryFile(prefix="somscape-")  # noqa: SIM115
+                weakref.finalize(self, self._file.close)
+            offset = self._file.seek(0, 2)
+            self._file.write(np.ascontiguousarray(values).data)
+            self._file.flush()
+            return _Spilled(offset, len(values), values.dtype)
+
+    def _fetch(self, chunk: Array | _Spilled, rows: slice | Array) -> Array:
+        if isinstance(chunk, np.ndarray):
+            return chunk[rows]
+        # One chunk is mapped at a time: a map of the whole file would count against a cap on memory.
+        assert self._file is not None
+        skip = chunk.offset % mmap.ALLOCATIONGRANULARITY
+        size = skip + chunk.length * chunk.dtype.itemsize
+        view = mmap.mmap(self._file.fileno(), size, access=mmap.ACCESS_READ, offset=chunk.offset - skip)
+        return np.frombuffer(view, chunk.dtype, chunk.length, skip)[rows]
+
+
+class Rows(NamedTuple):
+    """Some rows, as pieces of (chunk, rows within it, their places in the result)."""
+
+    size: int
+    pieces: list[tuple[int, slice | Array, slice | Array]]
+
+
+def _compact(values: Array) -> Array:
+    """The values in the smallest type that holds them exactly."""
+    size = max(-float(values.min()), float(values.max()))
+    small = np.int8 if size < 2**7 else np.int16 if size < 2**15 else np.int32 if size < 2**31 else None
+    with np.errstate(over="ignore"):
+        for dtype in filter(None, (small, np.float32)):
+            narrow = values.astype(dtype)
+            if values.dtype.kind in "iu" or ((narrow == values) | (values != values)).all():
+                return narrow
+    return values.copy()

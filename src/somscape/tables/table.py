@@ -1,0 +1,189 @@
+"""A typed table that need not fit in memory."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from somscape.arrays import Array
+from somscape.tables import limits
+from somscape.tables.cells import Cells
+from somscape.tables.columns import Column, Reading
+from somscape.tables.spelling import MISSING_MARKERS, NUMBERS
+from somscape.tables.store import Rows, Store
+from somscape.tables.wording import quote, unknown
+
+
+@dataclass(eq=False, repr=False)
+class Table:
+    """Rows whose columns have been typed. `open_table` and `as_table` make one.
+
+    Attributes
+    ----------
+    columns : list of Column
+        The typed columns. A table read ``like=`` another has only the columns of that reading.
+    notes : list of str
+        Whatever was left out, merged or read as missing.
+    unseen : dict
+        For each column, the number of cells with a level that the earlier reading lacks.
+    unreadable : dict
+        For each column, the number of cells that held no number or date and are missing.
+
+    Examples
+    --------
+    >>> table = as_table(pl.DataFrame({"size": ["1,5", "2,25"], "sex": ["f", "F "]}))
+    >>> table.values("size"), table.column("sex").levels
+    (array([1.5 , 2.25]), ['F'])
+    """
+
+    source: Cells
+    store: Store
+    columns: list[Column]
+    notes: list[str] = field(default_factory=list)
+    unseen: dict[str, int] = field(default_factory=dict)
+    unreadable: dict[str, int] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return self.n_rows
+
+    def __repr__(self) -> str:
+        return f"<Table {quote(self.title)}: {self.n_rows:,} rows, {len(self.columns):,} columns>"
+
+    @property
+    def n_rows(self) -> int:
+        """The number of rows."""
+        return self.store.bounds[-1]
+
+    @property
+    def names(self) -> list[str]:
+        """The names of the typed columns."""
+        return list(self._by_name)
+
+    @property
+    def title(self) -> str:
+        """The file's name, or what else to call the table."""
+        return self.source.title
+
+    @property
+    def reading(self) -> Reading:
+        """The decisions made in reading the table."""
+        return Reading(self.columns, self.source.layout, self.source.names)
+
+    @cached_property
+    def _by_name(self) -> dict[str, Column]:
+        return {column.name: column for column in self.columns}
+
+    def column(self, name: str) -> Column:
+        """The column of that name. The error for an unknown one suggests the nearest."""
+        if name not in self._by_name:
+            raise unknown("column", name, self.names)
+        return self._by_name[name]
+
+    def spans(self) -> Iterator[slice]:
+        """Consecutive runs of rows that cover the table, each small enough to work on at once."""
+        size = min(limits.SPAN_ROWS, limits.batch_rows(len(self.columns)))
+        return (slice(start, min(start + size, self.n_rows)) for start in range(0, self.n_rows, size))
+
+    def values(self, name: str, rows: slice | Array | Rows = slice(None)) -> Array:
+        """The values of a number, date or category.
+
+        Parameters
+        ----------
+        name : str
+        rows : slice or array of int, optional
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            float64 for numbers and for dates (seconds since 1970), with NaN where missing. For categories,
+            int32 places in the column's `levels`, or `MISSING` (-1) or `UNSEEN` (-2).
+        """
+        column = self.column(name)
+        if not column.has_values:
+            raise ValueError(f"Column {quote(name)} has no values to work with: its kind is {column.kind}.")
+        located = rows if isinstance(rows, Rows) else self.store.locate(rows)
+        return self.store.read(
+            name, located, np.empty(located.size, np.int32 if column.has_levels else float)
+        )
+
+    def batches(self) -> Iterator[tuple[slice, pl.DataFrame]]:
+        """Every row as it was typed, in batches, each with its place in the table."""
+        start = 0
+        for batch in filter(len, self.source.batches()):
+            yield slice(start, start + batch.height), batch
+            start += batch.height
+
+    def cells(self, indices: Sequence[int] | Array) -> pl.DataFrame:
+        """Some rows as they were typed, in the order asked for. This reads the file again, up to the last."""
+        wanted = np.asarray(indices, np.int64)
+        self.store.locate(wanted)
+        order = np.argsort(wanted, kind="stable")
+        ascending, found = wanted[order], []
+        for span, batch in self.batches():
+            first, last = np.searchsorted(ascending, [span.start, span.stop])
+            if last > first or not found:
+                found.append(_detached(batch[ascending[first:last] - span.start]))
+            if last == len(wanted):
+                break
+        return pl.concat(found, how="vertical_relaxed")[np.argsort(order)]
+
+    def text(self, name: str) -> pl.Series:
+        """A whole column as it was typed."""
+        if name not in self.source.names:
+            raise unknown("column", name, self.source.names)
+        return pl.concat(batch.get_column(name).cast(pl.String) for _, batch in self.batches())
+
+    def to_frame(self) -> pl.DataFrame:
+        """The table as a polars frame in memory, with nulls for missing values. See `read_table`."""
+        plain = [column.name for column in self.columns if not column.has_values]
+        typed = (
+            pl.concat((b.select(map(b.get_column, plain)) for _, b in self.batches()), how="vertical_relaxed")
+            if plain
+            else pl.DataFrame()
+        )
+        return pl.DataFrame(
+            [self._series(c) if c.has_values else _cleaned(typed.get_column(c.name), c) for c in self.columns]
+        )
+
+    def _series(self, column: Column) -> pl.Series:
+        values = self.values(column.name)
+        if column.has_levels:
+            return _level_series(column).gather(np.where(values < 0, len(column.levels), values))
+        series = pl.Series(column.name, values, nan_to_null=True)
+        if column.kind == "date":
+            moments = (series * 1e6).round().cast(pl.Int64).cast(pl.Datetime("us"))
+            return moments.cast(pl.Date) if column.whole else moments
+        if column.spelling == "time":
+            return (series % 24 * 3.6e9).round().cast(pl.Int64).__mul__(1000).cast(pl.Time)
+        exact = column.whole and max(-(column.low or 0), column.high or 0) < 2**53
+        return series.cast(pl.Int64) if exact else series
+
+
+def _detached(rows: pl.DataFrame) -> pl.DataFrame:
+    """A copy that does not keep the text of its whole batch alive."""
+    return pl.DataFrame(
+        [pl.Series(c.name, c.to_list(), c.dtype) if c.dtype == pl.String else c for c in rows]
+    )
+
+
+def _level_series(column: Column) -> pl.Series:
+    """A category's levels and a last null, in a type from which it would be read as a category again."""
+    levels = pl.Series(column.name, [*column.levels, None], pl.String)
+    if column.spelling in NUMBERS:
+        return levels.cast(pl.Float64).cast(pl.Int64)
+    if column.kind == "ordered":
+        return levels.cast(pl.Enum(column.levels))
+    return levels.cast(pl.Categorical) if column.numeric_levels and not column.why else levels
+
+
+def _cleaned(cells: pl.Series, column: Column) -> pl.Series:
+    if cells.dtype != pl.String:
+        return cells
+    cells = cells.str.strip_chars()
+    cells = cells.set(cells.is_in([*MISSING_MARKERS, *column.missing_codes]).fill_null(False), None)
+    if column.spelling in NUMBERS:
+        numbers = cells.cast(pl.Float64, strict=False)
+        return numbers.cast(pl.Int64, strict=False) if numbers.null_count() == cells.null_count() else cells
+    return cells

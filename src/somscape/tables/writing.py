@@ -1,0 +1,150 @@
+"""Writing CSV files that are safe to open in a spreadsheet."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from somscape.arrays import Array
+from somscape.storage import replacing
+from somscape.tables.cells import flat
+from somscape.tables.spelling import NO_NUMBER_MARKERS, NUMBERS, parse
+from somscape.tables.table import Table
+
+Added = Mapping[str, Array | pl.Series]
+
+_FORMULA_START = r"^[-=+@\t\r]"
+# No name, bracket or operator fits in this, so a spreadsheet can take it only as a number.
+_SIGNED_NUMBER = (
+    r"^[-+]\p{Sc}?(?:[0-9]+(?:[.,' \u00a0\u202f][0-9]+)*[.,]?|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?\s?[%\p{Sc}]? *$"
+)
+
+
+def defuse(cells: pl.Series) -> pl.Series:
+    """Put an apostrophe before each cell that is no number and that a spreadsheet would run as a formula.
+
+    Examples
+    --------
+    >>> defuse(pl.Series(["=1+1", "-1,5", "007"])).to_list()
+    ["'=1+1", '-1,5', '007']
+    """
+    if cells.dtype != pl.String:
+        return cells
+    suspects = cells.str.contains(_FORMULA_START).arg_true()
+    if not len(suspects):
+        return cells
+    typed = cells.gather(suspects)
+    risky = ~typed.str.contains(_SIGNED_NUMBER)
+    return cells.clone().scatter(suspects.filter(risky), "'" + typed.filter(risky)) if risky.any() else cells
+
+
+def write_csv(frame: pl.DataFrame, path: str | os.PathLike[str]) -> None:
+    """Write a frame as UTF-8 with commas, whole or not at all, with no cell or name that runs as a formula.
+
+    Examples
+    --------
+    >>> write_csv(pl.DataFrame({"note": ["=1+1"]}), "notes.csv")  # doctest: +SKIP
+    """
+    with replacing(path) as scratch:
+        _append(_safe(frame), scratch)
+
+
+def write_rows(
+    table: Table,
+    path: str | os.PathLike[str],
+    added: Callable[[slice], Added],
+    split_by: str | None = None,
+    split_path: Callable[[Any], Path | None] | None = None,
+    fill: Callable[[slice], Mapping[str, pl.Series]] | None = None,
+) -> list[str]:
+    """Write every row as it was typed, in order, with more columns after the table's own.
+
+    Parameters
+    ----------
+    table : Table
+    path : path
+        Written whole or not at all.
+    added : callable
+        Takes a slice of rows and returns the new columns for them, by name. NaN is written as an empty cell.
+        A name that the table already has gains the prefix ``somscape_``.
+    split_by : str, optional
+        One of the new columns. Each row is also written to the file for its value there.
+    split_path : callable, optional
+        Takes such a value and returns its file, or None for none.
+    fill : callable, optional
+        Takes a slice of rows and returns, by column, the text to put in its missing cells.
+
+    Returns
+    -------
+    list of str
+        The names that the new columns were given.
+
+    Examples
+    --------
+    >>> write_rows(table, "rows.csv", lambda rows: {"segment": labels[rows]})  # doctest: +SKIP
+    ['segment']
+    """
+    with ExitStack() as files:
+        whole = files.enter_context(replacing(path))
+        parts: dict[Any, Path | None] = {}
+        for span, batch in table.batches():
+            columns = added(span)
+            names = _free_names(columns, table.source.names)
+            new = [pl.Series(names[name], values) for name, values in columns.items()]
+            batch = _filled(table, span, batch, fill(span)) if fill else batch
+            rows = _safe(batch.hstack(new))
+            _append(rows, whole)
+            if split_by is None or split_path is None:
+                continue
+            keys = (
+                pl.Series("key", columns[split_by]).to_frame().with_row_index().group_by("key").agg("index")
+            )
+            for key, places in zip(keys["key"], keys["index"], strict=True):
+                if key not in parts:
+                    target = split_path(key)
+                    parts[key] = target and files.enter_context(replacing(target))
+                if part := parts[key]:
+                    _append(rows[places], part)
+    return list(names.values())
+
+
+def _free_names(wanted: Iterable[str], taken: list[str]) -> dict[str, str]:
+    used, names = {name.casefold() for name in taken}, {}
+    for name in wanted:
+        names[name] = name
+        while names[name].casefold() in used:
+            names[name] = f"somscape_{names[name]}"
+        used.add(names[name].casefold())
+    return names
+
+
+def _filled(table: Table, span: slice, batch: pl.DataFrame, fills: Mapping[str, pl.Series]) -> pl.DataFrame:
+    """The batch with its missing cells replaced. A cell that only could not be read is the user's, and stays."""
+    for name, texts in fills.items():
+        column, values, typed = (
+            table.column(name),
+            table.values(name, span),
+            batch.get_column(name).cast(pl.String),
+        )
+        gaps = pl.Series(values == -1 if column.has_levels else values != values)
+        texts = pl.Series(texts).cast(pl.String)
+        if column.spelling in NUMBERS and not column.has_levels:
+            blank = typed.str.strip_chars().is_in([*NO_NUMBER_MARKERS, *column.missing_codes]).fill_null(True)
+            gaps &= blank | parse(typed, column.spelling).is_not_null()
+            texts = texts.str.replace(".", ",", literal=True) if column.spelling == "comma" else texts
+        batch = batch.with_columns(texts.zip_with(gaps & texts.is_not_null(), typed).alias(name))
+    return batch
+
+
+def _safe(frame: pl.DataFrame) -> pl.DataFrame:
+    return pl.DataFrame([c.fill_nan(None) if c.dtype.is_float() else defuse(c) for c in flat(frame)])
+
+
+def _append(rows: pl.DataFrame, path: Path) -> None:
+    with path.open("ab") as file:
+        if file.tell() == 0:
+            defuse(pl.Series(rows.columns)).to_frame().transpose().write_csv(file, include_header=False)
+        rows.write_csv(file, include_header=False)
