@@ -9,7 +9,7 @@ from scipy import sparse
 from somscape.arrays import Array
 from somscape.engines.metric import Metric
 from somscape.engines.screens import Balls, Screen, Shortcut
-from somscape.engines.sources import Block
+from somscape.engines.sources import LARGEST_VALUE, Block
 from somscape.engines.totals import Totals, Want
 from somscape.kernels import frames, nearest, search, tally
 from somscape.kernels.lanes import HAS_SHORT_PRODUCTS
@@ -93,7 +93,7 @@ class Search:
         search.settle(
             doubtful, self._packed, len(self.codebook), self.metric.weights, self.metric.code, settled
         )
-        if settled[0].min() == search.DOUBTFUL or np.isinf(doubtful).any():
+        if settled[0].min() == search.DOUBTFUL or (abs(doubtful) > LARGEST_VALUE).any():
             raise UnmeasurableRow("A row holds an infinite value.")
         found[:, rows] = settled
         return bool(np.isnan(doubtful).any())

@@ -46,7 +46,7 @@ def encode(value: Any, keep: Callable[[Array], int]) -> Any:
     if isinstance(value, np.random.Generator | np.random.RandomState):
         return None  # A spent generator cannot repeat the fit, so nothing is gained by keeping it.
     if isinstance(value, PathLike):
-        return None  # It means nothing on another machine, and would tell the file's readers about this one.
+        return str(value)
     if hasattr(value, "__array__") and not isinstance(value, Record):
         return encode(np.asarray(value), keep)
     if isinstance(value, Record):

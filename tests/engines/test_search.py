@@ -1,0 +1,135 @@
+import os
+import platform
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import plain_som
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from somscape import SOM
+from somscape.engines import ArraySource, Engine, Metric, Search, Want
+
+METRICS = ["euclidean", "cityblock", "chebyshev", "cosine"]
+
+
+def sheet_rows(count, features, gaps=0.0, seed=0):
+    """Rows near a plane, so that a trained map lets the search rule patches out."""
+    rng = np.random.default_rng(seed)
+    rows = rng.normal(size=(count, 2)) @ rng.normal(size=(2, features)) + 0.05 * rng.normal(size=(count, features))
+    rows[rng.random(rows.shape) < gaps] = np.nan
+    return rows
+
+
+@pytest.mark.parametrize("gaps", [0, 0.1])
+@pytest.mark.parametrize("metric", METRICS)
+def test_large_search_finds_the_true_winners(metric, gaps):
+    rows, weights = sheet_rows(4001, 19, gaps), np.linspace(0, 2, 19)
+    rows[7] *= 1e6
+    codebook = SOM((27, 23)).fit(sheet_rows(2000, 19)).codebook_
+    som = SOM.from_codebook(codebook, (27, 23), metric=metric, column_weights=weights)
+    totals = som.scan(rows, winners=True, distances=True)
+    assert_array_equal(totals.winners, plain_som.winners(rows, codebook, metric, weights))
+    expected = [plain_som.distances(row, codebook, metric, weights).min() for row in rows[:200]]
+    assert_allclose(totals.distances[:200], expected, rtol=1e-9, atol=1e-14)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_winners_are_exact_at_any_size_and_scale(seed):
+    rng = np.random.default_rng(seed)
+    rows, features, units = rng.integers(1, 200), rng.integers(1, 70), rng.integers(1, 90)
+    scale, shift = 10.0 ** rng.integers(-30, 30), 10.0 ** rng.integers(0, 8)
+    X, codebook = (scale * (rng.normal(size=(n, features)) + shift * rng.integers(-1, 2, (n, 1))) for n in (rows, units))
+    X = X.astype(np.float32) if seed % 2 and scale < 1e25 else X
+    assert_array_equal(SOM.from_codebook(codebook, int(units)).predict(X), plain_som.winners(X, codebook))
+
+
+@pytest.mark.parametrize(
+    ("units", "row", "dtype", "distance"),
+    [
+        ([1e8, 1e8 + 1], 1e8 + 0.9, np.float64, 0.1),
+        ([10_000, 10_001], 10_000.75, np.float32, 0.25),
+        ([1e30, 2e30], 1.75e30, np.float32, 2.5e29),
+        ([1e-30, 2e-30], 1.75e-30, np.float32, 2.5e-31),
+        ([0, 1e-30], 1e30, np.float64, None),
+    ],
+)
+def test_awkward_magnitudes(units, row, dtype, distance):
+    som, X = SOM.from_codebook(np.c_[units], 2), np.array([[row]], dtype)
+    assert som.predict(X) == (1 if distance else 0)
+    assert som.quantization_error(X) == pytest.approx(distance or row, rel=1e-6, abs=0)
+
+
+def test_two_tight_clusters_far_apart():
+    rng = np.random.default_rng(0)
+    X, codebook = (1e4 * rng.choice([-1, 1], (n, 1)) + 1e-3 * rng.normal(size=(n, 8)) for n in (4000, 600))
+    assert_array_equal(SOM.from_codebook(codebook, (20, 30)).predict(X), plain_som.winners(X, codebook))
+
+
+def test_ties_go_to_the_lowest_unit():
+    rng = np.random.default_rng(0)
+    X, codebook = rng.integers(3, size=(5000, 6)), rng.integers(3, size=(600, 6)).astype(float)
+    assert_array_equal(SOM.from_codebook(codebook, (20, 30)).predict(X), plain_som.winners(X, codebook))
+    assert not SOM.from_codebook(np.ones((40, 6)), (5, 8)).predict(X).any()
+
+
+def test_cosine_puts_zero_vectors_at_right_angles():
+    som = SOM.from_codebook([[-1, 0], [0, 0], [1, 3]], 3, metric="cosine")
+    totals = som.scan([[1, 0], [1, -2], [0, 0]], winners=True, distances=True)
+    assert totals.winners.tolist() == [2, 1, 0]
+    assert_allclose(totals.distances, [1 - 0.1**0.5, 1, 1])
+
+
+def test_totals_add_up_over_blocks():
+    rows, weights = sheet_rows(9000, 7), np.random.default_rng(1).random(9000)
+    rows[6000::3, 2], rows[11] = np.nan, np.nan
+    som = SOM((25, 24)).fit(rows)
+    search = Search(som.codebook_, Metric.euclidean(7), som._lattice().order)
+    totals = Engine().scan(ArraySource(rows, weights), search, Want(*[True] * 5))
+    rows, weights = np.delete(rows, 11, 0), np.delete(weights, 11)
+    distances = np.array([plain_som.distances(row, som.codebook_) for row in rows])
+    first, second = np.argsort(distances, 1)[:, :2].T
+    won = np.eye(600)[first].T * weights
+    assert (totals.winners[11], np.isnan(totals.distances[11])) == (-1, True)
+    assert_allclose(totals.hits, won.sum(1))
+    assert_allclose(totals.sums, won @ np.nan_to_num(rows), atol=1e-12)
+    assert_allclose(totals.observed, won @ ~np.isnan(rows))
+    assert_allclose(totals.error, won @ distances.min(1))
+    assert_allclose(totals.squared_error, won @ distances.min(1) ** 2)
+    assert abs(totals.pairs.toarray() - won @ np.eye(600)[second]).sum() < 4  # The third may tie in float32.
+
+
+@pytest.mark.parametrize("value", [np.inf, -np.inf, 1e200])
+@pytest.mark.parametrize("parameters", [{}, {"algorithm": "online"}, {"metric": "cosine"}, {"column_weights": [1, 1, 0]}])
+def test_an_infinite_cell_is_named(parameters, value):
+    rows = sheet_rows(30_000, 3)
+    rows[29_123, 2 if np.isinf(value) else 1] = value
+    with pytest.raises(ValueError, match=r"Row 29123, column [12]"):
+        SOM((4, 4), **parameters).fit(rows)
+
+
+TARGET_CHECK = """
+import numpy as np, plain_som
+from somscape import SOM
+from somscape.kernels import lanes
+rng = np.random.default_rng(0)
+X = rng.normal(size=(3001, 2)) @ rng.normal(size=(2, 21)) + 0.05 * rng.normal(size=(3001, 21))
+X[rng.random(X.shape) < 0.05] = np.nan
+start, m = np.nan_to_num(X[:598]), plain_som.lattice_distances((26, 23))
+som = SOM((26, 23), algorithm="batch", epochs=2, radius=(3, 1), start=start).fit(X)
+np.testing.assert_allclose(som.codebook_, plain_som.batch(X, start, m, [3, 1]), atol=1e-9)
+som = SOM.from_codebook(start, (26, 23), radius=2, rate=0.1).partial_fit(X[:50])
+np.testing.assert_allclose(som.codebook_, plain_som.online(X[:50], start, m, [0.1] * 50, [2] * 50), atol=1e-6)
+print(lanes.REGISTER_BYTES)
+"""
+
+
+@pytest.mark.parametrize(("name", "features", "width"), [("generic", "", 16), ("haswell", "+avx,+avx2,+fma", 32)])
+def test_other_processors(name, features, width):
+    if features and platform.machine().lower() not in ("x86_64", "amd64"):
+        pytest.skip("needs an x86 processor")
+    target = {"NUMBA_CPU_NAME": name, "NUMBA_CPU_FEATURES": features, "PYTHONPATH": str(Path(plain_som.__file__).parent)}
+    run = subprocess.run([sys.executable, "-c", TARGET_CHECK], env=os.environ | target, capture_output=True, text=True)
+    assert run.stdout.split() == [str(width)], run.stderr
