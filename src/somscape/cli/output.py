@@ -53,6 +53,12 @@ def output_file(path: Path) -> Iterator[Path]:
         yield scratch / path.name
 
 
+def named_after(file: str, ending: str) -> Path:
+    """A path in the current folder: "data/sales.csv.gz" and "-map" give "sales-map"."""
+    stem = Path(Path(file).name.removesuffix(".gz")).stem
+    return Path(f"{'table' if file == '-' else stem}{ending}")
+
+
 def is_foreign(path: Path) -> bool:
     """Whether `path` holds something that somscape did not write, or that was edited since."""
     if path.is_symlink() or not path.is_file():

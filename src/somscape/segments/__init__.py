@@ -1,5 +1,7 @@
 """From a table to explained segments."""
 
+from somscape.segments.demo import penguins
+from somscape.segments.distances import Yardstick
 from somscape.segments.findings import (
     Fact,
     Histogram,
@@ -12,8 +14,11 @@ from somscape.segments.findings import (
     Unusual,
 )
 from somscape.segments.grouping import group_units
+from somscape.segments.scoring import Drift, Scored
+from somscape.segments.segmenter import Segmenter
 
 __all__ = [
+    "Drift",
     "Fact",
     "Histogram",
     "Outcome",
@@ -21,7 +26,11 @@ __all__ = [
     "Reading",
     "RowSample",
     "Rule",
+    "Scored",
     "Segment",
+    "Segmenter",
     "Unusual",
+    "Yardstick",
     "group_units",
+    "penguins",
 ]

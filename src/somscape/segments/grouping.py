@@ -89,7 +89,10 @@ def group_units(
         if X is None:
             grouping = Grouping(map, chosen, map.hits_ if map.hits_.any() else np.ones(len(map.hits_)))
         else:
-            grouping = Grouping.of_rows(map, chosen, X if isinstance(X, Source) else _as_source(X))
+            source = X if isinstance(X, Source) else _as_source(X)
+            totals = map.scan(source, winners=True)
+            sample = Sample.of(source, map, totals.winners)
+            grouping = Grouping(map, chosen, totals.hits, sample.means, sample.rows)
         check_count("n_groups", n_groups, 1, grouping.most)
         return grouping.split(n_groups)
 
@@ -106,12 +109,6 @@ class Grouping:
     hits: Array
     means: Array | None = None
     rows: Array | None = None
-
-    @classmethod
-    def of_rows(cls, map: Map, method: Method, source: Source) -> "Grouping":
-        totals = map.scan(source, sums=True, winners=True)
-        means = totals.means(map.codebook_)
-        return cls(map, method, totals.hits, means, Sample.of(source, totals.winners, means).rows)
 
     @property
     def most(self) -> int:

@@ -54,15 +54,14 @@ class Nodes:
         return nearest(self.points, self.points, min(32, len(self)))
 
     @cached_property
-    def remoteness(self) -> Array:
-        """How far each node has to reach for more than a few rows. It is 0 if it holds them itself."""
+    def reach(self) -> Array:
+        """The node up to which each has to reach to gather more than a few rows: itself, if it holds them."""
         total = self.hits.sum()
         enough = self.hits[self.by_distance].cumsum(axis=1) >= min(
             max(FEW_ROWS, FEW_SHARE * total), total / 4
         )
         enough[:, -1] = True
-        nodes = np.arange(len(self))
-        return np.asarray(np.sqrt(self.squared[nodes, self.by_distance[nodes, enough.argmax(axis=1)]]))
+        return np.asarray(self.by_distance[np.arange(len(self)), enough.argmax(axis=1)])
 
 
 def nearest(rows: Array, points: Array, count: int) -> Array:

@@ -1,32 +1,64 @@
 """The sample of rows on which gaps, rules and steadiness are worked out."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from somscape.arrays import Array
-from somscape.engines import Source
+from somscape.engines import ArraySource, Source
+from somscape.maps import Map
 
 MOST_ROWS = 20_000
 LEAST_ROWS = 2_000
 MOST_CELLS = 2**23
 
 
-class Sample(NamedTuple):
-    """Rows that have a unit: their positions in order, their units, and their values with gaps filled."""
+@dataclass
+class Sample:
+    """Rows that have a unit, in the table's order.
+
+    Attributes
+    ----------
+    index, units : ndarray of shape (rows,)
+        Each row's position in the table, and its winner.
+    rows : ndarray of shape (rows, features)
+        Their values, with gaps filled from `means`.
+    means : ndarray of shape (units, features)
+        The mean of each unit's rows, or its vector if it has none.
+    has_gaps : ndarray of shape (rows,)
+    """
 
     index: Array
     units: Array
     rows: Array
+    means: Array
+    has_gaps: Array
 
     @classmethod
-    def of(cls, source: Source, winners: Array, means: Array) -> "Sample":
+    def of(cls, source: Source, fitted: Map, winners: Array) -> "Sample":
         """Draw the same sample on every call: all rows, if they are few."""
         size = int(np.clip(MOST_CELLS // source.n_features, LEAST_ROWS, MOST_ROWS))
-        placed = np.flatnonzero(winners >= 0) if winners.min() < 0 else len(winners)
-        count = placed if isinstance(placed, int) else len(placed)
-        index = np.sort(np.random.default_rng(0).choice(placed, min(size, count), replace=False))
-        rows, units = source.take(index).values.astype(np.float64), winners[index]
-        row, column = np.nonzero(np.isnan(rows))
+        index = _placed_rows(winners, size)
+        values, units = source.take(index).values, winners[index]
+        means = fitted.scan(ArraySource(values), sums=True).means(fitted.codebook_)
+        rows = values.astype(np.float64)
+        gaps = np.isnan(values)
+        row, column = np.nonzero(gaps)
         rows[row, column] = means[units[row], column]
-        return cls(index, units, rows)
+        return cls(index, units, rows, means, gaps.any(axis=1))
+
+    @cached_property
+    def norms(self) -> Array:
+        """Each row's squared length."""
+        return np.asarray(np.einsum("ij,ij->i", self.rows, self.rows))
+
+
+def _placed_rows(winners: Array, size: int) -> Array:
+    """About `size` of the rows that have a unit, without listing them all."""
+    placed = np.count_nonzero(winners >= 0)
+    if not placed:
+        raise ValueError("No row has a value in the columns that form the segments.")
+    count = min(len(winners), size * len(winners) // placed)
+    drawn = np.sort(np.random.default_rng(0).choice(len(winners), count, replace=False))
+    return drawn[winners[drawn] >= 0]

@@ -103,10 +103,10 @@ def _specks(nodes: Nodes) -> Array:
     """Number the specks, and give -1 to every other node."""
     specks = np.full(len(nodes), -1)
     if len(nodes) > 2:
-        spacing = np.sqrt(nodes.squared[np.arange(len(nodes)), nodes.by_distance[:, 1]])
-        usual = np.quantile(
-            np.maximum(spacing, nodes.remoteness), 0.9, weights=nodes.hits, method="inverted_cdf"
+        spacing, remoteness = np.sqrt(
+            nodes.squared[np.arange(len(nodes)), [nodes.by_distance[:, 1], nodes.reach]]
         )
-        far = np.flatnonzero(nodes.remoteness > FAR * usual)
+        usual = np.quantile(np.maximum(spacing, remoteness), 0.9, weights=nodes.hits, method="inverted_cdf")
+        far = np.flatnonzero(remoteness > FAR * usual)
         specks[far] = connected_components(nodes.squared[np.ix_(far, far)] <= (FAR * usual) ** 2)[1]
     return specks

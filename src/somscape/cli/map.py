@@ -1,0 +1,190 @@
+"""`somscape map`: from a table to explained segments."""
+
+import re
+import sys
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from somscape.cli.inspect import show_reading
+from somscape.cli.output import is_foreign, named_after, output_folder
+from somscape.cli.reading import Files, reading_options
+from somscape.cli.summary import show_segments
+from somscape.cli.terminal import compile_notice, note, progress, say
+
+if TYPE_CHECKING:
+    from somscape.segments import Segmenter
+    from somscape.tables import Settings
+
+RESULTS = ("report.html", "rows.csv", "profiles.csv", "summary.json", "model.somscape")
+OPTIONAL_RESULTS = ("profiles.xlsx", "segment-[0-9]*.csv", "settings-used.toml")
+SHARED_KEYS = ("segments", "method", "weighted", "neighbors_only", "on", "seed")
+
+
+def _option(panel: str, placeholder: str, text: str) -> Any:
+    return typer.Option(metavar=placeholder, help=text, rich_help_panel=panel, show_default=False)
+
+
+def _flag(panel: str, name: str, text: str) -> Any:
+    return typer.Option(name, help=text, rich_help_panel=panel, show_default=False)
+
+
+@reading_options()
+def command(
+    context: typer.Context,
+    files: Files,
+    settings: "Settings",
+    out: Annotated[
+        Path | None, _option("Results", "DIR", "By default NAME-map, in the current folder.")
+    ] = None,
+    split: Annotated[bool, _flag("Results", "--split", "Also write one file for each segment.")] = False,
+    workbook: Annotated[bool, _flag("Results", "--workbook", "Also write profiles.xlsx.")] = False,
+    report_rows: Annotated[
+        Literal["sample", "all-columns", "none"],
+        _option("Results", "WHICH", "sample (without identifiers and free text), all-columns or none."),
+    ] = "sample",
+    no_open: Annotated[bool, _flag("Results", "--no-open", "Do not open the report in a browser.")] = False,
+    segments: Annotated[int | None, _option("Segments", "K", "How many; by default chosen for you.")] = None,
+    method: Annotated[
+        str | None, _option("Segments", "NAME", "auto, kmeans, ward, single, complete or average.")
+    ] = None,
+    neighbors_only: Annotated[
+        bool, _flag("Segments", "--neighbors-only", "Link only neighboring units.")
+    ] = False,
+    seed: Annotated[
+        int | None, _option("Segments", "N", "For whatever is drawn at random; 0 by default.")
+    ] = None,
+    model: Annotated[
+        str | None, _option("Map", "NAME", "som (the default), cells, gas, tree or multilayer.")
+    ] = None,
+    max_units: Annotated[
+        int | None, _option("Map", "N", "By default 5 * sqrt(rows), and at most 900.")
+    ] = None,
+    epochs: Annotated[int | None, _option("Map", "N", "Passes over the rows.")] = None,
+    shape: Annotated[str | None, _option("SOM", "ROWSxCOLUMNS", "Such as 20x30.")] = None,
+    lattice: Annotated[str | None, _option("SOM", "NAME", "hex or rect.")] = None,
+    wrap: Annotated[str | None, _option("SOM", "NAME", "none, cylinder or torus.")] = None,
+    metric: Annotated[
+        str | None, _option("SOM", "NAME", "euclidean, cityblock, chebyshev or cosine.")
+    ] = None,
+    algorithm: Annotated[str | None, _option("SOM", "NAME", "auto, batch or online.")] = None,
+    neighborhood: Annotated[str | None, _option("SOM", "NAME", "gaussian, bubble or mexican-hat.")] = None,
+    radius: Annotated[
+        str | None, _option("SOM", "FIRST,LAST", "In lattice steps; auto,0.5 by default.")
+    ] = None,
+    start: Annotated[str | None, _option("SOM", "NAME", "pca, rows, random or convex.")] = None,
+    schedule: Annotated[str | None, _option("SOM", "NAME", "Such as exponential or linear.")] = None,
+    device: Annotated[str | None, _option("SOM", "NAME", "cpu or cuda.")] = None,
+    checkpoint: Annotated[str | None, _option("SOM", "FILE", "Lets a run that was cut short go on.")] = None,
+    scheduler: Annotated[str | None, _option("Map", "ADDRESS", "Train on this Dask cluster.")] = None,
+) -> None:
+    """Map a table, find its segments and explain them."""
+    given = {"segments": segments, "method": method, "neighbors_only": neighbors_only or None, "seed": seed}
+    given |= {"model": model, "max_units": max_units, "epochs": epochs, "lattice": lattice, "wrap": wrap}
+    given |= {"metric": metric, "algorithm": algorithm, "neighborhood": neighborhood, "start": start}
+    given |= {"schedule": schedule, "device": device, "checkpoint": checkpoint}
+    settings = _with_options(settings, given | {"shape": _shape(shape), "radius": _radius(radius)})
+    out = out or named_after(files[0], "-map")
+    run(files, settings, out, scheduler, split=split, workbook=workbook, report_rows=report_rows)
+    if is_foreign(out / "settings.toml") and not context.params.get("settings"):
+        note(
+            f"Your edits to {out / 'settings.toml'} were not used. To use them, add --settings and that path."
+        )
+    if not no_open:
+        open_report(out)
+
+
+def run(
+    files: list[str], settings: "Settings", out: Path, scheduler: str | None = None, **export: Any
+) -> None:
+    """Do the job, write the results into `out`, and print what was found."""
+    from somscape.engines import connect, require_card
+    from somscape.segments.recipe import Recipe
+
+    Recipe.of(settings.map)  # A mistake in the options is refused before a large file is read.
+    if settings.map.get("device") == "cuda":
+        require_card()
+    with output_folder(out, [*RESULTS, *OPTIONAL_RESULTS]) as scratch, compile_notice(), progress() as step:
+        with connect(scheduler) if scheduler else nullcontext() as client:
+            seg = _fit(files, settings, client, step)
+        step("Writing", 0.85)
+        seg.export(scratch, **export)
+        if is_edited := is_foreign(out / "settings.toml"):
+            (scratch / "settings.toml").rename(scratch / "settings-used.toml")
+    show_segments(seg)
+    say()
+    say(f"Report: {out / 'report.html'}", "bold")
+    if is_edited:
+        say(
+            f"{out / 'settings.toml'} is as you left it; this run's settings are in settings-used.toml.",
+            "dim",
+        )
+    else:
+        say(
+            f"To label codes or name segments, edit {out / 'settings.toml'} and pass it as --settings.", "dim"
+        )
+
+
+def open_report(out: Path) -> None:
+    """Open the report in a browser, if a person is at the terminal."""
+    if sys.stdin.isatty() and sys.stdout.isatty():
+        import webbrowser
+
+        webbrowser.open((out / "report.html").resolve().as_uri())
+
+
+def _fit(files: list[str], settings: "Settings", client: Any, step: Callable[..., None]) -> "Segmenter":
+    from somscape.maps import Frame
+    from somscape.segments import Segmenter
+    from somscape.tables import Roles, choose_roles, open_table
+
+    def watch(frame: Frame) -> None:
+        step("Training the map" if frame.progress < 1 else "Finding segments", 0.25 + 0.35 * frame.progress)
+
+    step("Reading", 0.0)
+    table = open_table(files, settings)
+    if not settings.prepare:
+        show_reading(table, choose_roles(table, settings))
+    step("Training the map", 0.25)
+    seg = Segmenter(settings=settings).fit(table, callbacks=[watch], client=client)
+    if settings.prepare and seg.table_ is not None:
+        kinds = (("input",), ("outcome", "context"), ("left out",))
+        show_reading(
+            seg.table_, Roles(*([r.name for r in seg.readings_ if r.role in kind] for kind in kinds))
+        )
+    for text in seg.encoding_.notes:
+        note(text)
+    return seg
+
+
+def _with_options(settings: "Settings", options: dict[str, Any]) -> "Settings":
+    """Options win over the settings, and what was set for another model or other segments is dropped."""
+    given, kept = {key: value for key, value in options.items() if value is not None}, settings.map
+    if given.get("model") not in (None, kept.get("model", "som")):
+        kept = {key: value for key, value in kept.items() if key in SHARED_KEYS}
+    names = settings.segment_names
+    if names and given.get("segments") not in (None, kept.get("segments", given.get("segments"))):
+        note(f"The names in the settings are for {kept['segments']} segments, so they were not used.")
+        names = {}
+    return replace(settings, map=kept | given, segment_names=names)
+
+
+def _shape(text: str | None) -> list[int] | None:
+    if text is not None and not re.fullmatch(r"[0-9]+([x,][0-9]+){0,2}", text):
+        raise ValueError(f"--shape takes rows and columns, such as 20x30; not {text!r}.")
+    return None if text is None else [int(side) for side in re.split("[x,]", text)]
+
+
+def _radius(text: str | None) -> Any:
+    if text is None:
+        return None
+    if not re.fullmatch(r"((auto|[0-9]*\.?[0-9]+),)?[0-9]*\.?[0-9]+", text):
+        raise ValueError(
+            f"--radius takes the first and the last radius, such as 5,0.5 or auto,0.5; not {text!r}."
+        )
+    ends = [end if end == "auto" else float(end) for end in text.split(",")]
+    return ends if len(ends) == 2 else ends[0]

@@ -1,0 +1,155 @@
+"""All that is worked out from a table and the map that was trained on it."""
+
+from collections.abc import Mapping
+from functools import cached_property
+
+import numpy as np
+
+from somscape.arrays import Array
+from somscape.engines import ArraySource, Source
+from somscape.maps import Map
+from somscape.segments.choice import Choice, choose
+from somscape.segments.distances import Yardstick, farthest_rows, row_distances, unusual_rows
+from somscape.segments.explaining import Explainer
+from somscape.segments.findings import Partition, RowSample, Unusual
+from somscape.segments.grouping import Grouping, Method
+from somscape.segments.histograms import Binned, count_columns
+from somscape.segments.recipe import Recipe
+from somscape.segments.sample import Sample
+from somscape.segments.trust import Trust, explained
+from somscape.tables import Encoding, Table
+
+MOST_OFFERED = 10
+FEW_VALUES = 10
+SHOWN_ROWS = 5_000
+SHOWN_CELLS = 300_000
+DENSITY_ROWS = 4_000
+
+
+class Analysis:
+    """The steps from a trained map to explained segments. Each is worked out once, when first needed.
+
+    Parameters
+    ----------
+    table, encoding, source
+        The table, how its input columns are encoded, and its encoded rows.
+    fitted : Map
+        Trained on `source`.
+    roles : mapping
+        "input", "outcome" or "context" for each column to profile.
+    recipe : Recipe
+    """
+
+    def __init__(
+        self,
+        table: Table,
+        encoding: Encoding,
+        source: Source,
+        fitted: Map,
+        roles: Mapping[str, str],
+        recipe: Recipe,
+    ) -> None:
+        self.table, self.encoding, self.map, self.roles, self.recipe = table, encoding, fitted, roles, recipe
+        self.sample = Sample.of(source, fitted, fitted.labels_)
+        # Categories make gaps of their own, between any two combinations, so the flow of rows says little.
+        self.is_categorical = encoding.category_share >= 0.5
+        method = Method("kmeans") if recipe.method.name == "auto" and self.is_categorical else recipe.method
+        self.grouping = Grouping(fitted, method, fitted.hits_, self.sample.means, self.sample.rows)
+        if (recipe.n_segments or 0) > self.grouping.most:
+            raise ValueError(
+                f"Too many segments: {recipe.n_segments} were asked for, but the rows fall on only "
+                f"{self.grouping.most} of the map's units. Ask for at most {self.grouping.most}."
+            )
+
+    @cached_property
+    def columns(self) -> list[Binned]:
+        return count_columns(self.table, self.roles, self.map.labels_, len(self.map.hits_), self.sample)
+
+    @cached_property
+    def distances(self) -> Array:
+        return row_distances(self.table, self.encoding, self.map, self.map.labels_)
+
+    @cached_property
+    def choice(self) -> Choice:
+        leads = {
+            number: explained(self.sample.rows, units[self.sample.units])
+            - self._trust.explained_by_chance[number]
+            for number, units in self._splits.items()
+        }
+        natural = [k for k in self._splits if self._is_natural[k]] if self.is_categorical else self._natural
+        return choose(natural, leads, self._is_discrete)
+
+    @property
+    def n_segments(self) -> int:
+        return self.recipe.n_segments or self.choice.number
+
+    @cached_property
+    def partitions(self) -> dict[int, Partition]:
+        explainer = Explainer(self.columns, self.sample, self._trust)
+        return {
+            number: explainer.explain(units, self._is_natural[number])
+            for number, units in self._splits.items()
+            if number <= MOST_OFFERED or number == self.n_segments
+        }
+
+    @cached_property
+    def yardstick(self) -> Yardstick:
+        nodes = self.grouping.valleys.nodes
+        return Yardstick.of(self.map, nodes, self.sample, self.distances, self._trust.optimism)
+
+    @cached_property
+    def unusual(self) -> list[Unusual]:
+        winners, groups = self.map.labels_, self._splits[self.n_segments]
+        farthest = farthest_rows(self.table, self.yardstick, winners, self.distances)
+        return unusual_rows(self.table, self.encoding, self.sample, groups, winners, farthest)
+
+    def errors(self) -> Array:
+        """The sum of the distances of each unit's rows."""
+        winners, size = self.map.labels_, len(self.map.hits_) + 1
+        parts = (np.bincount(winners[span] + 1, self.distances[span], size) for span in self.table.spans())
+        return sum(parts, np.zeros(size))[1:]
+
+    def density(self) -> Array:
+        """The P-matrix, from a sample, scaled to the whole table."""
+        rows = self.sample.rows[:: 1 + len(self.sample.rows) // DENSITY_ROWS]
+        return np.asarray(self.map.p_matrix(ArraySource(rows)) * (self.map.hits_.sum() / len(rows)))
+
+    def shown_rows(self) -> RowSample:
+        """A random sample of the rows, with the typical and the unusual ones."""
+        size = min(self.table.n_rows, SHOWN_ROWS, max(100, SHOWN_CELLS // len(self.table.columns)))
+        drawn = np.random.default_rng(0).choice(self.table.n_rows, size, replace=False)
+        typical = [
+            row for each in self.partitions.values() for segment in each.segments for row in segment.typical
+        ]
+        index = np.union1d(drawn, np.array([*typical, *(row.index for row in self.unusual)], np.int64))
+        cells = self.table.cells(index)
+        return RowSample(cells, index, self.map.labels_[index], self.distances[index], np.isin(index, drawn))
+
+    @cached_property
+    def _is_discrete(self) -> bool:
+        columns = map(self.table.column, self.encoding.names)
+        return any(column.has_levels or 1 < (column.distinct or 0) <= FEW_VALUES for column in columns)
+
+    @cached_property
+    def _natural(self) -> list[int]:
+        found = [] if self.is_categorical else self.grouping.valleys.natural_numbers()
+        return [number for number in found if number <= self.grouping.most]
+
+    @cached_property
+    def _splits(self) -> dict[int, Array]:
+        """Each unit's segment, for every number of segments that may be shown or chosen."""
+        numbers = {*range(2, min(MOST_OFFERED, self.grouping.most) + 1)} or {1}
+        numbers |= {*(self._natural if self._is_discrete else self._natural[-1:])}
+        numbers |= {self.recipe.n_segments} if self.recipe.n_segments else set()
+        return {number: self.grouping.split(number) for number in sorted(numbers)}
+
+    @cached_property
+    def _is_natural(self) -> dict[int, bool]:
+        return {number: self.grouping.is_natural(units) for number, units in self._splits.items()}
+
+    @cached_property
+    def _trust(self) -> Trust:
+        rng = np.random.default_rng(self.recipe.seed)
+        return Trust(
+            self.sample.rows, self.encoding.spans.values(), self.grouping.method, list(self._splits), rng
+        )

@@ -1,0 +1,96 @@
+"""Round bin edges for numbers and dates, and their names."""
+
+import math
+from itertools import pairwise
+
+import numpy as np
+
+from somscape.arrays import Array
+
+BINS = 20
+MOST_VALUES = 24
+CROWDED = 0.3  # If one of the equal bins holds more than this share, the bins follow the quantiles instead
+MOST_PERIODS = 64
+PERIODS = (("h", 1), ("D", 1), ("D", 7), ("M", 1), ("M", 3), ("Y", 1), ("Y", 10), ("Y", 1000))
+DAY = 86_400
+
+
+def number_edges(sample: Array, low: float, high: float, whole: bool) -> Array:
+    """Return the edges of about 20 bins, from `low` to `high`, for a sample with no missing values."""
+    distinct = np.unique(sample)
+    if len(distinct) <= MOST_VALUES:
+        inner = distinct
+    else:
+        inner = _equal_steps(sample, whole)
+        if np.bincount(np.searchsorted(inner, sample, "right")).max() > CROWDED * len(sample):
+            inner = _quantile_steps(sample, whole)
+    return np.array([low, *inner[(inner > low) & (inner <= high)], high])
+
+
+def number_names(edges: Array, whole: bool) -> list[str]:
+    """Name each bin. Bins of whole numbers are named by their first and last members."""
+    tops = [*(edges[1:-1] - whole), edges[-1]]
+    return [show(a) if a == b else f"{show(a)} to {show(b)}" for a, b in zip(edges, tops, strict=False)]
+
+
+def periods(sample: Array, low: float, high: float) -> tuple[Array, list[str]]:
+    """Return the edges, in days, and the names of at most 64 periods that cover times given in seconds."""
+    first, last = np.quantile(sample, [0.001, 0.999], method="nearest").astype("int64").astype("M8[s]")
+    for unit, step in PERIODS if (sample % DAY).any() else PERIODS[1:]:
+        start, stop = (int(end.astype(f"M8[{unit}]").astype("int64")) for end in (first, last))
+        start -= (start - (4 if step == 7 else 0)) % step  # Weeks start on a Monday.
+        if stop - start < MOST_PERIODS * step:
+            break
+    starts = np.arange(start, stop + step + 1, step).astype(f"M8[{unit}]")
+    edges = starts.astype("M8[s]").astype("int64") / DAY
+    names = [_period_name(str(start), unit, step) for start in starts[:-1]]
+    if low < edges[0] * DAY:
+        names[0] += " or earlier"
+    if high >= edges[-1] * DAY:
+        names[-1] += " or later"
+    return edges, names
+
+
+def show(value: float) -> str:
+    """Write a number in full, with no noise from rounding, and with commas from 10,000 on."""
+    return f"{value + 0.0:,.15g}" if abs(value) >= 10_000 else f"{value + 0.0:.12g}"
+
+
+def _period_name(start: str, unit: str, step: int) -> str:
+    if (unit, step) == ("M", 3):
+        return f"{start[:-3]} Q{int(start[-2:]) // 3 + 1}"
+    return start.replace("T", " ") + ":00" if unit == "h" else start
+
+
+def _equal_steps(sample: Array, whole: bool) -> Array:
+    low, high = np.quantile(sample, [0.005, 0.995])
+    rough = max((high - low) / (1.3 * BINS), float(whole), abs(high) * 1e-12, 1e-300)
+    power = math.floor(math.log10(rough))
+    step = next(size for size in (1, 2, 5, 10) if size * 10.0**power >= rough)
+    multiples = range(math.floor(low / 10.0**power / step) + 1, math.floor(high / 10.0**power / step) + 1)
+    return np.array([float(f"{multiple * step}e{power}") for multiple in multiples])
+
+
+def _quantile_steps(sample: Array, whole: bool) -> Array:
+    """Round edges near the quantiles. A value that many rows share gets a bin to itself."""
+    values, counts = np.unique(sample, return_counts=True)
+    common = counts > 2 * len(sample) / BINS
+    edges = list(values[common])
+    for at in np.flatnonzero(common[:-1]):
+        edges.append(values[at] + 1 if whole else _roundest(values[at], values[at + 1]))
+    rest = sample[~np.isin(sample, values[common])]
+    count = max(6, round(BINS * len(rest) / len(sample)))
+    bounds = np.quantile(rest, (np.arange(count) + 0.5) / count, method="lower")
+    edges += [_roundest(low, high) for low, high in pairwise(bounds) if low < high]
+    return np.unique(np.ceil(edges) if whole else edges)
+
+
+def _roundest(low: float, high: float) -> float:
+    """The number with fewest digits that is over `low` and at most `high`."""
+    top = math.floor(math.log10(max(abs(low), abs(high))))
+    for power in range(top + 1, top - 15, -1):
+        for step in (5, 1):
+            candidate = float(f"{math.floor(high / 10.0**power / step) * step}e{power}")
+            if low < candidate <= high:
+                return candidate
+    return high

@@ -1,0 +1,59 @@
+"""Choosing the number of segments, and saying whether gaps part them."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+READABLE = range(3, 9)
+NEAR_BEST = 0.9
+NOISE = 0.01
+LEAST_LEAD = 0.05
+
+
+class Choice(NamedTuple):
+    """The automatic number of segments, and whether it is one of natural clusters."""
+
+    number: int
+    has_gaps: bool
+
+    def verdict(self, used: int, is_categorical: bool) -> str:
+        """One sentence on the gaps, given the number of segments in use."""
+        if self.has_gaps:
+            other = "" if used == self.number else f"; they are shown as {used}"
+            return f"Clear gaps part the rows into {self.number} natural groups{other}."
+        if used == 1:
+            return "No clear gaps found."
+        kinds = (
+            "kinds of rows that shade into each other"
+            if is_categorical
+            else "a division of one continuous cloud"
+        )
+        return f"No clear gaps found: these {used} segments are {kinds}."
+
+
+def choose(natural: Sequence[int], leads: Mapping[int, float], is_discrete: bool) -> Choice:
+    """Take the largest natural number, or else the smallest that explains nearly as much as any.
+
+    Parameters
+    ----------
+    natural : sequence of int
+        The numbers of segments that gaps alone part.
+    leads : mapping
+        For each number, the share of variance explained, less that in the table with its columns shuffled.
+    is_discrete : bool
+        Whether some column has few values. Those make gaps of their own, in a shuffled table too, so that
+        only a lead over it counts.
+    """
+    if natural and not is_discrete:
+        return Choice(max(natural), True)
+    proven = [
+        number for number in natural if leads[number] >= max(LEAST_LEAD, NEAR_BEST * max(leads.values()))
+    ]
+    if proven:
+        return Choice(_smallest_good(proven, leads), True)
+    readable = [number for number in leads if number in READABLE] or [max(leads)]
+    return Choice(_smallest_good(readable, leads), False)
+
+
+def _smallest_good(numbers: Sequence[int], leads: Mapping[int, float]) -> int:
+    best = max(leads[number] for number in numbers)
+    return min(number for number in numbers if leads[number] >= min(NEAR_BEST * best, best - NOISE))

@@ -1,0 +1,112 @@
+"""Each segment's columns against the whole table's."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from scipy.special import stdtrit
+
+from somscape.arrays import Array
+from somscape.segments.findings import Histogram, Outcome, Partition
+
+Z95 = 1.959964
+MOST_OUTCOME_LEVELS = 8
+
+
+class Estimate(NamedTuple):
+    """A mean (`level` is None) or a share for each segment, with 95% intervals, among the filled cells."""
+
+    level: str | None
+    value: Array
+    low: Array
+    high: Array
+    overall: float
+
+
+def by_segment(values: Array, units: Array) -> Array:
+    """Add up values by unit, of shape (units, ...), for each segment. `units` gives each unit's segment."""
+    return np.asarray(np.eye(units.max() + 1)[units].T @ values.astype(float))
+
+
+def significance(counts: Array) -> Array:
+    """From 0 to 100: how much of each segment's histogram differs from the rest's, beyond chance.
+
+    `counts` has shape (segments, bins). The measure is the total variation distance, scaled so that its
+    expected value for a random set of rows is 0.
+    """
+    rest, overall = counts.sum(axis=0) - counts, counts.sum(axis=0) / counts.sum()
+    size, rest_size = (np.maximum(part.sum(axis=1), 1) for part in (counts, rest))
+    distance = abs(counts / size[:, None] - rest / rest_size[:, None]).sum(axis=1) / 2
+    chance = np.sqrt(overall * (1 - overall) / (2 * np.pi)).sum() * np.sqrt(1 / size + 1 / rest_size)
+    beyond = np.maximum(distance - chance, 0) / np.maximum(1 - chance, 1e-9)
+    return np.asarray(100 * beyond * rest.any(axis=1))
+
+
+def outcomes(histograms: Sequence[Histogram], units: Array) -> list[list[Outcome]]:
+    """For each segment, its estimates for the columns that were named as outcomes."""
+    found: list[list[Outcome]] = [[] for _ in range(units.max() + 1)]
+    for histogram in (histogram for histogram in histograms if histogram.role == "outcome"):
+        estimates = list(_estimates(histogram, units))
+        least = sorted((estimate.overall for estimate in estimates), reverse=True)[:MOST_OUTCOME_LEVELS]
+        for level, *by_number, overall in (e for e in estimates if e.level is None or e.overall in least):
+            for kept, (value, low, high) in zip(found, np.transpose(by_number).tolist(), strict=True):
+                kept.append(Outcome(histogram.name, level, value, low, high, overall))
+    return found
+
+
+def profile_table(histograms: Sequence[Histogram], partition: Partition) -> pl.DataFrame:
+    """One row for each segment and each number's mean, level's share, period's share and share missing."""
+    rows = []
+    for index, histogram in enumerate(histograms):
+        estimates = [
+            ("mean" if e.level is None else "share", e) for e in _estimates(histogram, partition.units)
+        ]
+        counts = by_segment(histogram.counts, partition.units)
+        if counts[:, -1].any():
+            estimates.append(("missing", _share(None, counts[:, -1], counts.sum(axis=1))))
+        for segment in partition.segments:
+            start = (segment.number, segment.name, histogram.name, histogram.label, histogram.role)
+            for statistic, (level, *by_number, overall) in estimates:
+                value, low, high = (float(part[segment.number]) for part in by_number)
+                rows.append(
+                    (*start, statistic, level, value, overall, low, high, segment.significance[index])
+                )
+    texts = dict.fromkeys(("segment_name", "column", "label", "role", "statistic", "level"), pl.String)
+    numbers = dict.fromkeys(("here", "overall", "low", "high", "significance"), pl.Float64)
+    table = pl.DataFrame(rows, {"segment": pl.Int64, **texts, **numbers}, orient="row")
+    return (
+        table.fill_nan(None)
+        .with_columns(pl.col("significance").round(1))
+        .sort("segment", maintain_order=True)
+    )
+
+
+def _estimates(histogram: Histogram, units: Array) -> Iterator[Estimate]:
+    counts = by_segment(histogram.counts[:, :-1], units)
+    if histogram.kind == "number":
+        yield _mean(histogram, units, counts.sum(axis=1))
+    else:
+        for name, level in zip(histogram.bins, counts.T, strict=True):
+            yield _share(name, level, counts.sum(axis=1))
+
+
+@np.errstate(invalid="ignore", divide="ignore")
+def _mean(histogram: Histogram, units: Array, size: Array) -> Estimate:
+    assert histogram.sums is not None and histogram.squares is not None
+    sums, squares = by_segment(histogram.sums, units), by_segment(histogram.squares, units)
+    variance = np.maximum(squares - sums**2 / size, 0) / (size - 1)
+    mean, margin = histogram.center + sums / size, stdtrit(size - 1, 0.975) * np.sqrt(variance / size)
+    return Estimate(
+        None, mean, mean - margin, mean + margin, float(histogram.center + sums.sum() / size.sum())
+    )
+
+
+@np.errstate(invalid="ignore", divide="ignore")
+def _share(level: str | None, count: Array, size: Array) -> Estimate:
+    """Wilson's interval."""
+    middle = (count + Z95**2 / 2) / (size + Z95**2)
+    margin = Z95 * np.sqrt(count * (size - count) / size + Z95**2 / 4) / (size + Z95**2)
+    share = count / size
+    low, high = np.clip(middle - margin, 0, share), np.clip(middle + margin, share, 1)
+    return Estimate(level, share, low, high, float(count.sum() / size.sum()))

@@ -1,0 +1,71 @@
+"""The roles of the columns, and what a reader should know before trusting the segments."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from somscape.segments.findings import Histogram, Partition, Reading
+from somscape.storage import check_array, check_indices
+from somscape.tables import Roles, Settings, Table
+from somscape.tables.wording import count
+
+LEAST_LEAD = 0.02
+LEAST_STEADINESS = 0.6
+
+
+def roles_of(roles: Roles, settings: Settings) -> dict[str, str]:
+    """ "input", "outcome" or "context" for each column to profile. Outcomes are those that the user named."""
+    described = {
+        name: "outcome" if settings.use_of(name) == "describe" else "context" for name in roles.describe
+    }
+    return dict.fromkeys(roles.form, "input") | described
+
+
+def readings(table: Table, roles: Mapping[str, str]) -> list[Reading]:
+    """How each column was read and used."""
+    return [
+        Reading(c.name, c.label, c.kind, roles.get(c.name, "left out"), c.missing, c.why)
+        for c in table.columns
+    ]
+
+
+def rename(partition: Partition, names: Mapping[int, str]) -> None:
+    """Give segments the names that the user chose."""
+    for number, name in names.items():
+        if number not in range(len(partition.segments)):
+            raise ValueError(
+                f"The settings name segment {number}, but the segments are numbered from 0 to "
+                f"{len(partition.segments) - 1}. Remove the name, or set the number of segments."
+            )
+        partition.segments[number].name = name
+
+
+def warnings(partition: Partition, n_unplaced: int, has_gaps: bool) -> list[str]:
+    """Reasons to doubt the segments, as sentences."""
+    found = [
+        f"Segment {segment.number}: {text}" for segment in partition.segments for text in segment.warnings
+    ]
+    if (
+        len(partition.segments) > 1
+        and not has_gaps
+        and partition.explained < partition.explained_shuffled + LEAST_LEAD
+    ):
+        found.append("These segments explain no more than those of a table with each column shuffled.")
+    if partition.steadiness < LEAST_STEADINESS:
+        found.append(
+            "The segments change much when the rows are resampled. Fewer segments or columns may hold better."
+        )
+    return found + [f"No values, and so no segment: {count(n_unplaced, 'row')}."] * bool(n_unplaced)
+
+
+def check_findings(
+    partitions: Mapping[int, Partition], histograms: Sequence[Histogram], n_units: int
+) -> None:
+    """Refuse loaded findings that do not fit the map."""
+    for number, partition in partitions.items():
+        check_indices("a partition", partition.units, (n_units,), len(partition.segments))
+        check_array("the importance", partition.importance, (len(histograms),))
+        if number != len(partition.segments):
+            raise ValueError("a partition has the wrong number of segments")
+    for histogram in histograms:
+        check_array("a histogram", histogram.counts, (n_units, len(histogram.bins) + 1), np.integer)

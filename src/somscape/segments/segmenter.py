@@ -1,0 +1,336 @@
+"""The estimator that takes a table through to explained segments."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils.validation import check_is_fitted
+
+from somscape.arrays import Array, Seed
+from somscape.engines import on_cluster
+from somscape.engines.threads import one_blas_thread
+from somscape.maps import Callback, Map
+from somscape.prepare import TablePreparation
+from somscape.segments import export, profiles, reviewing
+from somscape.segments.analysis import Analysis
+from somscape.segments.distances import row_distances
+from somscape.segments.findings import Partition, RowSample, Segment
+from somscape.segments.recipe import DEFAULTS, Recipe
+from somscape.segments.scoring import Filler, Scored, judge
+from somscape.storage import Stored, check_array
+from somscape.tables import Encoding, Settings, Table, as_table, choose_roles
+
+
+class Segmenter(Stored, ClusterMixin, BaseEstimator):
+    """Find the kinds of rows that a table holds, and what marks each kind.
+
+    Parameters
+    ----------
+    n_segments : int, optional
+        By default the number of natural groups or, where there are none, a useful few.
+    map : Map, optional
+        An unfitted map. The default is a hexagonal `SOM` of about ``5 * sqrt(rows)`` units, at most 900.
+    method : {"auto", "kmeans", "ward", "single", "complete", "average"}
+        How the units are grouped. "auto" follows gaps in the data, and is k-means where categories
+        carry most of the variance.
+    columns : list of str, optional
+        The only columns that form the segments.
+    ignore, describe : list of str, optional
+        Columns to leave out; and outcomes, which are profiled with intervals but not trained on.
+    kinds : dict, optional
+        Column to "number", "category", "ordered", "date", "identifier" or "text".
+    weights : dict, optional
+        Column to its share in squared distances; 1 by default.
+    prepare : dict, optional
+        Steps that prepare the table first, as in the ``[prepare]`` part of the settings.
+    settings : Settings or path, optional
+        Labels, missing codes, segment names and all else that ``settings.toml`` holds. The other
+        parameters take precedence wherever they are not at their defaults.
+    random_state : int, Generator or None
+        Seeds the map, unless that has a seed other than 0, and the resampling.
+
+    Attributes
+    ----------
+    labels_, units_ : ndarray of shape (rows,)
+        Each row's segment, from 0, largest first, and its unit; -1 for a row with no values.
+    n_segments_ : int
+    has_gaps_ : bool
+        Whether natural clusters were found. `verdict_` says it in a sentence.
+    segments_ : list of Segment
+        The name, facts, rule, steadiness, outcomes and typical rows of each segment.
+    profiles_ : polars.DataFrame
+        Each segment's means and shares, with intervals, against the whole table's.
+    partitions_ : dict of int to Partition
+        The same for 2 to 10 segments; `partition_` is the one in use.
+    histograms_ : list of Histogram
+    unusual_ : list of Unusual
+        The rows farthest from the map, farthest first.
+    readings_, notes_, warnings_ : list
+        How each column and the file were read, and what to be wary of.
+    map_ : Map
+    table_, rows_, distances_ : Table, RowSample, ndarray of shape (rows,)
+        The training table, the rows that a report may show, and each row's distance from its unit.
+        A model file holds no cells of the table, so these are None once it is loaded.
+
+    Examples
+    --------
+    >>> from somscape.segments import penguins
+    >>> seg = Segmenter(describe=["species"], ignore=["island", "sex"]).fit(penguins())
+    >>> seg.has_gaps_, seg.segments_[-1].name
+    (True, 'high flipper_length_mm, low bill_depth_mm')
+    """
+
+    _unsaved = ("labels_", "rows_", "table_", "distances_")
+
+    def __init__(
+        self,
+        n_segments: int | None = None,
+        *,
+        map: Map | None = None,
+        method: str = "auto",
+        columns: Sequence[str] | None = None,
+        ignore: Sequence[str] | None = None,
+        describe: Sequence[str] | None = None,
+        kinds: Mapping[str, str] | None = None,
+        weights: Mapping[str, float] | None = None,
+        prepare: Mapping[str, Any] | None = None,
+        settings: Settings | str | PathLike[str] | None = None,
+        random_state: Seed = 0,
+    ) -> None:
+        self.n_segments = n_segments
+        self.map = map
+        self.method = method
+        self.columns = columns
+        self.ignore = ignore
+        self.describe = describe
+        self.kinds = kinds
+        self.weights = weights
+        self.prepare = prepare
+        self.settings = settings
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any = None, *, callbacks: Sequence[Callback] = (), client: Any = None) -> Self:
+        """Train the map, divide it, and explain the segments.
+
+        Parameters
+        ----------
+        X : data frame, array of shape (rows, columns), path, list of paths, or Table
+            The columns of an array are always numbers.
+        y : ignored
+        callbacks : sequence of callable
+            Passed to the map's `fit`.
+        client : dask.distributed.Client, optional
+            The cluster that makes the map's passes over all rows.
+        """
+        settings = self._merged_settings()
+        recipe = Recipe.of(settings.map, self.map)
+        table = given = as_table(X, settings)
+        settings_text = replace(settings, map=recipe.table()).to_toml(given)
+        if preparation := TablePreparation.from_settings(settings):
+            table, settings = preparation.fit_table(table, settings)
+        roles = choose_roles(table, settings)
+        encoding = Encoding.fit(table, roles.form, settings.weights, settings.scales)
+        source = encoding.source(table)
+        with one_blas_thread():
+            fitted = recipe.new_map(source).fit(on_cluster(source, client), callbacks=callbacks)
+            analysis = Analysis(table, encoding, source, fitted, reviewing.roles_of(roles, settings), recipe)
+            self._keep(analysis, settings.segment_names)
+        if "device" in fitted.get_params(deep=False):
+            fitted.set_params(device="cpu")  # So that the model also scores on a machine with no card
+        self.preparation_, self.settings_text_ = preparation, settings_text
+        self.n_features_in_ = len(given.reading.names)
+        vars(self).pop("feature_names_in_", None)
+        if given.reading.layout.format not in ("array", "npy"):
+            self.feature_names_in_ = np.array(given.reading.names, object)
+        return self
+
+    def predict(self, X: Any) -> Array:
+        """Each row's segment, of shape (rows,); -1 for a row with no values. `X` is read as the training table was."""
+        table = self._open(X)
+        return self._labels(self.map_.predict(self.encoding_.source(table)))
+
+    def apply(self, X: Any) -> Scored:
+        """Place new rows, flag those far from the map, count unseen categories, and measure the drift.
+
+        Examples
+        --------
+        >>> from somscape.segments import penguins
+        >>> Segmenter().fit(penguins()).apply(penguins().head(100)).drift.mix_drifted
+        True
+        """
+        return self._score(self._open(X))
+
+    def impute(self, X: Any) -> pl.DataFrame:
+        """The input columns of `X`, with gaps filled from each row's unit. A row with no values stays empty."""
+        return self._filler(self._open(X)).frame()
+
+    def score_files(
+        self, files: Sequence[Path], out: Path, *, fill: bool = False, **reading: Any
+    ) -> list[str]:
+        """Write the rows of `files` to the CSV file `out` with their segments, and return lines to print.
+
+        `fill` fills gaps from the map. `reading` holds fields of `Settings`, such as ``sheet``.
+        """
+        table = self._open(list(files), Settings(**reading))
+        scored = self._score(table)
+        export.write_scored(table, out, self.segments_, scored, self._filler(table) if fill else None)
+        return [*table.notes, *scored.lines(self.segments_)]
+
+    def export(
+        self,
+        folder: str | PathLike[str],
+        *,
+        split: bool = False,
+        workbook: bool = False,
+        report_rows: str = "sample",
+    ) -> None:
+        """Write the files of ``somscape map`` into a folder, replacing those of the same names.
+
+        A loaded model has no rows, so it writes no ``rows.csv``.
+
+        Parameters
+        ----------
+        folder : path
+        split : bool
+            Also write each segment's rows, as ``segment-0.csv`` and so on.
+        workbook : bool
+            Also write the profiles as ``profiles.xlsx``.
+        report_rows : {"sample", "all-columns", "none"}
+            The report holds a sample of rows without identifiers and free text, or with them, or no rows.
+        """
+        check_is_fitted(self)
+        export.write_all(self, Path(folder), split, workbook, report_rows)
+
+    def to_html(self, path: str | PathLike[str], *, rows: bool = True, identifiers: bool = False) -> None:
+        """Write the report as one offline page. It holds a sample of `rows`, without `identifiers` and free text."""
+        from somscape import explorer
+
+        check_is_fitted(self)
+        explorer.write_page(explorer.segmenter_page(self, rows=rows, identifiers=identifiers), path)
+
+    def summary(self) -> dict[str, Any]:
+        """The contents of ``summary.json``: the segments, how far to trust them, and how the table was read."""
+        check_is_fitted(self)
+        return export.summary(self)
+
+    def settings_text(self) -> str:
+        """The ``settings.toml`` that repeats this fit."""
+        check_is_fitted(self)
+        return self.settings_text_
+
+    @property
+    def partition_(self) -> Partition:
+        return self.partitions_[self.n_segments_]
+
+    @property
+    def segments_(self) -> list[Segment]:
+        return self.partition_.segments
+
+    @property
+    def profiles_(self) -> pl.DataFrame:
+        return profiles.profile_table(self.histograms_, self.partition_)
+
+    @property
+    def units_(self) -> Array:
+        return self.map_.labels_
+
+    @property
+    def hits_(self) -> Array:
+        return self.map_.hits_
+
+    @property
+    def n_unplaced_(self) -> int:
+        return self.n_rows_ - int(self.hits_.sum())
+
+    def _merged_settings(self) -> Settings:
+        base = (
+            Settings.read(self.settings)
+            if isinstance(self.settings, str | PathLike)
+            else self.settings or Settings()
+        )
+        own = {"segments": self.n_segments, "method": self.method, "seed": self.random_state}
+        return replace(
+            base,
+            columns=base.columns if self.columns is None else _names(self.columns),
+            ignore=[*base.ignore, *_names(self.ignore)],
+            describe=[*base.describe, *_names(self.describe)],
+            kinds={**base.kinds, **(self.kinds or {})},
+            weights={**base.weights, **(self.weights or {})},
+            prepare={**base.prepare, **(self.prepare or {})},
+            map=base.map | {key: value for key, value in own.items() if value != DEFAULTS[key]},
+        )
+
+    def _keep(self, analysis: Analysis, names: Mapping[int, str]) -> None:
+        table, encoding = analysis.table, analysis.encoding
+        reviewing.rename(analysis.partitions[analysis.n_segments], names)
+        self.map_, self.encoding_, self.reading_ = analysis.map, encoding, table.reading.only(encoding.names)
+        self.partitions_, self.n_segments_ = analysis.partitions, analysis.n_segments
+        self.has_gaps_ = analysis.choice.has_gaps
+        self.verdict_ = analysis.choice.verdict(self.n_segments_, analysis.is_categorical)
+        self.histograms_ = [binned.histogram for binned in analysis.columns]
+        self.yardstick_, self.unusual_ = analysis.yardstick, analysis.unusual
+        self.errors_, self.density_ = analysis.errors(), analysis.density()
+        self.title_, self.n_rows_, self.notes_ = table.title, table.n_rows, [*table.notes, *encoding.notes]
+        self.readings_ = reviewing.readings(table, analysis.roles)
+        self.warnings_ = reviewing.warnings(self.partition_, self.n_unplaced_, self.has_gaps_)
+        self.labels_ = self._labels(self.units_)
+        self.rows_: RowSample | None = analysis.shown_rows()
+        self.table_: Table | None = table
+        self.distances_: Array | None = analysis.distances
+
+    def _open(self, X: Any, settings: Settings | None = None) -> Table:
+        check_is_fitted(self)
+        opener = self.preparation_.transform_table if self.preparation_ else as_table
+        return opener(X, settings, like=self.reading_)
+
+    def _labels(self, units: Array) -> Array:
+        return np.append(self.partition_.units, -1).astype(np.int32)[units]
+
+    def _score(self, table: Table) -> Scored:
+        units = self.map_.predict(self.encoding_.source(table))
+        distances = row_distances(table, self.encoding_, self.map_, units)
+        sizes = np.array([segment.size for segment in self.segments_])
+        return judge(table, self._labels(units), units, distances, self.yardstick_, sizes)
+
+    def _filler(self, table: Table) -> Filler:
+        return Filler(table, self.encoding_, self.map_, self.reading_.columns)
+
+    def _check_loaded(self) -> None:
+        if hasattr(self, "map_"):
+            units = len(self.map_.codebook_)
+            reviewing.check_findings(self.partitions_, self.histograms_, units)
+            for array in (self.errors_, self.density_, self.yardstick_.remoteness):
+                check_array("a value by unit", array, (units,))
+            self.labels_ = self._labels(self.units_)
+            self.rows_ = self.table_ = self.distances_ = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(super().__getstate__())
+        return state | {"table_": None} if "table_" in state else state  # It may hold open files.
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        return {"text/plain": repr(self), "text/html": self._repr_html_()}
+
+    def _repr_html_(self) -> str:
+        from somscape import explorer
+
+        if not hasattr(self, "map_"):
+            return str(super()._repr_html_())
+        return explorer.notebook_frame(explorer.segmenter_page(self))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+
+def _names(columns: Sequence[str] | None) -> list[str]:
+    """A lone name is one column, not a list of letters."""
+    return (
+        [] if columns is None else [columns] if isinstance(columns, str) else [str(name) for name in columns]
+    )
