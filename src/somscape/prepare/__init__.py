@@ -1,0 +1,34 @@
+"""Preparing data: scikit-learn transformers whose fitted state is plain arrays, and `[prepare]` settings."""
+
+from somscape.prepare.aggregation import Aggregator
+from somscape.prepare.bins import BinSmoother, Discretizer, band_names
+from somscape.prepare.gaps import Imputer, Regressions, RegressionSmoother
+from somscape.prepare.preparation import Preparation
+from somscape.prepare.prepared import TablePreparation
+from somscape.prepare.rows import Field, Rows
+from somscape.prepare.sampling import CompleteRows, OutlierFilter, RowSampler
+from somscape.prepare.scales import Projection, Rescaler
+from somscape.prepare.selection import ColumnFilter, ColumnSelector
+from somscape.prepare.stages import Stage
+
+__all__ = [
+    "Aggregator",
+    "BinSmoother",
+    "ColumnFilter",
+    "ColumnSelector",
+    "CompleteRows",
+    "Discretizer",
+    "Field",
+    "Imputer",
+    "OutlierFilter",
+    "Preparation",
+    "Projection",
+    "RegressionSmoother",
+    "Regressions",
+    "Rescaler",
+    "RowSampler",
+    "Rows",
+    "Stage",
+    "TablePreparation",
+    "band_names",
+]

@@ -1,0 +1,201 @@
+"""Turning lines into one row for each key: invoice lines into customers."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any, Self
+
+import polars as pl
+import polars.selectors as cs
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from somscape.prepare.formulas import columns_of, compile_formula
+from somscape.storage import Stored
+from somscape.tables import Column, Reading, Settings, Table, as_table
+from somscape.tables.cells import Cells
+from somscape.tables.columns import Layout
+from somscape.tables.levels import find_levels, level_codes
+from somscape.tables.opening import type_cells
+from somscape.tables.wording import count, unknown
+
+PICKING = ("first", "last", "commonest")
+
+
+class Aggregator(Stored, TransformerMixin, BaseEstimator):
+    """Make one row of all the lines that share a key: invoice lines into customers.
+
+    Parameters
+    ----------
+    by : str or sequence of str
+        The columns of the key. Lines that lack it are left out.
+    columns : dict, optional
+        Each new column's formula. It may use ``sum``, ``mean``, ``median``, ``deviation``, ``min``, ``max``,
+        ``count``, ``distinct``, ``first``, ``last``, ``commonest`` and ``recency`` (days from the key's last date
+        to the table's), ``+ - * /`` and comparisons. ``column("Unit price")`` names any column. The default is
+        the count of lines, each number's sum and mean, each date's recency and each category's commonest level.
+    where : str, optional
+        A comparison that a line must pass.
+
+    Examples
+    --------
+    >>> lines = pl.DataFrame({"who": ["a", "b", "a"], "n": [1, 2, 3], "price": [10.0, 1.0, 2.0]})
+    >>> Aggregator("who", {"spent": "sum(n * price)"}).fit_transform(lines).rows()
+    [('a', 16.0), ('b', 2.0)]
+    """
+
+    def __init__(
+        self,
+        by: str | Sequence[str] = (),
+        columns: Mapping[str, str] | None = None,
+        where: str | None = None,
+    ) -> None:
+        self.by = by
+        self.columns = columns
+        self.where = where
+
+    @classmethod
+    def of(cls, setting: Any) -> Self:
+        """The aggregator for ``[prepare.aggregate]``, which may be just the key."""
+        options = dict(setting) if isinstance(setting, Mapping) else {"by": setting}
+        for name in options.keys() - (known := cls().get_params()).keys():
+            raise ValueError(f"[prepare] aggregate: {unknown('option', name, known)}")
+        return cls(**options)
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Settle the formulas, and how their columns are read. `X` is a data frame, a path or a `Table`."""
+        lines = as_table(X)
+        self.keys_ = [self.by] if isinstance(self.by, str) else list(self.by)
+        if not self.keys_:
+            raise ValueError('aggregate needs a key, such as by = "CustomerID".')
+        if not isinstance(self.columns, Mapping | None):
+            raise ValueError(
+                'The columns of aggregate are names with formulas, such as spent = "sum(Total)".'
+            )
+        self.formulas_ = dict(self.columns or _default_formulas(lines, self.keys_))
+        formulas = [*self.formulas_.values(), *filter(None, [self.where])]
+        used = [name for formula in formulas for name in columns_of(formula)]
+        self.inputs_ = [lines.column(name).name for name in dict.fromkeys(self.keys_ + used)]
+        self.reading_ = lines.reading.only(self.inputs_)
+        return self
+
+    def transform(self, X: Any) -> pl.DataFrame:
+        """A polars frame with a row for each key, in the order in which they first appear."""
+        check_is_fitted(self)
+        return self._rows(self._lines(as_table(X, like=self.reading_)))
+
+    def table(self, lines: Table, settings: Settings, like: Reading | None = None) -> Table:
+        """The rows as a `Table`, typed by `settings` that `settings_for` gave, or `like` an earlier one."""
+        typed = self._lines(as_table(lines, like=self.reading_))
+        rows = self._rows(typed)
+        notes = [*lines.notes, f"Made {count(rows.height, 'row')} of {count(typed.height, 'line')}."]
+        if lost := lines.n_rows - typed.height:
+            lacks = f"no {' or '.join(self.keys_)}" + (f", or not {self.where}" if self.where else "")
+            notes.append(f"Left out {count(lost, 'line')}: {lacks}.")
+        cells = replace(
+            Cells.of_frame(lines.title, rows, Layout("frame")), notes=notes, kinds=self._kinds(rows)
+        )
+        return type_cells(cells, settings, like)
+
+    def settings_for(self, settings: Settings) -> Settings:
+        """The settings without what they say of the lines' columns, and with the keys as identifiers."""
+        gone = set(self.reading_.names) - {*self.formulas_, *self.keys_}
+        settings = without_columns(settings, gone)
+        wanted = [*settings.describe, *(settings.columns or ())]
+        return replace(
+            settings,
+            kinds=settings.kinds | {key: "category" if key in wanted else "identifier" for key in self.keys_},
+            uses={name: use for name, use in settings.uses.items() if name not in self.keys_},
+            missing={name: [] for name in self.formulas_} | settings.missing,
+        )
+
+    def _lines(self, table: Table) -> pl.DataFrame:
+        columns = [self._series(table, column) for column in self.reading_.columns]
+        lines = pl.DataFrame(columns).drop_nulls(self.keys_)
+        with _formula_errors():
+            return lines if self.where is None else lines.filter(compile_formula(self.where, lines))
+
+    def _series(self, table: Table, column: Column) -> pl.Series:
+        is_key = column.name in self.keys_
+        if column.kind == "date" or (column.kind == "number" and not is_key):
+            return replace(table, columns=[table.column(column.name)]).to_frame().to_series()
+        labels = _labels(table.text(column.name), column.missing_codes)
+        return labels.cast(pl.Float64, strict=False) if column.numeric_levels and not is_key else labels
+
+    def _rows(self, lines: pl.DataFrame) -> pl.DataFrame:
+        if lines.is_empty():
+            raise ValueError(
+                f"No line has a {' and '.join(self.keys_)}{' and passes `where`' * bool(self.where)}."
+            )
+        with _formula_errors():
+            summaries = [compile_formula(text, lines).alias(name) for name, text in self.formulas_.items()]
+            rows = lines.group_by(self.keys_, maintain_order=True).agg(summaries)
+        for name in cs.expand_selector(rows, cs.list()):
+            raise ValueError(
+                f"The formula of {name} must give one value for each key; wrap it in sum() or mean()."
+            )
+        days = rows.with_columns(cs.duration().dt.total_seconds() / 86400)
+        return days.with_columns(pl.when(cs.float().is_finite()).then(cs.float().round_sig_figs(12)))
+
+    def _kinds(self, rows: pl.DataFrame) -> dict[str, str]:
+        """A sum or a count is a number whatever it looks like, but a code that is picked out stays a code."""
+        coded = {column.name for column in self.reading_.columns if column.has_levels}
+        kinds = dict.fromkeys(cs.expand_selector(rows, cs.numeric()), "number")
+        for name, formula in self.formulas_.items():
+            if formula.strip().startswith(PICKING) and coded.issuperset(columns_of(formula)):
+                kinds[name] = "category"
+        return kinds
+
+
+@contextmanager
+def _formula_errors() -> Iterator[None]:
+    try:
+        yield
+    except pl.exceptions.PolarsError as error:
+        raise ValueError(f"A formula of aggregate fails: {str(error).splitlines()[0]}") from error
+
+
+def _labels(cells: pl.Series, missing_codes: list[str]) -> pl.Series:
+    """Cells read as a category of their own, since a new line's customer or country may well be new."""
+    tally = cells.drop_nulls().rename("cell").value_counts()
+    typed = tally["cell"].to_list()
+    levels = find_levels(typed, tally["count"].to_numpy(), missing_codes).names
+    read = [levels[code] if code >= 0 else None for code in level_codes(typed, levels, missing_codes)]
+    return cells.replace_strict(tally["cell"], pl.Series(read, dtype=pl.String), default=None)
+
+
+def without_columns(settings: Settings, gone: Collection[str]) -> Settings:
+    """The settings with no mention of the columns `gone`."""
+    changes: dict[str, Any] = {}
+    for part in (
+        "columns",
+        "ignore",
+        "describe",
+        "uses",
+        "kinds",
+        "orders",
+        "weights",
+        "missing",
+        "labels",
+        "codes",
+    ):
+        if isinstance(said := getattr(settings, part), dict):
+            changes[part] = {name: value for name, value in said.items() if name not in gone}
+        elif said is not None:
+            changes[part] = [name for name in said if name not in gone]
+    return replace(settings, **changes)
+
+
+def _default_formulas(lines: Table, keys: Sequence[str]) -> dict[str, str]:
+    summaries = {
+        "number": ("sum", "mean"),
+        "date": ("recency",),
+        "category": ("commonest",),
+        "ordered": ("commonest",),
+    }
+    return {"lines": "count()"} | {
+        f"{column.name}_{summary}": f"{summary}(column({column.name!r}))"
+        for column in lines.columns
+        if column.name not in keys and column.role != "ignore"
+        for summary in summaries.get(column.kind, ())
+    }

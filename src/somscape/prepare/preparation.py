@@ -1,0 +1,210 @@
+"""All the steps of a `[prepare]` part of the settings, as one transformer of mixed tables."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Self
+
+import narwhals as nw
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from somscape.arrays import Array, Seed
+from somscape.prepare.orders import SCALED, STEPS, Order, read_orders
+from somscape.prepare.rows import Field, Rows, group_codes
+from somscape.prepare.scales import Rescaler
+from somscape.prepare.stages import Stage
+from somscape.storage import Stored
+from somscape.tables import Table, as_table, choose_roles
+from somscape.tables.settings import check_weights
+from somscape.tables.wording import count, some, unknown
+
+
+class Preparation(Stored, TransformerMixin, BaseEstimator):
+    """Turn a mixed table into a matrix by the steps that are asked for, in the order of the parameters.
+
+    Each step takes True for its defaults, the name of a method, a number, a dict of its transformer's parameters
+    with perhaps ``columns``, or a list of those. Categories end up one-hot. Gaps that no step fills stay NaN.
+
+    Parameters
+    ----------
+    sample : see `RowSampler`
+        A number is the size. ``by`` names the column of the strata or clusters.
+    drop : see `ColumnFilter`
+    missing : see `Imputer`
+        A number is the constant. The method "drop" leaves out the training rows that have a gap.
+    outliers : see `OutlierFilter`
+        A number is the share.
+    smooth : see `BinSmoother`
+        The method "regression" is `RegressionSmoother`.
+    discretize : see `Discretizer`
+    select : see `ColumnSelector`
+    scale : see `Rescaler`
+        With `scale`, `weights` or `project`, a number that is given no scale becomes a z-score.
+    weights : dict, optional
+        A column's share in squared distances.
+    project : see `Projection`
+    random_state : int or Generator
+
+    Attributes
+    ----------
+    stages_ : list of Stage
+    inputs_, outputs_ : list of Field
+    notes_ : list of str
+        The rows and columns that were left out.
+
+    Examples
+    --------
+    >>> X = [[0.0, 7.0], [np.nan, 7.0], [10.0, 7.0]]
+    >>> Preparation(drop="constant", missing="mean", scale="minmax").fit_transform(X).ravel()
+    array([0. , 0.5, 1. ])
+    """
+
+    def __init__(
+        self,
+        *,
+        sample: Any = None,
+        drop: Any = None,
+        missing: Any = None,
+        outliers: Any = None,
+        smooth: Any = None,
+        discretize: Any = None,
+        select: Any = None,
+        scale: Any = None,
+        weights: dict[str, float] | None = None,
+        project: Any = None,
+        random_state: Seed = 0,
+    ) -> None:
+        self.sample = sample
+        self.drop = drop
+        self.missing = missing
+        self.outliers = outliers
+        self.smooth = smooth
+        self.discretize = discretize
+        self.select = select
+        self.scale = scale
+        self.weights = weights
+        self.project = project
+        self.random_state = random_state
+
+    @classmethod
+    def of(cls, prepare: Mapping[str, Any], random_state: Seed = 0) -> Self:
+        """The preparation for the keys of a `[prepare]` part."""
+        for key in prepare.keys() - {*STEPS, "weights"}:
+            raise ValueError(f"[prepare]: {unknown('step', key, ['aggregate', *STEPS, 'weights'])}")
+        return cls(**prepare, random_state=random_state)
+
+    @property
+    def scales(self) -> bool:
+        """Whether the matrix has a scale of the user's choosing, which a model should keep."""
+        return bool(self.scale or self.weights or self.project)
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn the steps from an array, a data frame or a `Table`, and from its target `y` where they use one."""
+        self.fit_resample(X, y)
+        return self
+
+    def fit_resample(self, X: Any, y: Any = None) -> tuple[Array, Array | None]:
+        """Fit, and return the matrix and the target of the rows to train on."""
+        rows, y = self._new_rows(X), None if y is None else np.asarray(y)
+        if y is not None and y.shape != (len(rows.values),):
+            raise ValueError(f"y must have shape ({len(rows.values)},), not {y.shape}.")
+        rows = self.fit_rows(replace(rows, target=y))
+        return rows.matrix(), rows.target
+
+    def transform(self, X: Any) -> Array:
+        """The matrix of every row of `X`, of shape (n_rows, n_features)."""
+        check_is_fitted(self)
+        if self.reading_ is None:
+            return self.transform_rows(self._array_rows(X, reset=False)).matrix()
+        names = [field.name for field in self.inputs_]
+        return self.transform_rows(Rows.of_table(as_table(X, like=self.reading_), names)).matrix()
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """The names of the matrix's columns."""
+        check_is_fitted(self)
+        return np.array([name for field in self.outputs_ for name in field.features], object)
+
+    def table_rows(self, table: Table, names: Sequence[str]) -> Rows:
+        """The columns `names` of a table, with the groups that a sample needs."""
+        groups = {order.by: group_codes(table, order.by)[1] for order in self._orders("sample") if order.by}
+        return replace(Rows.of_table(table, names), groups=groups)
+
+    def fit_rows(self, rows: Rows, skip: Collection[str] = ()) -> Rows:
+        """Learn the steps. Return the rows to train on, as they were before the first of the steps in `skip`."""
+        self.inputs_, self.stages_, self.notes_ = rows.fields, list[Stage](), list[str]()
+        rows, before = self._weighted(rows), {}
+        for key in STEPS:
+            before[key] = rows if key in skip else None
+            for order in self._orders(key):
+                rows = self._fit_order(order, rows)
+        self.outputs_ = rows.fields
+        return next(filter(None, before.values()), rows)
+
+    def transform_rows(self, rows: Rows, skip: Collection[str] = ()) -> Rows:
+        """New rows after every step but those in `skip`."""
+        rows = self._weighted(rows)
+        for stage in self.stages_:
+            rows = rows if stage.key in skip else stage.apply(rows)
+        return rows
+
+    def _orders(self, key: str) -> Iterator[Order]:
+        yield from read_orders(key, getattr(self, key), self.random_state)
+        if key == "scale" and self.scales:
+            yield Order(key, Rescaler(), SCALED)
+
+    def _fit_order(self, order: Order, rows: Rows) -> Rows:
+        scaled = [name for stage in self.stages_ if stage.key == order.key == "scale" for name in stage.names]
+        stage = Stage(order.key, order.step, order.names(rows, self.inputs_, scaled))
+        if not stage.names:
+            return rows
+        try:
+            after = stage.fit(rows, order.guide(rows))
+        except (ValueError, TypeError) as error:
+            raise ValueError(f"[prepare] {order.key}: {error}") from error
+        if not after.fields:
+            raise ValueError(f"[prepare] {order.key} leaves no column.")
+        self.stages_.append(stage)
+        if len(after.values) != len(rows.values):
+            self.notes_.append(
+                f"{order.key}: kept {len(after.values):,} of {count(len(rows.values), 'row')}."
+            )
+        if stage.dropped:
+            self.notes_.append(f"{order.key}: took out {some(stage.dropped, 8)}.")
+        return after
+
+    def _weighted(self, rows: Rows) -> Rows:
+        if not self.weights:
+            return rows
+        if not isinstance(self.weights, dict):
+            raise ValueError("[prepare] weights takes columns with their weights, such as { age = 2 }.")
+        check_weights(self.weights)
+        names = [field.name for field in self.inputs_]
+        for name in self.weights.keys() - set(names):
+            raise ValueError(f"[prepare] weights: {unknown('input column', name, names)}")
+        return replace(rows, fields=[replace(f, weight=self.weights.get(f.name, 1)) for f in rows.fields])
+
+    def _new_rows(self, X: Any) -> Rows:
+        self.reading_ = None
+        if not (isinstance(X, Table) or nw.dependencies.is_into_dataframe(X)):
+            return self._array_rows(X, reset=True)
+        names = choose_roles(table := as_table(X)).form
+        self.reading_ = table.reading.only(names)
+        self.n_features_in_, self.feature_names_in_ = len(table.names), np.array(table.names, object)
+        return self.table_rows(table, names)
+
+    def _array_rows(self, X: Any, reset: bool) -> Rows:
+        X = validate_data(self, X, reset=reset, dtype=np.float64, ensure_all_finite="allow-nan")
+        names = [f"x{place}" for place in range(X.shape[1])]
+        sampled = reset and self.sample is not None
+        return (
+            self.table_rows(as_table(X), names)
+            if sampled
+            else Rows(X, list(map(Field, names)), np.arange(len(X)))
+        )
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags

@@ -1,0 +1,176 @@
+"""Preparation from a table to a table, so that segments can be explained in the prepared columns."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from somscape.arrays import Array
+from somscape.prepare.aggregation import Aggregator
+from somscape.prepare.base import ColumnStep, RowStep, column_means
+from somscape.prepare.preparation import Preparation
+from somscape.prepare.rows import Field, Rows, group_codes
+from somscape.prepare.scales import Projection, Rescaler
+from somscape.storage.encoding import Record
+from somscape.tables import Column, Reading, Settings, Table, as_table, choose_roles
+from somscape.tables.opening import type_cells
+
+
+@dataclass
+class TablePreparation(Record):
+    """The `[prepare]` settings of a map.
+
+    Columns that a step fills, smooths or cuts are rewritten. A scale leaves them in their own units, and goes to
+    the map through the settings. Components are added, and the columns behind them describe the segments.
+
+    Attributes
+    ----------
+    aggregator : Aggregator or None
+    steps : Preparation
+    target : str or None
+        The column that the steps that need a target use.
+    reading : Reading or None
+        Of the table that the steps were fitted on.
+
+    Examples
+    --------
+    >>> lines = pl.DataFrame({"who": ["a", "b", "a"], "paid": [1.0, 2.0, 4.0]})
+    >>> settings = Settings(prepare={"aggregate": {"by": "who", "columns": {"spent": "sum(paid)"}}})
+    >>> table, _ = TablePreparation.from_settings(settings).fit_table(as_table(lines), settings)
+    >>> table.values("spent")
+    array([5., 2.])
+    """
+
+    aggregator: Aggregator | None
+    steps: Preparation
+    target: str | None = None
+    reading: Reading | None = None
+
+    @classmethod
+    def from_settings(cls, settings: Settings) -> Self | None:
+        """What ``settings.prepare`` asks for; None if it is empty."""
+        if not settings.prepare:
+            return None
+        aggregator, steps = split_aggregate(settings.prepare)
+        target = steps.pop("target", None)
+        return cls(aggregator, Preparation.of(steps), target)
+
+    def fit_table(self, table: Table, settings: Settings) -> tuple[Table, Settings]:
+        """Learn the steps. Return the table to map, and settings that say which columns form the map, and how."""
+        if self.aggregator is not None:
+            settings = self.aggregator.fit(table).settings_for(settings)
+            table = self.aggregator.table(table, settings)
+        for name in settings.named_columns():
+            table.column(name)
+        roles = choose_roles(table, settings)
+        names = [name for name in roles.form if name != self.target]
+        self.reading = table.reading.only(names)
+        if self.steps.project:
+            given = {name: weight for name, weight in settings.weights.items() if name in names}
+            self.steps.weights = given | dict(self.steps.weights or {})
+        rows = replace(self.steps.table_rows(table, names), target=self._target(table))
+        prepared = self.steps.fit_rows(rows, skip=("scale", "project"))
+        return self._rewritten(table, prepared, self.steps.notes_), self._settings(settings, roles.form)
+
+    def transform_table(self, X: Any, settings: Settings | None = None, like: Reading | None = None) -> Table:
+        """Prepare new rows or lines, given as for `as_table`, and type them `like` the table that was mapped."""
+        if self.aggregator is None:
+            table = as_table(X, settings, self.reading)
+        else:
+            lines = as_table(X, settings, self.aggregator.reading_)
+            table = self.aggregator.table(lines, Settings(), self.reading)
+        rows = Rows.of_table(table, [field.name for field in self.steps.inputs_])
+        prepared = self._rewritten(table, self.steps.transform_rows(rows, skip=("scale", "project")), [])
+        typed = as_table(prepared, like=like)
+        return replace(
+            typed, unseen=typed.unseen | table.unseen, unreadable=typed.unreadable | table.unreadable
+        )
+
+    def _target(self, table: Table) -> Array | None:
+        if self.target is None:
+            return None
+        if table.column(self.target).kind != "number":
+            return group_codes(table, self.target)[1]
+        values = table.values(self.target)
+        return np.nan_to_num(values, nan=column_means(values[:, None])[0])
+
+    def _rewritten(self, table: Table, rows: Rows, notes: list[str]) -> Table:
+        """The table with only `rows`, whose changed and added columns replace or follow its own."""
+        made = self._made(rows)
+        if not made and np.array_equal(rows.numbers, np.arange(table.n_rows)):
+            return replace(table, notes=[*table.notes, *notes])
+        new = pl.DataFrame([series for _, series in made])
+
+        def batches() -> Iterator[pl.DataFrame]:
+            for span, batch in table.batches():
+                first, stop = np.searchsorted(rows.numbers, [span.start, span.stop])
+                yield batch[rows.numbers[first:stop] - span.start].with_columns(new[first:stop].get_columns())
+
+        columns = {column.name: column for column in table.columns}
+        columns |= {field.name: _column(field, columns.get(field.name)) for field, _ in made}
+        names = list(dict.fromkeys([*table.source.names, *columns]))
+        cells = replace(table.source, names=names, batches=batches, notes=[])
+        typed = type_cells(cells, Settings(), Reading(list(columns.values()), cells.layout, names))
+        return replace(typed, notes=[*table.notes, *notes])
+
+    def _made(self, rows: Rows) -> list[tuple[Field, pl.Series]]:
+        stages = self.steps.stages_
+        kept = RowStep | ColumnStep | Rescaler | Projection
+        changed = {name for stage in stages if not isinstance(stage.step, kept) for name in stage.names}
+        parts = [rows.only([name for name in rows.names if name in changed])]
+        if self.steps.project:
+            final = self.steps.transform_rows(
+                rows, skip={stage.key for stage in stages} - {"scale", "project"}
+            )
+            parts.append(final.only([name for name in final.names if name not in rows.names]))
+        return [
+            (f, _series(f, values))
+            for part in parts
+            for f, values in zip(part.fields, part.values.T, strict=True)
+        ]
+
+    def _settings(self, settings: Settings, formed: list[str]) -> Settings:
+        outputs = [field.name for field in self.steps.outputs_]
+        scales = dict.fromkeys(set(outputs) - set(formed), (False, 0.0, 1.0))
+        for stage in self.steps.stages_:
+            if isinstance(step := stage.step, Rescaler):
+                for name, center, spread in zip(stage.names, step.center_, step.spread_, strict=True):
+                    scales[name] = step.method == "log", float(center), float(spread)
+        uses = settings.uses | dict.fromkeys(formed, "describe") | dict.fromkeys(outputs, "form")
+        return replace(
+            settings,
+            columns=settings.columns and outputs,
+            uses=uses,
+            weights=settings.weights | dict(self.steps.weights or {}),
+            scales=scales,
+        )
+
+
+def split_aggregate(prepare: dict[str, Any]) -> tuple[Aggregator | None, dict[str, Any]]:
+    """The aggregator that `[prepare]` settings ask for, which runs before any split of the rows, and the rest."""
+    steps = dict(prepare)
+    return (Aggregator.of(steps.pop("aggregate")) if "aggregate" in steps else None), steps
+
+
+def _series(field: Field, values: Array) -> pl.Series:
+    numbers = pl.Series(field.name, values, nan_to_null=True)
+    if not field.levels:
+        return numbers
+    places = numbers.round().clip(0, len(field.levels) - 1).cast(pl.Int64)
+    return pl.Series(field.name, field.levels).gather(places)
+
+
+def _column(field: Field, earlier: Column | None) -> Column:
+    if earlier is not None and earlier.has_levels:
+        return earlier
+    label, levels = earlier.label if earlier else field.name, field.levels
+    return Column(
+        field.name,
+        field.kind,
+        "label" if levels else "point",
+        label=label,
+        levels=levels,
+        level_labels=levels,
+    )

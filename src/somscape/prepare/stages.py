@@ -1,0 +1,77 @@
+"""Running one step on some columns of a mixed table."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from somscape.arrays import Array
+from somscape.prepare.base import ColumnStep, RowStep, Step
+from somscape.prepare.bins import Discretizer
+from somscape.prepare.rows import Field, Rows
+from somscape.prepare.scales import Projection
+from somscape.storage.encoding import Record
+
+
+@dataclass
+class Stage(Record):
+    """A step, and the columns that it works on.
+
+    Attributes
+    ----------
+    key : str
+        The parameter of `Preparation` that asked for it.
+    step : Step
+    names : list of str
+    dropped : list of str
+        The columns that it removes or replaces.
+    """
+
+    key: str
+    step: Step
+    names: list[str]
+    dropped: list[str] = field(default_factory=list)
+
+    def fit(self, rows: Rows, y: Array | None) -> Rows:
+        """Fit the step, with `y` as its target, and return the training rows as it leaves them."""
+        if isinstance(self.step, RowStep):
+            return rows.take(self.step.fit(self._inputs(rows), y).rows_)
+        if isinstance(self.step, ColumnStep):
+            self._drop_unsupported(rows.only(self.names), self.step.fit(self._inputs(rows), y).support_)
+            return self.apply(rows)
+        if isinstance(self.step, Projection):
+            self.dropped = self.names
+        return self._put(rows, self.step.fit_transform(self._inputs(rows), y))
+
+    def apply(self, rows: Rows) -> Rows:
+        """New rows as the step leaves them. None is dropped."""
+        if isinstance(self.step, RowStep | ColumnStep):
+            return self._without_dropped(rows)
+        return self._put(rows, self.step.transform(self._inputs(rows)))
+
+    def _inputs(self, rows: Rows) -> Array:
+        chosen = rows.only(self.names)
+        return (
+            chosen.matrix(np.nan)
+            if isinstance(self.step, RowStep | ColumnStep | Projection)
+            else chosen.values
+        )
+
+    def _drop_unsupported(self, rows: Rows, support: Array) -> None:
+        """A category stays if any of its levels does."""
+        owners = np.repeat(rows.names, [len(column.features) for column in rows.fields])
+        self.dropped = [name for name in self.names if not support[owners == name].any()]
+
+    def _without_dropped(self, rows: Rows) -> Rows:
+        return rows.only([name for name in rows.names if name not in self.dropped]) if self.dropped else rows
+
+    def _put(self, rows: Rows, outputs: Array) -> Rows:
+        if isinstance(self.step, Projection):
+            rest = self._without_dropped(rows)
+            added = [Field(f"{self.step.method}_{number + 1}") for number in range(outputs.shape[1])]
+            return replace(rest, values=np.hstack([rest.values, outputs]), fields=rest.fields + added)
+        values, fields, places = rows.values.copy(), list(rows.fields), rows.places(self.names)
+        values[:, places] = outputs
+        if isinstance(self.step, Discretizer):
+            for place, levels in zip(places, self.step.names_, strict=True):
+                fields[place] = replace(fields[place], kind="ordered", levels=levels)
+        return replace(rows, values=values, fields=fields)

@@ -1,0 +1,178 @@
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
+
+from somscape.prepare import Aggregator, Preparation, TablePreparation
+from somscape.tables import Encoding, Settings, as_table, choose_roles, open_table
+
+HEAD = "InvoiceNo,Quantity,Unit price,InvoiceDate,CustomerID,Country\n"
+MONDAY = (
+    HEAD
+    + "1,2,1.5,2010-12-01,17.0,UK\n1,1,4,2010-12-01,17.0,UK\n2,5,2,2010-12-01,,UK\n3,3,1,2010-12-01,9.0,Spain\n"
+)
+FRIDAY = HEAD + "4,10,1,2010-12-05,17,uk\nC5,-1,4,2010-12-05,17,UK\n"
+CUSTOMERS = {
+    "by": "CustomerID",
+    "columns": {
+        "spent": 'sum(Quantity * column("Unit price"))',
+        "orders": "distinct(InvoiceNo)",
+        "returns": "mean(Quantity < 0)",
+        "idle": "recency(InvoiceDate)",
+        "span": "max(InvoiceDate) - min(InvoiceDate)",
+        "Country": "commonest(Country)",
+    },
+}
+
+
+@pytest.fixture
+def days(tmp_path):
+    for name, text in {"monday.csv": MONDAY, "friday.csv": FRIDAY}.items():
+        (tmp_path / name).write_text(text)
+    return [tmp_path / "monday.csv", tmp_path / "friday.csv"]
+
+
+@pytest.fixture
+def people():
+    rng = np.random.default_rng(0)
+    age = rng.uniform(18, 80, 200).round()
+    return pl.DataFrame(
+        {
+            "code": [f"{number:04}" for number in range(200)],
+            "age": age,
+            "income": np.where(np.arange(200) % 10 == 0, np.nan, 100 * age + rng.normal(0, 100, 200)),
+            "town": rng.choice(["Brno", "Opava", "Zlin"], 200),
+        }
+    )
+
+
+def prepared(table, prepare, **options):
+    settings = Settings(prepare=prepare, **options)
+    preparation = TablePreparation.from_settings(settings)
+    return preparation, *preparation.fit_table(as_table(table, settings), settings)
+
+
+def test_lines_in_several_files_become_customers(days):
+    rows = Aggregator(**CUSTOMERS).fit_transform(days).rows()
+    assert rows == [("17", 13.0, 3, 0.25, 0.0, 4.0, "UK"), ("9", 3.0, 1, 0.0, 4.0, 0.0, "Spain")]
+
+
+def test_new_lines_may_have_new_customers_and_countries(days, tmp_path):
+    (tmp_path / "new.csv").write_text(HEAD + "9,2,5,2011-01-01,500,Peru\n")
+    aggregator = Aggregator(**CUSTOMERS).fit(days)
+    assert aggregator.transform(tmp_path / "new.csv").rows() == [("500", 10.0, 1, 0.0, 0.0, 0.0, "Peru")]
+
+
+def test_a_key_alone_gives_the_usual_summaries_and_where_filters(days):
+    frame = Aggregator("CustomerID", where="Quantity > 0").fit_transform(days)
+    assert frame.select("lines", "Quantity_sum", "InvoiceDate_recency").rows() == [(3, 13, 0), (1, 3, 4)]
+
+
+@pytest.mark.parametrize(
+    ("formula", "message"),
+    [
+        ("__import__('os').getcwd()", "cannot hold"),
+        ("Quantity.real", "cannot hold"),
+        ("sum(Unit price)", "Cannot read"),
+        ("sum(Quantiti)", "Did you mean 'Quantity'"),
+        ("Quantity * 2", "one value for each key"),
+        ("sum(Country * Quantity)", "fails"),
+        ("sum(Country)", "fails"),
+        ("mean(Country)", "fails"),
+        ("-" * 600 + "1", "at most 500"),
+    ],
+)
+def test_a_bad_formula_is_refused(days, formula, message):
+    with pytest.raises(ValueError, match=message):
+        Aggregator("CustomerID", {"x": formula}).fit_transform(days)
+
+
+def test_customers_are_a_table_whose_key_forms_nothing(days):
+    _, table, settings = prepared(open_table(days), {"aggregate": CUSTOMERS}, uses={"Quantity": "form"})
+    assert choose_roles(table, settings).form == list(CUSTOMERS["columns"])
+    assert table.column("orders").kind == "number"
+    assert "Left out 1 line: no CustomerID." in table.notes
+
+
+def test_a_misspelled_column_in_the_settings_is_still_refused(days):
+    with pytest.raises(ValueError, match="Did you mean 'spent'"):
+        prepared(open_table(days), {"aggregate": CUSTOMERS}, kinds={"spend": "number"})
+
+
+def test_changed_columns_are_rewritten_and_the_others_stay_as_typed(people):
+    bands = {"columns": ["age"], "cuts": [30, 60], "names": ["young", "middle", "old"]}
+    preparation, table, _ = prepared(people, {"missing": "predict", "discretize": bands})
+    assert (table.column("age").levels, table.column("income").missing) == (bands["names"], 0)
+    assert table.text("code")[7] == "0007"
+    new = pl.DataFrame({"age": [70], "income": [None], "town": ["Praha"]})
+    scored = preparation.transform_table(new, like=table.reading.only(["age", "income", "town"]))
+    assert (scored.text("age")[0], scored.unseen) == ("old", {"town": 1})
+    assert scored.values("income")[0] == pytest.approx(7000, rel=0.02)
+
+
+def test_row_steps_drop_training_rows_but_never_new_ones(people):
+    preparation, table, _ = prepared(
+        people, {"missing": "drop", "sample": {"method": "stratified", "by": "town"}}
+    )
+    assert 80 < table.n_rows < 100
+    assert table.values("age").tolist() == [people["age"][int(code)] for code in table.text("code")]
+    assert preparation.transform_table(people, like=table.reading).n_rows == 200
+
+
+def test_a_scale_reaches_the_map_and_leaves_the_columns_in_their_units(people):
+    _, table, settings = prepared(people, {"scale": "minmax"})
+    features = (
+        Encoding.fit(table, ["age"], settings.weights, settings.scales).source(table).rows(0, 200).values
+    )
+    assert (features.min(), features.max()) == pytest.approx((0, 1))
+    assert table.values("age").tolist() == people["age"].to_list()
+
+
+def test_components_form_the_map_and_their_columns_describe_it(people):
+    preparation, table, settings = prepared(people, {"project": {"keep": 1, "columns": ["age", "income"]}})
+    assert choose_roles(table, settings)[:2] == (["town", "pca_1"], ["age", "income"])
+    np.testing.assert_allclose(preparation.transform_table(people).values("pca_1"), table.values("pca_1"))
+
+
+def test_selection_for_a_map_uses_the_named_target(people):
+    _, table, settings = prepared(people, {"select": "forward", "target": "income"})
+    assert choose_roles(table, settings).form == ["age"]
+
+
+@pytest.mark.parametrize(
+    "convert", [lambda frame: frame, lambda frame: pd.DataFrame(frame.to_dict(as_series=False))]
+)
+def test_a_mixed_frame_goes_through_a_scikit_learn_pipeline(people, convert):
+    X, y = convert(people), people["age"].to_numpy() > 50
+    preparation = Preparation(missing="class", weights={"town": 4})
+    assert cross_val_score(make_pipeline(preparation, LogisticRegression()), X, y, cv=2).mean() > 0.9
+    assert preparation.fit(X, y).transform(X)[:, 2:].sum(axis=1).tolist() == [2] * 200
+    assert list(preparation.get_feature_names_out()) == [
+        "age",
+        "income",
+        "town=Brno",
+        "town=Opava",
+        "town=Zlin",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("prepare", "message"),
+    [
+        ({"scael": "minmax"}, "Did you mean 'scale'"),
+        ({"scale": "max"}, "must be one of zscore"),
+        ({"smooth": {"bin": 3}}, "Did you mean 'bins'"),
+        ({"smooth": {"columns": ["town"]}}, "whose kind is category"),
+        ({"smooth": {"columns": ["agee"]}}, "Did you mean 'age'"),
+        ({"select": "tree"}, "needs a target"),
+        ({"aggregate": {"key": "town"}}, "no option 'key'"),
+        ({"discretize": {"cuts": "many"}}, "discretize"),
+        ({"weights": 3}, "weights"),
+    ],
+)
+def test_a_mistake_in_the_settings_is_named(people, prepare, message):
+    with pytest.raises(ValueError, match=message):
+        prepared(people, prepare)
