@@ -58,7 +58,11 @@ def _narrowest(array: Array) -> str:
         return "float32"
     low, high = float(values.min()), float(values.max())
     if values.size == array.size and (array.dtype.kind != "f" or (values == np.rint(values)).all()):
-        fitting = (kind for kind in ("uint8", "uint16", "int32") if np.iinfo(kind).min <= low <= high <= np.iinfo(kind).max)
+        fitting = (
+            kind
+            for kind in ("uint8", "uint16", "int32")
+            if np.iinfo(kind).min <= low <= high <= np.iinfo(kind).max
+        )
         return next(fitting, "float64")
     size = max(-low, high)
     return "float32" if 1e-20 < size < min(1e20, 100 * (high - low)) else "float64"

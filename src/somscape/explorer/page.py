@@ -17,7 +17,9 @@ TEMPLATES = jinja2.Environment(
 )
 
 
-def render_page(entry: str, title: str, payload: Any, *, summary: list[str] | None = None, served: bool = False) -> str:
+def render_page(
+    entry: str, title: str, payload: Any, *, summary: list[str] | None = None, served: bool = False
+) -> str:
     """A page that runs the bundle of `web/src/<entry>` on `payload`.
 
     Parameters
@@ -47,7 +49,12 @@ def render_page(entry: str, title: str, payload: Any, *, summary: list[str] | No
         *(["connect-src 'self'"] if served else []),
     ]
     return TEMPLATES.get_template("page.html").render(
-        title=title, policy="; ".join(policy), script=script, styles=styles, payload=pack(payload), summary=summary or []
+        title=title,
+        policy="; ".join(policy),
+        script=script,
+        styles=styles,
+        payload=pack(payload),
+        summary=summary or [],
     )
 
 

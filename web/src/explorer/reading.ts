@@ -18,11 +18,11 @@ const ROLES: Record<string, string> = {
 /** A JSON string is a TOML string, once DEL is escaped too. */
 const tomlString = (text: string) => JSON.stringify(text).replaceAll("\x7f", "\\u007f");
 
-function settingsText(session: Session, { settings: [head, middle, tail] }: Findings): string {
+function settingsText(session: Session, { settings: [head, tail] }: Findings): string {
   const names = session.segments.map(
     (segment) => `${segment.number} = ${tomlString(session.nameOf(segment))}`,
   );
-  return head + session.segments.length + middle + names.join("\n") + tail;
+  return `${head}${session.segments.length}${tail}${names.join("\n")}\n`;
 }
 
 export function readingSection(session: Session, findings: Findings): Section {

@@ -82,7 +82,7 @@ export interface Sample {
   index: Numbers;
   unit: Numbers;
   distance: Numbers;
-  /** The identifiers and free text that were left out. */
+  /** The columns that were left out: identifiers, free text and ignored ones. */
   withheld: string[];
 }
 
@@ -96,7 +96,7 @@ export interface Findings {
   notes: string[];
   readings: { name: string; label: string; kind: string; role: string; missing: number; note: string }[];
   unusual: { index: number; unit: number; score: number; columns: string[] }[];
-  /** settings.toml, without the number of segments and their names, which go where the marks stand. */
+  /** settings.toml in two pieces. The number of segments goes between them, and their names at the end. */
   settings: string[];
 }
 

@@ -4,7 +4,7 @@ import { range } from "d3-array";
 import { badge, button, foldable, icon, table } from "../shared/controls";
 import { type Child, fill, h } from "../shared/dom";
 import { downloadCsv } from "../shared/download";
-import { count, number, plural, shorten } from "../shared/format";
+import { count, plural, shorten } from "../shared/format";
 import { type Section, section } from "../shared/shell";
 import type { Findings, Report, Sample } from "./report";
 import type { Session } from "./session";
@@ -33,34 +33,26 @@ function reader({ columns }: Report, sample: Sample, place: number): [string, (r
   return [column?.label ?? sample.names[place], read];
 }
 
-/** `rows` are positions in the sample. `lead` gives the cells that go before the table's own. */
-function rowTable(
-  session: Session,
-  sample: Sample,
-  rows: number[],
-  head: string[],
-  lead: (row: number) => Child[],
-) {
-  const readers = range(Math.min(sample.names.length, MOST_COLUMNS)).map((i) =>
-    reader(session.report, sample, i),
-  );
-  const line = (row: number) => {
-    const segment = session.segmentOf(sample.unit[row]);
-    const own = readers.map(([, read]) => read(row));
-    return [
-      count(sample.index[row] + 1),
-      ...(session.segments.length ? [segment && badge(segment.number)] : []),
-      ...lead(row),
-      ...own,
-    ];
+/** A row by its position in the table and its unit, with any cells that go before its own. */
+interface Line {
+  index: number;
+  unit: number;
+  lead: Child[];
+}
+
+/** Shows each row's own cells too, if the report holds rows. */
+function rowTable(session: Session, head: string[], lines: Line[]): HTMLElement {
+  const { report, segments } = session;
+  const { sample } = report;
+  const readers = sample ? sample.names.slice(0, MOST_COLUMNS).map((_, i) => reader(report, sample, i)) : [];
+  const places = new Map(Array.from(sample?.index ?? [], (index, row) => [index, row]));
+  const cells = ({ index, unit, lead }: Line) => {
+    const segment = session.segmentOf(unit);
+    const own = readers.map(([, read]) => read(places.get(index) ?? -1));
+    return [count(index + 1), ...(segment ? [badge(segment.number)] : []), ...lead, ...own];
   };
-  const heads = [
-    "Row",
-    ...(session.segments.length ? ["Segment"] : []),
-    ...head,
-    ...readers.map(([label]) => label),
-  ];
-  const box = table("Rows", heads, rows.map(line));
+  const heads = ["Row", ...(segments.length ? ["Segment"] : []), ...head, ...readers.map(([label]) => label)];
+  const box = table("Rows", heads, lines.map(cells));
   box.classList.add("rows");
   return box;
 }
@@ -104,8 +96,13 @@ export function selectedRows(session: Session, sample: Sample): HTMLElement {
       test: "download-rows",
     });
     const noun = rows.length > MOST_ROWS ? "most typical rows" : "rows";
-    const list = foldable(ordered.length, ROWS_SHOWN, noun, (shown) =>
-      rowTable(session, sample, ordered.slice(0, shown), ["Unit"], (row) => [sample.unit[row]]),
+    const lines = ordered.map((row) => ({
+      index: sample.index[row],
+      unit: sample.unit[row],
+      lead: [sample.unit[row]],
+    }));
+    const list = foldable(lines.length, ROWS_SHOWN, noun, (shown) =>
+      rowTable(session, ["Unit"], lines.slice(0, shown)),
     );
     fill(element, h("div", { class: "spread" }, title, save), list.element);
   });
@@ -113,14 +110,10 @@ export function selectedRows(session: Session, sample: Sample): HTMLElement {
 }
 
 export function unusualSection(session: Session, { unusual }: Findings, reveal: () => void): Section | null {
-  const { sample, columns } = session.report;
-  if (!sample || !unusual.length) return null;
-  const indices = Array.from(sample.index);
-  const reasons = new Map(unusual.map((row) => [indices.indexOf(row.index), row]));
-  reasons.delete(-1);
-  const label = (name: string) => columns.find((column) => column.name === name)?.label ?? name;
-  const lead = (row: number) => {
-    const { score, unit, columns } = reasons.get(row) as Findings["unusual"][number];
+  if (!unusual.length) return null;
+  const label = (name: string) =>
+    session.report.columns.find((column) => column.name === name)?.label ?? name;
+  const line = ({ index, unit, score, columns }: Findings["unusual"][number]) => {
     const explore = () => {
       session.pick([unit]);
       reveal();
@@ -130,16 +123,14 @@ export function unusualSection(session: Session, { unusual }: Findings, reveal: 
       title: "Show this unit on the map",
       test: "show-unit",
     });
-    return [link, h("b", {}, `${number(score)}×`), h("b", {}, columns.map(label).join(", "))];
+    return {
+      index,
+      unit,
+      lead: [link, h("b", {}, `${score?.toFixed(1) ?? "∞"}×`), h("b", {}, columns.map(label).join(", "))],
+    };
   };
-  const list = foldable(reasons.size, ROWS_SHOWN, "unusual rows", (shown) =>
-    rowTable(
-      session,
-      sample,
-      [...reasons.keys()].slice(0, shown),
-      ["Unit", "Distance", "Set apart by"],
-      lead,
-    ),
+  const list = foldable(unusual.length, ROWS_SHOWN, "unusual rows", (shown) =>
+    rowTable(session, ["Unit", "Distance", "Set apart by"], unusual.slice(0, shown).map(line)),
   );
   session.watch(["partition"], list.redraw);
   const words = "The rows that fit the map worst, with their distance from it in multiples of the usual one.";

@@ -1,0 +1,133 @@
+"""The explorer's page for a `Segmenter`, and for a bare map."""
+
+import secrets
+from typing import Any
+
+import numpy as np
+import polars as pl
+import tomlkit
+
+from somscape.arrays import Array
+from somscape.explorer.page import render_page
+from somscape.explorer.payload import survey_payload
+from somscape.explorer.survey import MapSurvey, SegmenterSurvey
+from somscape.maps import Map
+from somscape.segments import Segmenter
+
+SAMPLE_ROWS = 5_000
+SAMPLE_CELLS = 200_000
+MOST_VALUES = 1_000_000  # Units times columns
+MOST_COUNTED = 400_000  # The same, where each has a histogram
+
+
+def segmenter_page(
+    segmenter: Segmenter, *, title: str | None = None, rows: bool = True, identifiers: bool = False
+) -> str:
+    """The report on a fitted `Segmenter`, as one offline HTML page.
+
+    Parameters
+    ----------
+    segmenter : Segmenter
+    title : str, optional
+        By default the table's name.
+    rows : bool
+        Whether the page holds a sample of the rows, with the typical and the unusual ones.
+    identifiers : bool
+        Whether those rows keep the columns that the analysis left out: identifiers, free text and ignored ones.
+
+    Examples
+    --------
+    >>> from somscape.segments import penguins
+    >>> page = segmenter_page(Segmenter().fit(penguins()), rows=False)
+    >>> page.startswith("<!doctype html>")
+    True
+    """
+    survey, title = SegmenterSurvey(segmenter), title or segmenter.title_
+    partitions = [segmenter.partitions_[number] for number in sorted(segmenter.partitions_)]
+    payload = survey_payload(survey, title, [partition.units for partition in partitions]) | {
+        "n_rows": segmenter.n_rows_,
+        "sample": _segmenter_sample(segmenter, identifiers) if rows else None,
+        "findings": {
+            "partitions": partitions,
+            "chosen": sorted(segmenter.partitions_).index(segmenter.n_segments_),
+            "verdict": segmenter.verdict_,
+            "warnings": segmenter.warnings_,
+            "notes": segmenter.notes_,
+            "readings": segmenter.readings_,
+            "unusual": segmenter.unusual_,
+            "settings": _settings_pieces(segmenter.settings_text()),
+        },
+    }
+    cards = [
+        f"{s.number}. {s.name} ({s.share:.0%}). {'; '.join(map(str, s.facts[:3]))}"
+        for s in segmenter.segments_
+    ]
+    return render_page("explorer", title, payload, summary=[segmenter.verdict_, *cards])
+
+
+def map_page(
+    fitted: Map, X: Any = None, *, title: str | None = None, labels: Any = None, rows: bool = True
+) -> str:
+    """The explorer for any fitted map, as one offline HTML page.
+
+    Parameters
+    ----------
+    fitted : Map
+    X : array-like of shape (rows, features), optional
+        Rows to put on the map. They add the P-matrix, the U*-matrix, errors and the profiles of regions.
+    title : str, optional
+    labels : array-like of shape (rows,), optional
+        A label for each row of `X`, or else for each training row. A unit shows its commonest.
+    rows : bool
+        Whether the page holds a sample of the rows of `X`.
+
+    Examples
+    --------
+    >>> from somscape import SOM
+    >>> page = map_page(SOM(shape=(2, 3)).fit([[0.0], [1.0], [2.0]]), labels=["a", "b", "c"])
+    """
+    survey, title = (
+        MapSurvey(fitted, X, MOST_VALUES if X is None else MOST_COUNTED),
+        title or type(fitted).__name__,
+    )
+    payload = survey_payload(survey, title, []) | {
+        "unit_labels": None if labels is None else survey.unit_labels(labels),
+        "sample": _map_sample(survey) if rows and X is not None else None,
+    }
+    return render_page("explorer", title, payload)
+
+
+def _segmenter_sample(segmenter: Segmenter, identifiers: bool) -> dict[str, Any] | None:
+    sample = segmenter.rows_
+    if sample is None:
+        return None
+    profiled = {histogram.name for histogram in segmenter.histograms_}
+    withheld = [] if identifiers else [name for name in sample.cells.columns if name not in profiled]
+    cells = sample.cells.select(
+        pl.nth(i) for i, name in enumerate(sample.cells.columns) if name not in withheld
+    )
+    return _sample(cells, sample.index, sample.unit, sample.distance) | {"withheld": withheld}
+
+
+def _map_sample(survey: MapSurvey) -> dict[str, Any]:
+    n_rows, names = len(survey.winners), [column.name for column in survey.columns]
+    size = min(n_rows, SAMPLE_ROWS, max(100, SAMPLE_CELLS // len(names)))
+    index = np.sort(np.random.default_rng(0).choice(n_rows, size, replace=False))
+    cells = pl.DataFrame(
+        survey.source.take(index).values[:, survey.features], names, orient="row", nan_to_null=True
+    )
+    return _sample(cells, index, survey.winners[index], survey.totals.distances[index]) | {"withheld": []}
+
+
+def _sample(cells: pl.DataFrame, index: Array, units: Array, distances: Array) -> dict[str, Any]:
+    texts = [column.cast(pl.String).to_list() for column in cells]
+    return {"names": cells.columns, "cells": texts, "index": index, "unit": units, "distance": distances}
+
+
+def _settings_pieces(text: str) -> list[str]:
+    """The settings, cut where the page puts the number of segments and where it puts their names."""
+    mark, settings = secrets.token_hex(16), tomlkit.parse(text)
+    settings.setdefault("map", {})["segments"] = mark
+    settings.pop("segment_names", None)
+    head, tail = settings.as_string().split(f'"{mark}"')
+    return [head, f"{tail.rstrip()}\n\n[segment_names]\n"]
