@@ -21,7 +21,7 @@ def _spring(dx: float, dy: float, wanted: float, angle: tuple[float, float]) -> 
 
 @reordering_kernel
 def stress_and_slope(distances: Array, places: Array, slope: Array) -> float:
-    """The stress of (2, points) `places` against condensed `distances`; `slope` receives half its gradient."""
+    """The stress of (2, points) `places` against condensed `distances`; `slope` gets half its gradient."""
     count, stress, start = places.shape[1], 0.0, 0
     for i in range(count):
         slope[0, i] = slope[1, i] = 0.0
@@ -42,7 +42,7 @@ def stress_and_slope(distances: Array, places: Array, slope: Array) -> float:
 
 @reordering_kernel
 def place_among(distances: Array, landmarks: Array, places: Array) -> None:
-    """Move each of the (points, 2) `places` to suit its row of `distances` to fixed (2, count) `landmarks`."""
+    """Move the (points, 2) `places` to suit their rows of `distances` to fixed (2, count) `landmarks`."""
     for i in range(len(places)):
         x, y, angle, stiffness = places[i, 0], places[i, 1], (np.cos(i + 1), np.sin(i + 1)), 0.0
         for j in range(landmarks.shape[1]):

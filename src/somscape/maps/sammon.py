@@ -18,12 +18,12 @@ PLACED_AT_ONCE = 1024
 FRAME_ITERATIONS = 12
 
 
-def sammon(points: Any, *, start: Any = None, max_iter: int = 300, tol: float = 1e-5) -> Array:
+def sammon(points: Any, *, start: Any = None, max_iter: int = 300, tol: float = 1e-6) -> Array:
     """Lay points out in the plane so that their distances, above all the short ones, are kept.
 
-    Each iteration lowers ``sum (D - d)² / D`` over the pairs, where `D` is a distance between `points` and `d`
-    the one in the plane. Of more than 1,500 points a fixed sample of that size is laid out, and each other
-    point is then placed among those, so time and memory grow only in proportion to the points.
+    Each iteration lowers ``sum (D - d)² / D`` over the pairs, where `D` is a distance between `points` and
+    `d` the one in the plane. Of more than 1,500 points a fixed sample of that size is laid out, and each
+    other point is then placed among those, so time and memory grow only in proportion to the points.
 
     Parameters
     ----------
@@ -100,9 +100,10 @@ class MovingLayout:
         self._last: tuple[Array, Array] | None = None
 
     def __call__(self, codebook: Array) -> Array:
+        codebook = _finite_table("codebook", codebook)
         start = None if self._last is None else self._last[1][Search(self._last[0]).find(codebook).winners]
         places = sammon(codebook, start=start, max_iter=FRAME_ITERATIONS)
-        self._last = codebook.copy(), places.copy()
+        self._last = codebook, places.copy()
         return places
 
 
@@ -130,18 +131,19 @@ def _principal_places(points: Array) -> Array:
 
 
 def _descend(points: Array, start: Array, max_iter: int, tol: float) -> Array:
-    """Majorization (de Leeuw's SMACOF) with momentum, which is dropped whenever it would raise the stress."""
+    """Majorization (de Leeuw's SMACOF) with momentum, which is dropped whenever it stops lowering the stress."""
     distances = pdist(points)
     stiffness = _factored_stiffness(distances)
     best = trial = plain = np.array(start.T, order="C")
     slope, lowest, run = np.empty_like(best), np.inf, 0
     for _ in range(max_iter + 1):
         stress = stress_and_slope(distances, trial, slope)
-        if stress > lowest and run > 1:
+        stalled = lowest - stress <= tol * stress + 1e-20
+        if stalled and run > 1:
             trial, run = plain, 0
             continue
         best = trial if stress < lowest else best
-        if lowest - stress <= tol * stress + 1e-20:
+        if stalled:
             break
         previous, plain = plain, trial - cho_solve(stiffness, slope.T, check_finite=False).T
         trial, lowest, run = plain + (plain - previous) * (run / (run + 2)), stress, run + 1

@@ -1,0 +1,161 @@
+"""Fritzke's growing cell structures."""
+
+import numpy as np
+
+from somscape.arrays import Array
+from somscape.kernels import nearest
+from somscape.kernels.compile import helper, kernel
+from somscape.kernels.graph import (
+    DEGREE,
+    NEIGHBOR,
+    SIMPLICES,
+    UNITS,
+    Graph,
+    Rule,
+    adapt,
+    busiest,
+    count_step,
+    credit,
+    drop_lone_units,
+    is_crowded,
+    link,
+    should_grow,
+    split_edge,
+)
+from somscape.kernels.nearest import WIDTH
+
+
+@kernel
+def learn(graph: Graph, rows: Array, rule: Rule, min_density: float) -> int:
+    """Take a step for each float64 row, until the graph is crowded. Returns the number of rows used."""
+    scores, features = nearest.new_scores(graph.units), rows.shape[1]
+    shares = np.empty(len(graph.counters))
+    for i in range(len(rows)):
+        if is_crowded(graph):
+            return i
+        row = rows[i]
+        present = nearest.count_present(row)
+        if present == 0:
+            continue
+        nearest.score_euclidean(graph.units, graph.counts[UNITS], row, scores)
+        winner = nearest.lowest(scores, graph.counts[UNITS])
+        adapt(graph, winner, row, rule.winner_rate, rule.neighbor_rate)
+        credit(graph, winner, 1.0, rule.decay)
+        if count_step(graph, np.sqrt(scores[winner] * (features / present)), rule.interval):
+            if min_density > 0:
+                remove_sparse_units(graph, min_density)
+            if should_grow(graph, rule):
+                insert(graph, shares)
+    return len(rows)
+
+
+@helper
+def edge_length(graph: Graph, a: int, b: int) -> float:
+    units, squares = graph.units, 0.0
+    for k in range(units.shape[1]):
+        gap = units[a // WIDTH, k, a % WIDTH] - units[b // WIDTH, k, b % WIDTH]
+        squares += gap * gap
+    return float(np.sqrt(squares))
+
+
+@helper
+def mean_edge_length(graph: Graph, unit: int) -> float:
+    length = 0.0
+    for slot in range(graph.facts[unit, DEGREE]):
+        length += edge_length(graph, unit, graph.links[unit, slot, NEIGHBOR])
+    return float(length / graph.facts[unit, DEGREE])
+
+
+@kernel
+def insert(graph: Graph, shares: Array) -> int:
+    """Put a unit between the busiest one and its farthest neighbor, and return its number.
+
+    `shares` has a cell for each unit. The cells of the new unit's neighbors receive the share of its counter
+    that each handed over; the other cells mean nothing.
+    """
+    busy, dimension = busiest(graph), graph.simplices.shape[1] - 1
+    far = _farthest_neighbor(graph, busy)
+    shares[busy] = mean_edge_length(graph, busy)
+    for slot in range(graph.facts[busy, DEGREE]):
+        shares[graph.links[busy, slot, NEIGHBOR]] = mean_edge_length(graph, graph.links[busy, slot, NEIGHBOR])
+    new = split_edge(graph, busy, far)
+    _split_simplices(graph, busy, far, new)
+    for slot in range(graph.facts[new, DEGREE]):
+        unit = graph.links[new, slot, NEIGHBOR]
+        before, after = shares[unit], mean_edge_length(graph, unit)
+        shares[unit] = 1 - (after / before) ** dimension if after < before else 0.0
+        graph.counters[new] += graph.counters[unit] * shares[unit]
+        graph.counters[unit] *= 1 - shares[unit]
+    return new
+
+
+@helper
+def _farthest_neighbor(graph: Graph, unit: int) -> int:
+    farthest, longest = 0, -1.0
+    for slot in range(graph.facts[unit, DEGREE]):
+        other = graph.links[unit, slot, NEIGHBOR]
+        length = edge_length(graph, unit, other)
+        if length > longest or (length == longest and other < farthest):
+            farthest, longest = other, length
+    return farthest
+
+
+@helper
+def _split_simplices(graph: Graph, a: int, b: int, new: int) -> None:
+    """Each simplex on the edge from `a` to `b` becomes two, in which `new` stands for one end or the other."""
+    simplices, corners = graph.simplices, graph.simplices.shape[1]
+    for simplex in range(graph.counts[SIMPLICES]):
+        ends = 0
+        for corner in range(corners):
+            ends += (simplices[simplex, corner] == a) | (simplices[simplex, corner] == b)
+        if ends < 2:
+            continue
+        for corner in range(corners):
+            unit = simplices[simplex, corner]
+            simplices[simplex, corner] = new if unit == a else unit
+            simplices[graph.counts[SIMPLICES], corner] = new if unit == b else unit
+            link(graph, new, unit)
+        graph.counts[SIMPLICES] += 1
+
+
+@kernel
+def remove_sparse_units(graph: Graph, min_density: float) -> None:
+    """Remove the units under `min_density`, their simplices, and whatever is then in none; but never all."""
+    sparse, simplices, kept = _sparse_units(graph, min_density), graph.simplices, 0
+    for simplex in range(graph.counts[SIMPLICES]):
+        doomed = False
+        for corner in range(simplices.shape[1]):
+            doomed |= sparse[simplices[simplex, corner]]
+        for corner in range(0 if doomed else simplices.shape[1]):
+            simplices[kept, corner] = simplices[simplex, corner]
+        kept += not doomed
+    if 0 < kept < graph.counts[SIMPLICES]:
+        graph.counts[SIMPLICES] = kept
+        _link_simplices_afresh(graph)
+        drop_lone_units(graph)
+
+
+@helper
+def _sparse_units(graph: Graph, min_density: float) -> Array:
+    count, dimension = graph.counts[UNITS], graph.simplices.shape[1] - 1
+    volumes, sparse = np.empty(count), np.empty(count, np.bool_)
+    longest = volume = hits = 0.0
+    for unit in range(count):
+        volumes[unit] = mean_edge_length(graph, unit)
+        longest = max(longest, volumes[unit])
+    for unit in range(count):
+        volumes[unit] = (volumes[unit] / longest) ** dimension
+        volume, hits = volume + volumes[unit], hits + graph.counters[unit]
+    for unit in range(count):
+        sparse[unit] = graph.counters[unit] / hits < min_density * volumes[unit] / volume
+    return sparse
+
+
+@helper
+def _link_simplices_afresh(graph: Graph) -> None:
+    for unit in range(graph.counts[UNITS]):
+        graph.facts[unit, DEGREE] = 0
+    for simplex in range(graph.counts[SIMPLICES]):
+        for corner in range(graph.simplices.shape[1]):
+            for other in range(corner):
+                link(graph, graph.simplices[simplex, corner], graph.simplices[simplex, other])

@@ -1,0 +1,270 @@
+"""The evolving tree."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from somscape.arrays import Array, Seed
+from somscape.engines import Engine, Found, Search, Source, Totals, Want
+from somscape.engines.search import UnmeasurableRow
+from somscape.kernels import tree
+from somscape.kernels.search import DOUBTFUL
+from somscape.kernels.tally import padded
+from somscape.kernels.tree import FIRST_CHILD, HITS, LEAF, NODES, PARENT, STEP, Tree
+from somscape.maps.dynamic import GROWING_SHARE, DynamicMap, Layout
+from somscape.maps.geometry import Geometry, distinct_pairs
+from somscape.maps.parameters import check_count, check_number, first_and_last
+from somscape.maps.sammon import sammon
+from somscape.maps.schedules import Schedule
+from somscape.maps.starts import Survey
+from somscape.storage import check_array, check_indices
+from somscape.storage.encoding import Record
+
+RATE = (0.2, 0.03)
+FAINTEST_PULL = 1e-3
+MAX_FANOUT = 1000
+
+
+@dataclass(eq=False)
+class Branches(Record):
+    """An evolving tree but for its leaves' vectors. Node 0 is the root, and children follow their parents.
+
+    Attributes
+    ----------
+    fanout : int
+    splits : ndarray of shape (inner nodes,)
+        The nodes that split, in order. The children of the `i`-th are the nodes from ``1 + i * fanout`` on.
+    vectors : ndarray of shape (inner nodes, features)
+        Their frozen vectors.
+    hits, last_rows : ndarray of shape (leaves,)
+        Each leaf's count toward its split, and a checksum of the last row it won.
+    step : int
+        The rows learned so far.
+    error : float
+        The mean distance from the recent rows to their leaves.
+    """
+
+    fanout: int
+    splits: Array
+    vectors: Array
+    hits: Array
+    last_rows: Array
+    step: int = 0
+    error: float = 0.0
+
+    @property
+    def parents(self) -> Array:
+        """Each node's parent, of shape (nodes,); -1 for the root."""
+        return np.append(-1, self.splits.repeat(self.fanout))
+
+    @property
+    def leaves(self) -> Array:
+        """The node of each unit of the codebook, of shape (leaves,)."""
+        return np.delete(np.arange(1 + len(self.splits) * self.fanout), self.splits)
+
+    def tree(self, codebook: Array, max_leaves: int = 0) -> Tree:
+        """The kernels' form, with `codebook` in the leaves and room to grow to `max_leaves`."""
+        parents, leaves, features = self.parents, self.leaves, self.vectors.shape[1]
+        room = max(len(parents), 1 + (max_leaves - 1) // (self.fanout - 1) * self.fanout)
+        vectors, facts = np.zeros((room, padded(features))), np.zeros((room, 3), np.int64)
+        vectors[self.splits, :features], vectors[leaves, :features] = self.vectors, codebook
+        facts[self.splits, FIRST_CHILD] = np.arange(1, len(parents), self.fanout)
+        facts[: len(parents), PARENT], facts[leaves, HITS] = parents, self.hits
+        last_rows = np.full(room, np.nan)
+        last_rows[leaves] = self.last_rows
+        return Tree(vectors, facts, last_rows, np.array([len(parents), self.step], np.int64), self.fanout)
+
+    def _check_loaded(self) -> None:
+        check_count("fanout", self.fanout, 2, MAX_FANOUT)
+        check_count("step", self.step, 0, 2**62)
+        check_number("error", self.error)
+        count = len(self.splits)
+        check_indices("splits", self.splits, (count,), 1 + count * self.fanout)
+        if len(np.unique(self.splits)) < count or (self.splits > np.arange(count) * self.fanout).any():
+            raise ValueError("the splits do not form a tree")
+        check_array("vectors", self.vectors, (count, None))
+        check_array("hits", self.hits, (1 + count * (self.fanout - 1),), np.integer)
+        check_array("last_rows", self.last_rows, self.hits.shape)
+
+
+class TreeSearch(Search):
+    """The search from the root, which takes the nearest child at each level."""
+
+    def __init__(self, codebook: Array, branches: Branches) -> None:
+        super().__init__(codebook)
+        self._tree = branches.tree(self.codebook)
+        self._numbers = np.cumsum(self._tree.facts[:, FIRST_CHILD] == LEAF) - 1
+
+    def find(self, values: Array, ranked: bool = False, start: int = 0) -> Found:
+        found = np.empty((2, len(values)), np.int32)
+        has_gaps = tree.find(self._tree, values, self._numbers, ranked, found)
+        if (found[0] == DOUBTFUL).any():
+            raise UnmeasurableRow("A row holds an infinite value.")
+        return Found(found[0], found[1], has_gaps)
+
+
+class TreeLearner:
+    """A tree in training."""
+
+    def __init__(self, model: "EvolvingTree", codebook: Array, branches: Branches) -> None:
+        self._tree, self.error = branches.tree(codebook, model.max_units_), branches.error
+        self._features, self._total, self._threshold = codebook.shape[1], model.steps_, model._threshold()
+        first, last = first_and_last("rate", model.rate)
+        self._rate = Schedule(
+            "exponential", RATE[0] if first is None else first, RATE[1] if last is None else last
+        )
+        self._pulls = _pulls(model.radius)
+
+    @property
+    def ids(self) -> Array:
+        return np.flatnonzero(self._tree.facts[: self._tree.counts[NODES], FIRST_CHILD] == LEAF)
+
+    @property
+    def codebook(self) -> Array:
+        return self._tree.vectors[self.ids, : self._features]
+
+    @property
+    def branches(self) -> Branches:
+        vectors, facts, last_rows, counts, fanout = self._tree
+        splits, leaves = facts[1 : counts[NODES] : fanout, PARENT].copy(), self.ids
+        inner = vectors[splits, : self._features]
+        return Branches(
+            fanout, splits, inner, facts[leaves, HITS], last_rows[leaves], int(counts[STEP]), self.error
+        )
+
+    def geometry(self, layout: Layout, rows: Source) -> Geometry:
+        codebook = self.codebook
+        totals = Engine(1).scan(rows, TreeSearch(codebook, self.branches), Want(pairs=True))
+        return Geometry(layout(codebook), _edges(totals, codebook))
+
+    def learn(self, rows: Array) -> None:
+        rates = self._rate.at(self._tree.counts[STEP] + np.arange(len(rows)), self._total)
+        self.error = tree.learn(self._tree, rows, rates, self._pulls, self._threshold, self.error)
+
+
+def _pulls(radius: float) -> Array:
+    """The neighborhood's factor for a leaf 0, 1, 2, ... hops from the winner, as far as it matters."""
+    m = np.arange(int(radius * np.sqrt(-2 * np.log(FAINTEST_PULL))) + 1)
+    return np.append(1.0, np.exp(-0.5 * (m / (radius or 1)) ** 2))
+
+
+def _edges(totals: Totals, codebook: Array) -> Array:
+    """The (winner, runner-up) pairs seen. A leaf in none is joined to the nearest one, to give it a U value."""
+    seen = np.column_stack(totals.pairs.nonzero())
+    lone = np.setdiff1d(np.arange(len(codebook)), seen)
+    if len(lone):
+        first, second, _ = Search(codebook).find(codebook[lone], ranked=True)
+        seen = np.vstack([seen, np.column_stack([lone, np.where(first == lone, second, first)])])
+    return distinct_pairs(seen)
+
+
+class EvolvingTree(DynamicMap[TreeLearner]):
+    """The evolving tree of Pakkanen, Iivarinen and Oja: a leaf that wins often splits into children.
+
+    The leaves are the units. A row finds its leaf by taking the nearest child at each level, which costs the
+    tree's depth and not its size, but need not give the nearest leaf. The edges are the (winner, runner-up)
+    pairs of the training rows.
+
+    Parameters
+    ----------
+    max_units : int, optional
+        The most leaves. The default is about ``5 * sqrt(rows)``, at most 900.
+    fanout : int
+        The number of children of a split.
+    threshold : int, optional
+        The hits at which a leaf splits. By default growth takes about the first 60% of training.
+    epochs, steps : int, optional
+        The length of training, in passes over the rows or in rows. The default is 250 steps for each unit.
+    rate : float or (first, last)
+        The winner's rate, which falls exponentially.
+    radius : float
+        A leaf `m` + 1 hops from the winner learns at ``exp(-m² / 2 radius²)`` times that rate.
+    n_jobs : int
+        Threads for `predict` and the measures. Learning is sequential.
+    random_state : int, Generator or None
+
+    Attributes
+    ----------
+    branches_ : Branches
+        The inner nodes, and every node's parent. See `Map` for the other attributes.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> tree = EvolvingTree(max_units=10).fit(load_iris().data)
+    >>> tree.codebook_.shape, tree.hits_.sum()
+    ((10, 4), np.float64(150.0))
+    """
+
+    def __init__(
+        self,
+        max_units: int | None = None,
+        *,
+        fanout: int = 4,
+        threshold: int | None = None,
+        epochs: int | None = None,
+        steps: int | None = None,
+        rate: Any = RATE,
+        radius: float = 0.3,
+        n_jobs: int | None = -1,
+        random_state: Seed = 0,
+    ) -> None:
+        self.max_units = max_units
+        self.fanout = fanout
+        self.threshold = threshold
+        self.epochs = epochs
+        self.steps = steps
+        self.rate = rate
+        self.radius = radius
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def _start(self, survey: Survey, rng: np.random.Generator) -> TreeLearner:
+        root, none = survey.mean[None], np.empty(0, np.int64)
+        stump = Branches(int(self.fanout), none, root[none], np.zeros(1, np.int64), np.full(1, np.nan))
+        return TreeLearner(self, root, stump)
+
+    def _resume(self) -> TreeLearner:
+        return TreeLearner(self, self.codebook_, self.branches_)
+
+    def _keep(self, learner: TreeLearner) -> None:
+        self.codebook_ = learner.codebook
+        self.branches_: Branches = learner.branches
+
+    def _label(self, source: Source) -> Self:
+        totals = self.scan(source, winners=True, pairs=True)
+        self.labels_, self.hits_ = totals.winners, totals.hits
+        self.geometry_ = Geometry(sammon(self.codebook_), _edges(totals, self.codebook_))
+        return self
+
+    def _search(self) -> Search:
+        return TreeSearch(self.codebook_, self.branches_)
+
+    def _threshold(self) -> int:
+        return int(self.threshold or max(2, GROWING_SHARE * self.steps_ // self._thresholds_to_grow()))
+
+    def _thresholds_to_grow(self) -> float:
+        """One for each split, and about half of one in each leaf that is left."""
+        return self.max_units_ * (1 / (self.fanout - 1) + 0.4)
+
+    def _default_steps(self) -> int:
+        needed = (self.threshold or 0) * self._thresholds_to_grow() / GROWING_SHARE
+        return max(super()._default_steps(), round(needed))
+
+    def _least_units(self) -> int:
+        return int(self.fanout)
+
+    def _check_parameters(self) -> None:
+        check_count("fanout", self.fanout, 2, MAX_FANOUT)
+        check_count("threshold", self.threshold, optional=True)
+        check_number("radius", self.radius, 0, 100)
+        first_and_last("rate", self.rate, 1)
+        super()._check_parameters()
+
+    def _check_loaded(self) -> None:
+        super()._check_loaded()
+        if self.__sklearn_is_fitted__():
+            check_array(
+                "codebook_", self.codebook_, (len(self.branches_.hits), self.branches_.vectors.shape[1])
+            )
