@@ -1,15 +1,27 @@
 """GMDH's inner loop: fit and judge a quadratic of every pair of signals from sums of powers alone."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from somscape.arrays import Array
 from somscape.kernels.compile import helper, kernel, reordering_kernel
-from somscape.kernels.neurons import solve
+from somscape.kernels.neurons import POLYNOMIAL, fire, solve
 
 # The powers of `a` and of `b` in each term, in the order of a polynomial neuron's weights.
 _A = (0, 1, 0, 2, 1, 0)
 _B = (0, 0, 1, 0, 1, 2)
 _Y = 5  # Moments with the target stand in rows 5 to 7 of a table, under those of the signals alone.
+
+
+class Folds(NamedTuple):
+    """A copy of the growing network for each fold, its rows turned so that the held-out ones lie last."""
+
+    signals: Array  # (folds, room for signals, rows)
+    y: Array  # (folds, rows)
+    split: int
+    low: float
+    high: float
 
 
 @reordering_kernel
@@ -52,13 +64,15 @@ def _equations(a: Array, b: Array, y: Array, own_a: Array, own_b: Array, table: 
 
 
 @kernel
-def judge_pairs(signals: Array, y: Array, split: int, pairs: Array, ridge: float, weights: Array) -> Array:
-    """Fit each pair's `weights` on the samples before `split`. Return its squared error on the others."""
+def judge_pairs(
+    signals: Array, y: Array, split: int, pairs: Array, ridge: float, weights: Array, errors: Array
+) -> None:
+    """Fit each pair's `weights` on the samples before `split`. Add its squared error on the rest."""
     own = np.zeros((len(signals), 2, 8))
     for s in range(len(signals)):
         _own_moments(signals[s, :split], y[:split], own[s, 0])
         _own_moments(signals[s, split:], y[split:], own[s, 1])
-    table, sums, errors = np.zeros((8, 5)), np.zeros((7, 6)), np.zeros(len(pairs))
+    table, sums = np.zeros((8, 5)), np.zeros((7, 6))
     total = 0.0
     for r in range(split, len(y)):
         total += y[r] ** 2
@@ -74,5 +88,61 @@ def judge_pairs(signals: Array, y: Array, split: int, pairs: Array, ridge: float
             error -= 2 * w[i] * sums[6, i]
             for j in range(6):
                 error += w[i] * w[j] * sums[i, j]
-        errors[p] = error
-    return errors
+        errors[p] += error
+
+
+@helper
+def _pairs(leading: Array) -> Array:
+    """Each leading signal with every signal, no pair twice. One paired with itself is a single input."""
+    leaders, count = np.nonzero(leading)[0], 0
+    pairs = np.zeros((len(leaders) * len(leading), 2), np.int64)
+    for b in range(len(leading)):
+        for a in leaders:  # They are few, so they stay in the cache.
+            if b <= a or not leading[b]:
+                pairs[count, 0], pairs[count, 1] = a, b
+                count += 1
+    return pairs[:count]
+
+
+@helper
+def _least(errors: Array) -> int:
+    best = 0
+    for p in range(len(errors)):
+        best = p if errors[p] < errors[best] else best
+    return best
+
+
+@kernel
+def add_layer(folds: Folds, first: int, leading: Array, ridge: float, chosen: Array) -> tuple[int, float]:
+    """Pair the `leading` ones among the signals from `first` on with all of those, and freeze the best.
+
+    Their responses follow those signals, and their inputs fill `chosen`, best first. Return how many there
+    are, and the best one's mean squared error on held-out rows.
+    """
+    pairs, size, n_folds = _pairs(leading), first + len(leading), len(folds.y)
+    weights, errors = np.zeros((n_folds, len(pairs), 6)), np.zeros(len(pairs))
+    for f in range(n_folds):
+        judge_pairs(folds.signals[f, first:size], folds.y[f], folds.split, pairs, ridge, weights[f], errors)
+    error = errors[_least(errors)] / (n_folds * max(folds.y.shape[1] - folds.split, 1))
+    count = min(len(chosen), len(pairs))
+    for i in range(count):  # The best come to the front, and the pair that stood there takes their place.
+        p = i + _least(errors[i:])
+        errors[p] = errors[i]
+        for side in range(2):
+            pairs[i, side], pairs[p, side] = pairs[p, side], pairs[i, side]
+            chosen[i, side] = -1 if side and pairs[i, 0] == pairs[i, 1] else first + pairs[i, side]
+        for f in range(n_folds):
+            for t in range(6):
+                weights[f, i, t], weights[f, p, t] = weights[f, p, t], weights[f, i, t]
+    for f in range(n_folds):
+        signals = folds.signals[f]
+        fire(
+            signals[first:],
+            np.full(count, POLYNOMIAL),
+            pairs,
+            weights[f],
+            folds.low,
+            folds.high,
+            signals[size:],
+        )
+    return count, error

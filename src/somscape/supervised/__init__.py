@@ -3,6 +3,7 @@
 from somscape.supervised.fields import MapClassifier, MapRegressor, output_fields
 from somscape.supervised.game import GAMEClassifier, GAMERegressor
 from somscape.supervised.gmdh import GMDHClassifier, GMDHRegressor
+from somscape.supervised.growing import GrowingRBFClassifier, GrowingRBFRegressor
 from somscape.supervised.lvq import LVQClassifier
 from somscape.supervised.network import Network
 from somscape.supervised.perceptrons import (
@@ -21,6 +22,8 @@ __all__ = [
     "GAMERegressor",
     "GMDHClassifier",
     "GMDHRegressor",
+    "GrowingRBFClassifier",
+    "GrowingRBFRegressor",
     "LVQClassifier",
     "MapClassifier",
     "MapRegressor",

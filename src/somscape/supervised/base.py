@@ -13,11 +13,14 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from somscape.arrays import Array, Seed
+from somscape.engines.sources import LARGEST_VALUE, ArraySource
 from somscape.engines.threads import one_blas_thread
 from somscape.storage import Stored, check_array
 from somscape.supervised.scaler import Scaler
 
 BLOCK_ROWS = 1024
+MOST_CLASSES = 1000
+LEAST_SAMPLED = 20  # Rows of each class
 
 
 class Supervised(Stored, BaseEstimator):
@@ -37,7 +40,8 @@ class Supervised(Stored, BaseEstimator):
             Each row's class or value.
         """
         self._check_parameters()
-        X, y = validate_data(self, X, y, dtype=np.float64, ensure_all_finite="allow-nan")
+        X, y = validate_data(self, X, y, dtype=np.float64, order="C", ensure_all_finite=False)
+        _refuse_infinite(X)
         self.scaler_ = Scaler.standard(X) if self.scale else Scaler.identity(X)
         with one_blas_thread():
             self._fit(self.scaler_.transform(X), self._encode(y), np.random.default_rng(self.random_state))
@@ -70,10 +74,15 @@ class Supervised(Stored, BaseEstimator):
         """The subclass's part of `_check_loaded`."""
         raise NotImplementedError
 
+    def _sample(self, y: Array, size: int, rng: np.random.Generator) -> Array:
+        """The numbers of about `size` rows, in random order."""
+        return rng.choice(len(y), min(size, len(y)), replace=False)
+
     def _in_blocks(self, compute: Callable[[Array], Array], X: Any) -> Array:
         """Apply `compute` to the scores of new rows, a few at a time so that memory stays small."""
         check_is_fitted(self)
-        X = validate_data(self, X, dtype=np.float64, ensure_all_finite="allow-nan", reset=False)
+        X = validate_data(self, X, dtype=np.float64, order="C", ensure_all_finite=False, reset=False)
+        _refuse_infinite(X)
         return np.concatenate([compute(self.scaler_.transform(X[rows])) for rows in blocks(len(X))])
 
     def _check_loaded(self) -> None:
@@ -106,7 +115,21 @@ class Classifier(ClassifierMixin, Supervised):
     def _encode(self, y: Array) -> Array:
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
+        if len(self.classes_) > MOST_CLASSES:
+            raise ValueError(
+                f"The target has {len(self.classes_):,} classes, and the limit is {MOST_CLASSES:,}. "
+                "For a number use a regressor, or cut it into bands."
+            )
         return np.asarray(codes)
+
+    def _sample(self, y: Array, size: int, rng: np.random.Generator) -> Array:
+        """However rare a class is, some of its rows are taken."""
+        rows = super()._sample(y, size, rng)
+        rare = np.flatnonzero(np.bincount(y[rows], minlength=self._n_outputs) < LEAST_SAMPLED)
+        for label in rare if size < len(y) else ():
+            members = rng.permutation(np.flatnonzero(y == label))
+            rows = rng.permutation(np.union1d(rows, members[:LEAST_SAMPLED]))
+        return rows
 
     def _columns(self, y: Array) -> Array:
         return np.equal.outer(y, np.arange(self._n_outputs)).astype(np.float64)
@@ -139,11 +162,16 @@ class Regressor(RegressorMixin, Supervised):
         return 1
 
 
+def _refuse_infinite(X: Array) -> None:
+    if (np.abs(X) > LARGEST_VALUE).any():
+        ArraySource(X).refuse_infinite()
+
+
 def blocks(n_rows: int) -> list[slice]:
     """Slices that cover `n_rows` rows."""
     return list(gen_batches(n_rows, BLOCK_ROWS))
 
 
 def unconverged_is_fine() -> AbstractContextManager[None]:
-    """Silence scikit-learn's optimizers: a preset's number of steps is a budget, and stopping early does no harm."""
+    """Silence scikit-learn's optimizers: their number of steps is a budget, and using it up does no harm."""
     return warnings.catch_warnings(action="ignore", category=ConvergenceWarning)

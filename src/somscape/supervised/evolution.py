@@ -26,7 +26,7 @@ class _Population(NamedTuple):
 
 
 class Evolution:
-    """Breeds layer after layer on shuffled samples, of which the first fit the neurons and the rest judge them."""
+    """Breeds layers on shuffled samples, of which the first fit the neurons and the rest judge them."""
 
     def __init__(self, signals: Array, y: Array, kinds: Array, room: int, rng: np.random.Generator) -> None:
         self.n_features = self.size = len(signals)
@@ -56,7 +56,9 @@ class Evolution:
     def _random_genes(self, n: int) -> Array:
         """The first input comes from the last layer; the others mostly from the columns."""
         draws = self.rng.random((2, n, 1 + min(self.depth, GENES - 1)))
-        genes = (draws[0] * np.where(draws[1] < COLUMN_SHARE, self.n_features, self.size)).astype(np.int64)
+        genes: Array = (draws[0] * np.where(draws[1] < COLUMN_SHARE, self.n_features, self.size)).astype(
+            np.int64
+        )
         genes[:, 0] = self.kinds[(draws[0, :, 0] * len(self.kinds)).astype(np.int64)]
         genes[:, 1] = self.leaders[(draws[0, :, 1] * len(self.leaders)).astype(np.int64)]
         return genes
@@ -88,7 +90,7 @@ class Evolution:
 
 
 def _inputs(genes: Array) -> Array:
-    """The signals that each genome's neuron reads: no more than its kind allows, none twice, padded with -1."""
+    """The signals that each neuron reads: no more than its kind allows, none twice, padded with -1."""
     inputs = np.full((len(genes), GENES - 1), -1)
     for row, (kind, *signals) in zip(inputs, genes.tolist(), strict=True):
         read = list(dict.fromkeys(signals))[: MOST_INPUTS[kind]]

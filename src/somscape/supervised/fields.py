@@ -1,7 +1,5 @@
 """Output fields: any map, trained without the target, as a classifier or a regressor."""
 
-from typing import Any
-
 import numpy as np
 from scipy import sparse
 from sklearn.base import clone
@@ -34,23 +32,31 @@ def output_fields(fitted: Map, values: Array) -> Array:
     >>> output_fields(som, np.array([[20.0], [40.0]])).ravel()
     array([20., 30., 40.])
     """
-    values, units = np.asarray(values, np.float64), len(fitted.codebook_)
+    values = np.asarray(values, np.float64)
     if values.ndim != 2 or len(values) != len(fitted.labels_):
         raise ValueError(f"values must have shape ({len(fitted.labels_)}, fields), not {values.shape}.")
-    rows = np.flatnonzero(fitted.labels_ >= 0)
-    wins = sparse.csr_array((np.ones(len(rows)), (fitted.labels_[rows], rows)), (units, len(values)))
-    edges = sparse.csr_array((np.ones(len(fitted.edges_)), tuple(fitted.edges_.T)), (units, units))
-    present = np.where(np.isnan(values), 0.0, 1.0)
-    sums, counts = _borrow(wins @ np.nan_to_num(values), wins @ present, edges + edges.T)
-    overall = np.nansum(values, axis=0) / np.maximum(present.sum(axis=0), 1)
-    return np.divide(sums, counts, out=np.tile(overall, (units, 1)), where=counts > 0)
+    wins = _wins(fitted)
+    return _means(fitted, wins @ np.nan_to_num(values), wins @ np.where(np.isnan(values), 0.0, 1.0))
 
 
-def _borrow(sums: Array, counts: Array, neighbors: Any) -> tuple[Array, Array]:
-    """Fill empty units ring by ring with the rows of their neighbors."""
+def class_fields(fitted: Map, y: Array) -> Array:
+    """`output_fields` for the class numbers `y`, with no table of rows by classes."""
+    sums = (_wins(fitted) @ sparse.csr_array((np.ones(len(y)), (np.arange(len(y)), y)))).toarray()
+    return _means(fitted, sums, sums.sum(axis=1, keepdims=True) + np.zeros_like(sums))
+
+
+def _wins(fitted: Map) -> sparse.csr_array:
+    """A 1 where a unit wins a training row."""
+    rows, shape = np.flatnonzero(fitted.labels_ >= 0), (len(fitted.codebook_), len(fitted.labels_))
+    return sparse.csr_array((np.ones(len(rows)), (fitted.labels_[rows], rows)), shape)
+
+
+def _means(fitted: Map, sums: Array, counts: Array) -> Array:
+    """Empty units are filled ring by ring from their neighbors."""
+    neighbors, overall = fitted.geometry_.adjacency(), sums.sum(axis=0) / np.maximum(counts.sum(axis=0), 1)
     while (reached := (counts == 0) & ((lent := neighbors @ counts) > 0)).any():
         sums[reached], counts[reached] = (neighbors @ sums)[reached] / lent[reached], 1
-    return sums, counts
+    return np.where(counts > 0, sums / np.maximum(counts, 1), overall)
 
 
 class _MapModel(Supervised):
@@ -67,9 +73,10 @@ class _MapModel(Supervised):
 
     def _fit(self, Z: Array, y: Array, rng: np.random.Generator) -> None:
         self.map_ = (SOM(random_state=self.random_state) if self.map is None else clone(self.map)).fit(Z)
-        columns = self._columns(y)
-        self.outputs_ = output_fields(self.map_, columns)
-        self.prior_ = columns.mean(axis=0)
+        if isinstance(self, Classifier):
+            self.outputs_, self.prior_ = class_fields(self.map_, y), np.bincount(y) / len(y)
+        else:
+            self.outputs_, self.prior_ = output_fields(self.map_, y[:, None]), y.mean(keepdims=True)
 
     def _outputs(self, Z: Array) -> Array:
         winners = self.map_.predict(Z)

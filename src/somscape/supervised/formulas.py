@@ -17,7 +17,7 @@ def score_formula(scaler: Scaler, column: int, name: object) -> str:
 def neuron_formulas(network: Network, first: int, digits: int) -> list[str]:
     """One line for each neuron, numbered from `first`."""
     names = [f"z{column}" for column in range(network.n_features)]
-    lines = []
+    lines: list[str] = []
     for kind, inputs, weights in zip(network.kinds, network.inputs, network.weights, strict=True):
         formula = _neuron(
             kind, [names[signal] for signal in inputs if signal >= 0], _printed(weights, digits)

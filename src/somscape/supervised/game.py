@@ -29,7 +29,7 @@ class _GAME(Inductive):
         generations: int = 2,
         max_layers: int = 20,
         patience: int = 3,
-        max_rows: int = 10_000,
+        max_rows: int = 5000,
         n_jobs: int | None = -1,
         random_state: Seed = 0,
     ) -> None:
@@ -49,7 +49,7 @@ class _GAME(Inductive):
         check_count("n_models", self.n_models, optional=True)
         check_count("population", self.population, 2)
         check_count("generations", self.generations, 0)
-        for kind in self.kinds or [None]:
+        for kind in self.kinds or [""]:
             check_choice("Each of kinds", kind, KINDS)
 
     def _bag_size(self, n_targets: int) -> int:

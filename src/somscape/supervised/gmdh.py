@@ -1,40 +1,18 @@
 """The group method of data handling."""
 
 from collections.abc import Iterator
-from itertools import count
 
 import numpy as np
 
 from somscape.arrays import Array, Seed
-from somscape.kernels.neurons import POLYNOMIAL, fire
-from somscape.kernels.pairs import judge_pairs
+from somscape.kernels.neurons import POLYNOMIAL
+from somscape.kernels.pairs import Folds, add_layer, judge_pairs
 from somscape.maps.parameters import check_count
 from somscape.supervised.base import Classifier, Regressor
 from somscape.supervised.inductive import Inductive
 from somscape.supervised.network import Layer, grow, ridge_for
 
 MOST_LEADERS = 64  # In the first layer, so many columns are paired with all the others.
-
-
-class _Fold:
-    """The growing network's signals when it is fitted without one part of the rows, which lies last."""
-
-    def __init__(self, signals: Array, y: Array, held_out: int, shift: int, room: int) -> None:
-        self.size, self.split = len(signals), max(len(y) - held_out, 1)
-        self.y = np.roll(y, shift)
-        self.signals = np.empty((self.size + room, len(y)))
-        self.signals[: self.size] = np.roll(signals, shift, axis=1)
-
-    def judge(self, pairs: Array, ridge: float) -> Array:
-        """Fit a neuron to each pair, and return its squared error on the held-out rows."""
-        self.weights = np.empty((len(pairs), 6))
-        return judge_pairs(self.signals[: self.size], self.y, self.split, pairs, ridge, self.weights)
-
-    def freeze(self, kinds: Array, pairs: Array, chosen: Array) -> None:
-        """Add the chosen neurons to the signals."""
-        low, high = self.y.min(), self.y.max()
-        fire(self.signals, kinds, pairs[chosen], self.weights[chosen], low, high, self.signals[self.size :])
-        self.size += len(chosen)
 
 
 class _GMDH(Inductive):
@@ -63,7 +41,7 @@ class _GMDH(Inductive):
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
-        check_count("folds", self.folds)
+        check_count("folds", self.folds, 1, 10)
 
     def _bag_size(self, n_targets: int) -> int:
         return 1
@@ -72,35 +50,35 @@ class _GMDH(Inductive):
         return grow(self._layers(signals, y), self.max_layers, self.patience)
 
     def _layers(self, signals: Array, y: Array) -> Iterator[Layer]:
-        part, room = max(len(y) // max(self.folds, 2), 1), self.width * self.max_layers
-        folds = [_Fold(signals, y, part, i * part, room) for i in range(self.folds)]
-        error, leaders = y.var() / 10, _leading_columns(folds, len(signals))
-        for depth in count():
-            size = folds[0].size
-            pairs = _pairs(leaders, np.arange(size) if self.break_through or depth == 0 else leaders)
-            errors = np.mean([fold.judge(pairs, ridge_for(error)) for fold in folds], axis=0) / part
-            chosen = np.argsort(errors, kind="stable")[: self.width]
-            kinds, inputs, error = np.full(len(chosen), POLYNOMIAL), pairs[chosen], errors[chosen[0]]
-            inputs[inputs[:, 0] == inputs[:, 1], 1] = -1
-            yield Layer(kinds, inputs, np.zeros((len(chosen), 6)), error)
-            for fold in folds:
-                fold.freeze(kinds, pairs, chosen)
-            leaders = size + np.arange(len(chosen))
+        folds = _folds(signals, y, self.folds, self.width * self.max_layers)
+        kinds, weights = np.full(self.width, POLYNOMIAL), np.zeros((self.width, 6))
+        first, leading, error = 0, _leading_columns(folds, len(signals)), y.var() / 10
+        while True:
+            inputs, size = np.empty((self.width, 2), np.int64), first + len(leading)
+            count, error = add_layer(folds, first, leading, ridge_for(error), inputs)
+            yield Layer(kinds[:count], inputs[:count], weights[:count], error)
+            first = 0 if self.break_through else size
+            leading = np.arange(first, size + count) >= size
 
 
-def _leading_columns(folds: list[_Fold], n_features: int) -> Array:
-    """All the columns or, of a wide table, those that do best alone: time then grows only with the width."""
-    columns = np.arange(n_features)
+def _folds(signals: Array, y: Array, count: int, room: int) -> Folds:
+    part = len(y) // max(count, 2)
+    turns = (np.arange(len(y)) + part * np.arange(count)[:, None]) % len(y)
+    copies = np.empty((count, len(signals) + room, len(y)))
+    for copy, turn in zip(copies, turns, strict=True):
+        copy[: len(signals)] = signals.take(turn, axis=1)
+    return Folds(copies, y[turns], len(y) - part, y.min(), y.max())
+
+
+def _leading_columns(folds: Folds, n_features: int) -> Array:
+    """Mark all columns or, of a wide table, the best alone, so that time grows in step with the width."""
     if n_features <= MOST_LEADERS:
-        return columns
-    errors = np.sum([fold.judge(np.column_stack([columns, columns]), 1.0) for fold in folds], axis=0)
-    return np.argsort(errors, kind="stable")[:MOST_LEADERS]
-
-
-def _pairs(leaders: Array, partners: Array) -> Array:
-    """Each leader with each partner, no pair twice. A signal paired with itself makes a neuron of one input."""
-    first, second = np.nonzero((partners <= leaders[:, None]) | ~np.isin(partners, leaders))
-    return np.column_stack([leaders[first], partners[second]])
+        return np.ones(n_features, bool)
+    singles = np.repeat(np.arange(n_features)[:, None], 2, axis=1)
+    weights, errors = np.empty((n_features, 6)), np.zeros(n_features)
+    for signals, y in zip(folds.signals, folds.y, strict=True):
+        judge_pairs(signals[:n_features], y, folds.split, singles, 1.0, weights, errors)
+    return errors.argsort(kind="stable").argsort() < MOST_LEADERS
 
 
 class GMDHRegressor(Regressor, _GMDH):

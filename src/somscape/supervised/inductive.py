@@ -64,8 +64,9 @@ class Inductive(Supervised):
         raise NotImplementedError
 
     def _check_parameters(self) -> None:
-        for name in ("width", "max_layers", "patience", "max_rows"):
-            check_count(name, getattr(self, name))
+        for name in ("width", "max_layers", "patience"):
+            check_count(name, getattr(self, name), 1, 100)
+        check_count("max_rows", self.max_rows)
 
     def _fit(self, Z: Array, y: Array, rng: np.random.Generator) -> None:
         Z = self.scaler_.fill(Z)
@@ -80,7 +81,7 @@ class Inductive(Supervised):
 
     def _fit_network(self, Z: Array, y: Array, output: int, seed: int) -> tuple[Network, Array]:
         rng = np.random.default_rng(seed)
-        rows = rng.choice(len(Z), min(len(Z), self.max_rows), replace=False)
+        rows = self._sample(y, self.max_rows, rng)
         signals, target = Z[rows].T.copy(), self._columns(y[rows])[:, output].copy()
         network = Network.from_layers(self._grow(signals, target, rng), signals, target)
         return network, network.reliance(signals[:, :RANKING_ROWS])

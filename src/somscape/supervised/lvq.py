@@ -2,25 +2,28 @@
 
 from collections.abc import Mapping
 from math import isqrt
-from typing import Any
+from os import PathLike
+from typing import Any, Self
 
 import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
+from sklearn.utils.validation import check_is_fitted
 
 from somscape.arrays import Array, Seed
-from somscape.maps import SOM
 from somscape.maps.parameters import check_choice, check_count, check_number
-from somscape.storage import check_array, check_indices
+from somscape.storage import check_array, check_indices, som_pak
 from somscape.supervised.base import BLOCK_ROWS, Classifier
-from somscape.supervised.fields import output_fields
+from somscape.supervised.fields import class_fields
 from somscape.supervised.lvq_rules import Training
 from somscape.supervised.lvq_starts import apportion, typical_rows
-from somscape.supervised.prototypes import squared_distances
+from somscape.supervised.prototypes import map_units, squared_distances
+from somscape.supervised.scaler import Scaler
 
 RATES = {"lvq1": 0.1, "olvq1": 0.1, "lvq2.1": 0.03, "lvq3": 0.03, "glvq": 0.1, "gmlvq": 0.1}
 STARTS = ("proportional", "even", "map")
 MOST_PROTOTYPES = 2000  # By default
+USUAL_SHARPNESS = 10.0
 TOLERATED_LOSS = 0.03  # Of accuracy, from the start to the end of training
 
 
@@ -101,6 +104,43 @@ class LVQClassifier(Classifier):
         self.scale = scale
         self.random_state = random_state
 
+    @classmethod
+    def from_som_pak(cls, path: str | PathLike[str]) -> Self:
+        """Open an LVQ_PAK codebook, or a SOM_PAK map whose units are labelled, as a fitted classifier.
+
+        A vector's class is its first label, and a vector with none is left out. The file holds no rows to
+        calibrate on, so `predict_proba` ranks the classes but is only a rough probability.
+
+        Examples
+        --------
+        >>> lvq = LVQClassifier.from_som_pak("speech.cod")  # doctest: +SKIP
+        """
+        file = som_pak.read(path)
+        named = sorted((words[0], unit) for unit, words in enumerate(file.labels or ()) if words)
+        codebook = file.values[[unit for _, unit in named]]
+        if not named or not np.isfinite(codebook).all():
+            raise ValueError(f"{path} is no LVQ codebook: it needs labelled vectors with no missing values.")
+        lvq = cls(n_prototypes=len(codebook), scale=False)
+        lvq.n_features_in_, lvq.scaler_ = codebook.shape[1], Scaler.identity(codebook)
+        lvq.prototype_classes_ = lvq._encode(np.array([label for label, _ in named]))
+        lvq.codebook_, lvq.omega_, lvq.sharpness_ = codebook, None, USUAL_SHARPNESS
+        return lvq
+
+    def to_som_pak(self, path: str | PathLike[str]) -> None:
+        """Write the prototypes as an LVQ_PAK codebook.
+
+        The format knows only plain Euclidean distance, so the model must have ``scale=False`` and a rule other
+        than GMLVQ. `save` keeps any model.
+        """
+        check_is_fitted(self)
+        if self.omega_ is not None or (self.scaler_.scale != 1).any():
+            raise ValueError(
+                "A .cod file cannot hold scales or a metric; fit with scale=False, and not GMLVQ."
+            )
+        labels = [[str(label)] for label in self.classes_[self.prototype_classes_]]
+        names = getattr(self, "feature_names_in_", None)
+        som_pak.write(path, som_pak.File(self.codebook_, labels, names, kind="lvq"))
+
     @property
     def feature_importances_(self) -> Array:
         if self.omega_ is None:
@@ -123,7 +163,7 @@ class LVQClassifier(Classifier):
         training = Training(
             self.scaler_.fill(Z) if self.rule == "gmlvq" else Z, y, self.prototype_classes_, rng
         )
-        sample = rng.permutation(len(Z))[:BLOCK_ROWS]
+        sample = self._sample(y, BLOCK_ROWS, rng)
         self._keep(codebook, None)
         least = np.mean(self._lags(Z[sample]).argmin(axis=1) == y[sample]) - TOLERATED_LOSS
         # Where a prototype wins more wrong rows than right ones, Kohonen's rules drive it ever farther away.
@@ -138,11 +178,10 @@ class LVQClassifier(Classifier):
         if self.start != "map":
             rows = typical_rows(self.scaler_.fill(Z), y, self._counts(y), rng)
             return self.scaler_.fill(Z[rows]), y[rows]
-        total = self._total(len(Z))
-        som = SOM((isqrt(total), total // isqrt(total)), random_state=rng).fit(Z)
-        labels = output_fields(som, self._columns(y)).argmax(axis=1)
-        order = np.argsort(labels, kind="stable")
-        return som.codebook_[order], labels[order]
+        som, units = map_units(Z, self._total(len(Z)), rng)
+        labels = class_fields(som, y).argmax(axis=1)
+        units = units[np.argsort(labels[units], kind="stable")]
+        return som.codebook_[units], labels[units]
 
     def _counts(self, y: Array) -> Array:
         if not isinstance(self.n_prototypes, Mapping):
@@ -198,7 +237,7 @@ class LVQClassifier(Classifier):
 
 
 def _likeliest_sharpness(lags: Array, truth: Array) -> float:
-    """Platt's calibration: the truth is softened by one row, so that a perfect fit is not taken as certain."""
+    """Platt's calibration. The truth is softened by one row, so that a perfect fit is no certainty."""
     softened = (truth * len(truth) + 1 / truth.shape[1]) / (len(truth) + 1)
 
     def loss(log_sharpness: float) -> float:

@@ -10,7 +10,7 @@ from somscape.arrays import Array
 from somscape.kernels import nearest, quantize
 from somscape.supervised.prototypes import lessons
 
-STEEPNESS = 2.0
+STEEPNESS = 4.0  # A flatter cost lets a large class swallow a small one that overlaps it.
 METRIC_RATE = 0.03
 METRIC_UPDATES = 200
 MOST_RANK = 64
@@ -64,7 +64,7 @@ class Training:
         Projecting every prototype anew costs as much as `rank` steps, hence the batches.
         """
         omega = self._first_omega()
-        rank, size = len(omega), int(np.clip(steps // METRIC_UPDATES, 16, 512))
+        rank, size = len(omega), int(np.clip(steps // METRIC_UPDATES, 16, 2048))
         units = nearest.pack(np.hstack([codebook @ omega.T, codebook]))
         for rows, y, left in self._lessons(steps, size):
             both, pulls = np.hstack([rows @ omega.T, rows]), np.zeros((2, *rows.shape))

@@ -96,19 +96,23 @@ class Network(Record):
 
     def respond(self, signals: Array) -> Array:
         """The output for samples laid out as (n_features, n_rows)."""
-        signals = self._with_room(signals)
-        responses = signals[self.n_features :]
-        neurons.fire(signals, self.kinds, self.inputs, self.weights, self.low, self.high, responses)
-        return responses[-1].copy()
+        return self._fire(self._with_room(signals)).copy()
 
     def reliance(self, signals: Array) -> Array:
         """For each column, the mean squared change of the output when samples swap their values of it."""
-        reliance, output, mixed = np.zeros(self.n_features), self.respond(signals), signals.copy()
+        signals, reliance = self._with_room(signals), np.zeros(self.n_features)
+        output = self._fire(signals).copy()
         for column in self.columns:
-            mixed[column] = signals[column, ::-1]
-            reliance[column] = np.mean((self.respond(mixed) - output) ** 2)
-            mixed[column] = signals[column]
+            signals[column] = signals[column, ::-1]
+            change = self._fire(signals) - output
+            reliance[column] = change @ change / len(change)
+            signals[column] = signals[column, ::-1]
         return reliance
+
+    def _fire(self, signals: Array) -> Array:
+        responses = signals[self.n_features :]
+        neurons.fire(signals, self.kinds, self.inputs, self.weights, self.low, self.high, responses)
+        return np.asarray(responses[-1])
 
     def _with_room(self, signals: Array) -> Array:
         room = np.empty((self.n_features + len(self.kinds), signals.shape[1]))

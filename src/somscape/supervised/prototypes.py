@@ -1,12 +1,14 @@
-"""What the models with a codebook share: distances to it, and the order in which rows are shown."""
+"""What the models with a codebook share: distances to it, a start, and the order of the rows."""
 
 from collections.abc import Iterator
+from math import isqrt
 
 import numpy as np
 
 from somscape.arrays import Array
 from somscape.engines import ArraySource
 from somscape.kernels import nearest, quantize
+from somscape.maps import SOM
 from somscape.maps.online import presentations
 
 CACHED_CELLS = 2**16  # A slice of rows this large is still in the cache when the kernel reads it.
@@ -18,6 +20,12 @@ def squared_distances(Z: Array, codebook: Array) -> Array:
     out = np.empty((len(Z), len(units) * nearest.WIDTH))
     quantize.squared_distances(units, Z, out)
     return out[:, : len(codebook)]
+
+
+def map_units(Z: Array, count: int, rng: np.random.Generator) -> tuple[SOM, Array]:
+    """A nearly square map of the rows, just large enough, and its `count` busiest units."""
+    som = SOM((isqrt(count), -(-count // isqrt(count))), radius=(None, 0.3), random_state=rng).fit(Z)
+    return som, np.argsort(-som.hits_, kind="stable")[:count]
 
 
 def lessons(

@@ -1,7 +1,5 @@
 """Radial basis function networks."""
 
-from math import isqrt
-
 import numpy as np
 from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
@@ -9,51 +7,12 @@ from sklearn.linear_model import LogisticRegression
 from somscape.arrays import Array, Seed
 from somscape.maps import SOM
 from somscape.maps.parameters import check_choice, check_count, check_number
-from somscape.storage import check_array
-from somscape.supervised.base import Classifier, Regressor, Supervised, blocks, unconverged_is_fine
+from somscape.supervised.base import Classifier, Regressor, unconverged_is_fine
 from somscape.supervised.lvq_starts import apportion
-from somscape.supervised.prototypes import squared_distances
-from somscape.supervised.ridge import Ridge, fit_ridge
+from somscape.supervised.prototypes import map_units, squared_distances
+from somscape.supervised.radial import MOST_UNITS, Radial, radius, usual_units
 
-MOST_UNITS = 5000
-USUAL_MOST_UNITS = 500
-ROWS_PER_UNIT = 20  # Enough to place the centers, and to choose their width
-WIDTHS = (1, 2, 4, 8)
 MOST_LOGISTIC_CELLS = 2**25
-
-
-class Radial(Supervised):
-    """Outputs that are weighted sums of bell-shaped units."""
-
-    codebook_: Array
-    widths_: Array
-    weights_: Array
-    basis = "gaussian"
-    normalize = False
-
-    def _activations(self, Z: Array) -> Array:
-        """Each unit's response to each row, of shape (n_rows, n_units)."""
-        ratios = (
-            squared_distances(self.scaler_.fill(Z), self.scaler_.scores(self.codebook_)) / self.widths_**2
-        )
-        if self.basis == "gaussian":
-            return np.asarray(
-                softmax(-ratios, axis=1) if self.normalize else np.exp(-np.minimum(ratios, 100))
-            )
-        units = np.sqrt(1 + ratios)
-        return np.asarray(units / units.sum(axis=1, keepdims=True) if self.normalize else units)
-
-    def _outputs(self, Z: Array) -> Array:
-        return np.asarray(self.weights_[0] + self._activations(Z) @ self.weights_[1:])
-
-    def _ridge(self, Z: Array, y: Array) -> Ridge:
-        design = ((self._activations(Z[rows]), self._columns(y[rows])) for rows in blocks(len(Z)))
-        return fit_ridge(design, len(self.codebook_))
-
-    def _check_fitted_state(self) -> None:
-        check_array("codebook_", self.codebook_, (None, self.n_features_in_))
-        check_array("widths_", self.widths_, (len(self.codebook_),))
-        check_array("weights_", self.weights_, (1 + len(self.codebook_), self._n_outputs))
 
 
 class _RBF(Radial):
@@ -90,20 +49,16 @@ class _RBF(Radial):
         check_number("least_width", self.least_width, 1e-6)
 
     def _fit(self, Z: Array, y: Array, rng: np.random.Generator) -> None:
-        count = min(self.n_units or min(6 * isqrt(len(Z)), len(Z) // 2 + 1, USUAL_MOST_UNITS), len(Z))
-        sample = rng.permutation(len(Z))[: max(ROWS_PER_UNIT * count, 2000)]
+        count = min(self.n_units or usual_units(len(Z)), len(Z))
+        sample = self._placing_sample(y, count, rng)
         rows = self.scaler_.fill(Z[sample])
         centers = self._place(rows, y[sample], count, rng)
         self.codebook_ = self.scaler_.inverse_transform(centers)
-        spacing, least = _spacing(centers, rows), self.least_width * _radius(rows)
-
-        def error(width: float) -> float:
-            self.widths_ = np.maximum(width * spacing, least)
-            return self._ridge(rows, y[sample]).error
-
-        self.widths_ = np.maximum(
-            (min(WIDTHS, key=error) if self.width is None else self.width) * spacing, least
-        )
+        spacing, least = _spacing(centers, rows), self.least_width * radius(rows)
+        if self.width is None:
+            self._widen(spacing, least, rows, y[sample])
+        else:
+            self.widths_ = np.maximum(self.width * spacing, least)
         self.weights_ = self._output_weights(Z, y, rng)
 
     def _output_weights(self, Z: Array, y: Array, rng: np.random.Generator) -> Array:
@@ -114,7 +69,8 @@ class _RBF(Radial):
         if self.centers == "random":
             return rows[:count]
         if self.centers == "map":
-            return SOM((isqrt(count), count // isqrt(count)), random_state=rng).fit(rows).codebook_
+            som, units = map_units(rows, count, rng)
+            return np.asarray(som.codebook_[units])
         if self.centers == "kmeans":
             return _k_means(rows, count)
         counts = apportion(count, np.bincount(y), proportional=False)
@@ -128,14 +84,10 @@ def _k_means(shuffled: Array, count: int) -> Array:
     )
 
 
-def _radius(rows: Array) -> float:
-    return float(np.sqrt(rows.var(axis=0).sum())) or 1.0
-
-
 def _spacing(centers: Array, rows: Array) -> Array:
     """Each center's root mean square distance to the few nearest others."""
     if len(centers) == 1:
-        return np.array([_radius(rows)])
+        return np.array([radius(rows)])
     return np.asarray(np.sqrt(np.sort(squared_distances(centers, centers), axis=1)[:, 1:5].mean(axis=1)))
 
 
@@ -214,8 +166,16 @@ class RBFClassifier(Classifier, _RBF):
         scale: bool = True,
         random_state: Seed = 0,
     ) -> None:
-        shape = {"basis": basis, "width": width, "least_width": least_width, "normalize": normalize}
-        super().__init__(n_units, centers=centers, **shape, scale=scale, random_state=random_state)  # type: ignore[arg-type]
+        super().__init__(
+            n_units,
+            centers=centers,
+            basis=basis,
+            width=width,
+            least_width=least_width,
+            normalize=normalize,
+            scale=scale,
+            random_state=random_state,
+        )
         self.output = output
 
     def _check_parameters(self) -> None:
@@ -226,8 +186,7 @@ class RBFClassifier(Classifier, _RBF):
         ridge = self._ridge(Z, y)
         if self.output == "ridge" or self._n_outputs == 1:
             return ridge.weights
-        sample = rng.permutation(len(Z))[: MOST_LOGISTIC_CELLS // len(self.codebook_)]
-        rows = np.union1d(sample, np.unique(y, return_index=True)[1])
+        rows = self._sample(y, MOST_LOGISTIC_CELLS // len(self.codebook_), rng)
         return _logistic_weights(self._activations(Z[rows]), y[rows], ridge.penalty)
 
     def _outputs(self, Z: Array) -> Array:
@@ -236,10 +195,10 @@ class RBFClassifier(Classifier, _RBF):
 
 
 def _logistic_weights(design: Array, y: Array, ridge_penalty: float) -> Array:
-    """Logistic regression on the centered design. Log odds vary more than shares, so the penalty is weaker."""
+    """Log odds vary more than shares do, so the penalty is weaker than the ridge's."""
     mean = design.mean(axis=0)
     with unconverged_is_fine():
-        fit = LogisticRegression(C=10, max_iter=200).fit((design - mean) / np.sqrt(ridge_penalty), y)
+        fit = LogisticRegression(C=3, max_iter=200).fit((design - mean) / np.sqrt(ridge_penalty), y)
     slopes = fit.coef_.T / np.sqrt(ridge_penalty)
     weights = np.vstack([fit.intercept_ - mean @ slopes, slopes])
     return weights if weights.shape[1] > 1 else np.hstack([0 * weights, weights])

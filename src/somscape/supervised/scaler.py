@@ -10,6 +10,7 @@ from somscape.storage import check_array
 from somscape.storage.encoding import Record
 
 FENCE = 3  # A value is wild when it lies this many times the central 98% of its column beyond them.
+MARGIN = 0.25  # It is then held this share of the other values' range beyond them, so it still stands out.
 MOST_DEVIATIONS = 8  # A column's range counts as this many deviations at most.
 
 
@@ -40,19 +41,23 @@ class Scaler(Record):
 
     @classmethod
     def standard(cls, X: Array, fenced: bool = True) -> Self:
-        """Learn from `X`. Values are held to its range, which leaves out wild ones if `fenced`."""
-        low, high = _bounds(X, fenced)
+        """Learn from `X`. Values are held to its range, and wild ones drawn in if `fenced`."""
+        columns = X.T.copy()
+        columns.sort()  # NaN sorts last.
+        counts = np.maximum((columns == columns).sum(axis=1), 1)
+        low, high = _bounds(columns, counts, fenced)
         span = np.where(high > low, high - low, 1.0)
-        shares = (np.clip(X, low, high) - low) / span  # From 0 to 1, so that no square overflows.
-        mean = _mean(shares)
-        deviation = np.maximum(np.sqrt(_mean((shares - mean) ** 2)), 1 / MOST_DEVIATIONS)
+        # From 0 to 1, so that no square overflows. A gap becomes 0, and adds nothing to the sums.
+        shares = np.fmax((np.minimum(columns, high[:, None]) - low[:, None]) / span[:, None], 0)
+        mean = shares.sum(axis=1) / counts
+        deviation = np.sqrt(np.maximum(np.vecdot(shares, shares) / counts - mean**2, MOST_DEVIATIONS**-2))
         return cls(low + mean * span, deviation * span, low, high, np.zeros_like(mean))
 
     @classmethod
     def identity(cls, X: Array) -> Self:
         """Leave values as they are, and learn only what fills a gap."""
-        ones = np.ones(X.shape[1])
-        return cls(0 * ones, ones, -np.inf * ones, np.inf * ones, _mean(X))
+        ones, mean = np.ones(X.shape[1]), np.nansum(X, axis=0) / np.maximum((~np.isnan(X)).sum(axis=0), 1)
+        return cls(0 * ones, ones, -np.inf * ones, np.inf * ones, mean)
 
     def transform(self, X: Array) -> Array:
         """Scores of the rows `X`, of shape (n_rows, n_features), after holding them in range."""
@@ -75,15 +80,14 @@ class Scaler(Record):
             check_array(name, getattr(self, name), (len(self.center),))
 
 
-def _mean(X: Array) -> Array:
-    return np.asarray(np.nansum(X, axis=0) / np.maximum((~np.isnan(X)).sum(axis=0), 1))
-
-
-def _bounds(X: Array, fenced: bool) -> tuple[Array, Array]:
-    ordered = np.sort(X, axis=0)  # NaN sorts last.
-    last = np.maximum((~np.isnan(X)).sum(axis=0) - 1, 0)
-    tail = np.where(last >= 10, 1 + last // 100, 0)
-    ranks = np.stack([0 * last, tail, last - tail, last])
-    least, lower, upper, most = np.nan_to_num(np.take_along_axis(ordered, ranks, axis=0))
-    reach = np.where(fenced & (upper > lower), FENCE * (upper - lower), np.inf)
-    return np.maximum(least, lower - reach), np.minimum(most, upper + reach)
+def _bounds(columns: Array, counts: Array, fenced: bool) -> tuple[Array, Array]:
+    """The range of each sorted column, whose first `counts` values are present."""
+    tail = (counts > 10) * (1 + counts // 100)
+    ranked = columns[np.arange(len(columns)), [0 * tail, tail, counts - 1 - tail, counts - 1]]
+    low, lower, upper, high = np.where(np.isnan(ranked), 0, ranked)
+    floor, ceiling = lower - FENCE * (upper - lower), upper + FENCE * (upper - lower)
+    for k in np.flatnonzero(fenced & (upper > lower) & ((low < floor) | (high > ceiling))):
+        tame = columns[k, (columns[k] >= floor[k]) & (columns[k] <= ceiling[k])]
+        margin = MARGIN * (tame[-1] - tame[0])
+        low[k], high[k] = max(low[k], tame[0] - margin), min(high[k], tame[-1] + margin)
+    return low, high

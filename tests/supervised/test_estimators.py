@@ -1,0 +1,163 @@
+"""What every supervised model promises."""
+
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from sklearn.base import clone, is_classifier
+from sklearn.datasets import load_wine, make_friedman1
+from sklearn.utils.estimator_checks import check_estimator
+
+import somscape
+from somscape import supervised
+from somscape.supervised import LVQClassifier, RBFClassifier
+
+NAMES = [name for name in supervised.__all__ if name.endswith(("Classifier", "Regressor"))]
+QUICK = {"GAME": {"n_models": 2, "max_layers": 5}, "Backprop": {"epochs": 20}, "GMDH": {"max_layers": 6}}
+FIXTURES = Path(__file__).parents[1] / "fixtures" / "v1"
+
+
+def quick(name):
+    family = name.removesuffix("Classifier").removesuffix("Regressor")
+    return getattr(supervised, name)(**QUICK.get(family, {}))
+
+
+VARIANTS = [LVQClassifier("gmlvq"), LVQClassifier("lvq3", start="map"), RBFClassifier(output="logistic")]
+every_model = pytest.mark.parametrize("model", [*map(quick, NAMES), *VARIANTS], ids=repr)
+
+
+def task(model):
+    """Training rows, their targets, new rows and theirs, in columns whose scales differ a thousandfold."""
+    if is_classifier(model):
+        X, y = load_wine(return_X_y=True)
+        y = np.array(["barolo", "grignolino", "barbera"])[y]
+    else:
+        X, y = make_friedman1(600, n_features=5, noise=0.5, random_state=0)
+        X, y = X * [1, 10, 1000, 0.01, 1] + 50, 1000 * y
+    return X[::2], y[::2], X[1::2], y[1::2]
+
+
+def answers(model, X):
+    return model.predict_proba(X) if is_classifier(model) else model.predict(X)
+
+
+@every_model
+def test_passes_scikit_learns_checks(model):
+    check_estimator(model, on_skip=None)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_defaults_learn_from_unscaled_columns(name):
+    model = getattr(supervised, name)()
+    X, y, new_X, new_y = task(model)
+    least = 0.88 if is_classifier(model) else 0.45 if name == "MapRegressor" else 0.75
+    assert model.fit(X, y).score(new_X, new_y) > least
+
+
+@every_model
+def test_gaps_and_a_wild_cell_cost_little(model):
+    X, y, new_X, new_y = task(model)
+    clean = clone(model).fit(X, y).score(new_X, new_y)
+    rng = np.random.default_rng(0)
+    X, new_X = (np.where(rng.random(rows.shape) < 0.03, np.nan, rows) for rows in (X, new_X))
+    X[0], X[1, 0], X[2, 3] = np.nan, 1e9, -1e30
+    fitted = clone(model).fit(X, y)
+    assert fitted.score(new_X, new_y) > clean - 0.15
+    assert np.isfinite(answers(fitted, X)).all()
+
+
+@every_model
+def test_nothing_explodes_on_new_rows(model):
+    X, y, new_X, _ = task(model)
+    far = np.vstack([new_X * 1e6, -new_X, np.full_like(new_X, 1e30), np.full_like(new_X, np.nan)])
+    fitted = clone(model).fit(X, y)
+    result = answers(fitted, far)
+    if is_classifier(model):
+        np.testing.assert_allclose(result.sum(axis=1), 1)
+        assert (fitted.classes_[result.argmax(axis=1)] == fitted.predict(far)).all()
+    else:
+        assert y.min() <= result.min() and result.max() <= y.max()
+
+
+@every_model
+def test_the_columns_units_do_not_matter(model):
+    X, y, new_X, _ = task(model)
+    units = 2.0 ** np.linspace(-100, 100, X.shape[1]).round()
+    expected = answers(clone(model).fit(X, y), new_X)
+    np.testing.assert_array_equal(answers(clone(model).fit(X * units, y), new_X * units), expected)
+
+
+@every_model
+@pytest.mark.parametrize(
+    "X",
+    [np.ones((1, 3)), np.ones((12, 3)), np.eye(5, 50), np.arange(12.0)[:, None], np.array([[0, np.nan]] * 6)],
+    ids=["one row", "equal rows", "wide", "one column", "empty column"],
+)
+def test_odd_tables_give_finite_answers(model, X):
+    assert np.isfinite(answers(clone(model).fit(X, np.arange(len(X)) % 2), X + 1)).all()
+
+
+@every_model
+def test_a_constant_target_is_the_answer(model):
+    X = np.random.default_rng(0).normal(size=(20, 2))
+    assert (clone(model).fit(X, np.full(20, 7)).predict(X) == 7).all()
+
+
+@every_model
+def test_frames_give_the_same_model_and_nothing_is_touched(model):
+    X, y, new_X, _ = task(model)
+    before, names = X.copy(), [f"c{i}" for i in range(X.shape[1])]
+    expected = answers(clone(model).fit(X, y), new_X)
+    np.testing.assert_array_equal(X, before)
+    for frame, series in ((pd.DataFrame, pd.Series), (pl.DataFrame, pl.Series)):
+        table, new = (frame(dict(zip(names, rows.T, strict=True))) for rows in (X, new_X))
+        np.testing.assert_array_equal(answers(clone(model).fit(table, series(y)), new), expected)
+
+
+@every_model
+def test_an_infinite_cell_is_named(model):
+    X, y, new_X, _ = task(model)
+    new_X[4, 2] = np.inf
+    with pytest.raises(ValueError, match="Row 4, column 2"):
+        clone(model).fit(X, y).predict(new_X)
+
+
+@every_model
+def test_saved_and_pickled_models_answer_alike(model, tmp_path):
+    X, y, new_X, _ = task(model)
+    fitted = clone(model).fit(pd.DataFrame(X).add_prefix("c"), y)
+    fitted.save(tmp_path / "model.somscape")
+    new = pd.DataFrame(new_X).add_prefix("c")
+    for copy in (somscape.load(tmp_path / "model.somscape"), pickle.loads(pickle.dumps(fitted))):
+        np.testing.assert_array_equal(answers(copy, new), answers(fitted, new))
+
+
+@pytest.mark.parametrize(
+    ("name", "parameter", "value"),
+    [
+        ("LVQClassifier", "rule", "lvq4"),
+        ("LVQClassifier", "n_prototypes", 2),
+        ("LVQClassifier", "n_prototypes", {"barolo": 2}),
+        ("LVQClassifier", "rate", 1.0),
+        ("RBFRegressor", "centers", "class"),
+        ("RBFClassifier", "n_units", 10**6),
+        ("GMDHRegressor", "width", 0),
+        ("GMDHRegressor", "max_layers", 10**9),
+        ("GAMERegressor", "kinds", ["cubic"]),
+        ("GAMERegressor", "kinds", []),
+        ("MapClassifier", "map", "som"),
+        ("BackpropRegressor", "hidden", "many"),
+    ],
+)
+def test_a_bad_parameter_is_named(name, parameter, value):
+    model = quick(name).set_params(**{parameter: value})
+    with pytest.raises(ValueError, match=parameter):
+        model.fit(*task(model)[:2])
+
+
+def test_an_identifier_as_the_target_is_refused():
+    with pytest.raises(ValueError, match="1,500 classes"):
+        supervised.GAMEClassifier().fit(np.zeros((3000, 1)), np.arange(3000) // 2)
