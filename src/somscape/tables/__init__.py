@@ -7,6 +7,7 @@ from somscape.tables.opening import as_table, open_table, read_table
 from somscape.tables.roles import Roles, choose_roles
 from somscape.tables.settings import Settings
 from somscape.tables.table import Table
+from somscape.tables.textfile import decode
 from somscape.tables.writing import defuse, write_csv, write_rows
 
 __all__ = [
@@ -25,6 +26,7 @@ __all__ = [
     "Table",
     "as_table",
     "choose_roles",
+    "decode",
     "defuse",
     "open_table",
     "read_table",

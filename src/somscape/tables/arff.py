@@ -9,8 +9,8 @@ import polars as pl
 from somscape.tables import limits
 from somscape.tables.cells import Cells, unique_names
 from somscape.tables.columns import Layout
-from somscape.tables.delimited import TextFile
 from somscape.tables.grid import Grid
+from somscape.tables.textfile import TextFile
 from somscape.tables.wording import count
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""

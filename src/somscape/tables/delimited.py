@@ -1,17 +1,11 @@
 """Delimited text of any size, as grids of cells."""
 
-import codecs
 import csv
 import io
-import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import suppress
 from itertools import chain, islice
-from pathlib import Path
-from typing import TextIO
 
-import charset_normalizer
 import numpy as np
 import polars as pl
 
@@ -20,84 +14,9 @@ from somscape.tables.body import Body, choose_region
 from somscape.tables.cells import Cells
 from somscape.tables.columns import Layout, Reading
 from somscape.tables.grid import Grid
+from somscape.tables.separators import find_separator
 from somscape.tables.settings import Settings
-from somscape.tables.wording import quote
-
-_SEPARATORS = ",;\t| "
-_HEAD_CHARS = 2**15
-_HEAD_LINES = 40
-_SAMPLE_CHARS = 4_000
-_ENCODING_BYTES = 2**20
-
-
-@dataclass
-class TextFile:
-    """A text file and its encoding."""
-
-    path: Path
-    title: str
-    encoding: str
-
-    @classmethod
-    def of(cls, path: Path, title: str, encoding: str | None) -> "TextFile":
-        """The file in the encoding given, or else in the one that charset-normalizer finds."""
-        if encoding is None:
-            match = charset_normalizer.from_bytes(_telling_bytes(path)).best()
-            if match is None:
-                raise ValueError(
-                    f"{title} is not a table that somscape reads. If it is text, name its --encoding."
-                )
-            encoding = match.encoding
-        try:
-            name = codecs.lookup(encoding).name
-            "".encode(name)
-        except LookupError:
-            raise ValueError(
-                f"There is no encoding {quote(encoding)}. Try utf-8, cp1252 or cp1250."
-            ) from None
-        return cls(path, title, "utf-8" if name in ("ascii", "utf-8-sig") else name)
-
-    @contextmanager
-    def open(self) -> Iterator[TextIO]:
-        """The text, with line ends as they are and no byte-order mark."""
-        try:
-            with self.path.open(
-                encoding="utf-8-sig" if self.encoding == "utf-8" else self.encoding, newline=""
-            ) as text:
-                yield text
-        except UnicodeError as error:
-            raise ValueError(f"{self.title} is not all {self.encoding} text. Name its --encoding.") from error
-
-    def lines(self, text: TextIO) -> Iterator[str]:
-        """The lines that are left in `text`."""
-        while line := text.readline(limits.MAX_LINE_CHARS):
-            if len(line) == limits.MAX_LINE_CHARS:
-                raise ValueError(
-                    f"{self.title} has a line past the limit of {limits.MAX_LINE_CHARS:,} characters."
-                )
-            yield line
-
-    def head(self) -> str:
-        """The first lines."""
-        with self.open() as text:
-            head = text.read(_HEAD_CHARS) + "".join(islice(self.lines(text), 2))
-        if "\0" in head.rstrip("\0"):
-            raise ValueError(
-                f"{self.title} is not a table that somscape reads. If it is text, name its --encoding."
-            )
-        return head
-
-
-def _telling_bytes(path: Path) -> bytes:
-    """A sample from which to tell the encoding: the first stretch that is not plain ASCII, cut at spaces."""
-    with path.open("rb") as file:
-        first = block = file.read(_ENCODING_BYTES)
-        if b"\0" in first:
-            return first
-        while block and block.isascii():
-            block = file.read(_ENCODING_BYTES)
-        block += file.readline(_ENCODING_BYTES)
-    return b"\n".join(islice((line for line in block.splitlines() if not line.isascii()), 2_000)) or first
+from somscape.tables.textfile import HEAD_CHARS, TextFile
 
 
 def delimited_cells(file: TextFile, settings: Settings, like: Reading | None) -> Cells:
@@ -123,51 +42,6 @@ def delimited_cells(file: TextFile, settings: Settings, like: Reading | None) ->
     return cells
 
 
-def find_separator(head: str) -> str:
-    """The separator, from the last of a file's first lines, which lie below any titles."""
-    import clevercsv
-
-    if declared := re.match(r'"?sep=(.)"?[\r\n]', head):
-        return declared[1]
-    lines = [line for line in io.StringIO(head, newline="") if line.strip()]
-    if all(re.fullmatch(r"[-+]?[0-9]+(,[0-9]+)?\s*", line) for line in lines[1:]) and "," not in "".join(
-        lines[:1]
-    ):
-        return ";"  # One column, with decimal commas.
-    sample = "".join(_even_quotes(lines[-_HEAD_LINES:]))
-    sample = re.sub(" +", " ", sample)
-    present = [
-        mark
-        for mark in _SEPARATORS[:-1]
-        if 2 * sum(mark in line for line in lines[-_HEAD_LINES:]) > len(lines[-_HEAD_LINES:])
-    ]
-    if len(present) == 1:
-        return present[0]
-    if not present:
-        return _spaces_or_none(lines)
-    dialect = clevercsv.Detector().detect(sample, delimiters=present)
-    return dialect.delimiter if dialect and dialect.delimiter else present[0]
-
-
-def _even_quotes(lines: list[str]) -> list[str]:
-    whole = [line for line in lines if line.count('"') % 2 == 0] or lines
-    return whole[: max(3, _SAMPLE_CHARS // max(map(len, whole), default=1))]
-
-
-def _spaces_or_none(lines: list[str]) -> str:
-    """A space if it cuts the lines into equal numbers of fields, and else whatever the first line has."""
-    last = lines[-_HEAD_LINES:]
-    counts = [len(re.findall(r'"[^"]*"|\S+', line)) for line in last]
-    usual = max(counts, key=counts.count, default=1)
-    if (
-        usual > 1
-        and counts.count(usual) >= 0.8 * len(counts) - (len(counts) > 3)
-        and not any(m in lines[0] for m in ",;\t|")
-    ):
-        return " "
-    return max(_SEPARATORS[:-1], key="".join(lines[:1]).count)
-
-
 class _Splitter:
     """Cuts a file into grids. Regular stretches go to polars, and the head and odd ones to the csv module."""
 
@@ -186,9 +60,9 @@ class _Splitter:
     def grids(self) -> Iterator[Grid]:
         with self._file.open() as text:
             lines = self._file.lines(text)
-            grid = self._by_csv(self._whole_rows(text.read(_HEAD_CHARS).removeprefix("\ufeff"), lines), lines)
+            grid = self._by_csv(self._whole_rows(text.read(HEAD_CHARS), lines), lines)
             yield grid
-            width = int(grid.fields[-_HEAD_LINES:].max(initial=1))
+            width = int(grid.fields[-40:].max(initial=1))
             while chunk := self._whole_rows(text.read(limits.BATCH_CHARS), lines):
                 yield self._by_polars(chunk, width) or self._by_csv(chunk, lines)
 

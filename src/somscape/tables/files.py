@@ -20,8 +20,9 @@ import polars as pl
 from somscape.tables import arff, limits, typed_files
 from somscape.tables.cells import Cells, joined
 from somscape.tables.columns import Reading
-from somscape.tables.delimited import TextFile, delimited_cells
+from somscape.tables.delimited import delimited_cells
 from somscape.tables.settings import Settings
+from somscape.tables.textfile import TextFile
 from somscape.tables.wording import some
 
 PathLike: TypeAlias = str | os.PathLike[str]
@@ -101,6 +102,8 @@ class _LocalFile:
             return arff.arff_cells(file)
         if typed_files.is_json(head):
             return typed_files.json_cells(file)
+        if typed_files.is_som_pak(head) and settings.separator is None:
+            return typed_files.som_pak_cells(file)
         return delimited_cells(file, settings, like)
 
     def _start(self) -> bytes:

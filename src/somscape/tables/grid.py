@@ -1,7 +1,7 @@
 """Finding the table in a grid of typed cells: a sheet, or the rows of a text file."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import zip_longest
 from typing import NamedTuple
@@ -11,8 +11,6 @@ import polars as pl
 
 from somscape.arrays import Array
 from somscape.tables import headers, limits
-from somscape.tables.cells import tidy
-from somscape.tables.wording import quote
 
 _TOP_ROWS = 120
 _TOP_COLUMNS = 100

@@ -50,10 +50,12 @@ def named_as_identifier(name: str) -> bool:
     return parts[-1] in _IDENTIFIER_WORDS or parts[0] == "id"
 
 
-def tells_when_or_where(name: str, low: float, high: float) -> bool:
-    """Whether a number is an hour, a minute, a calendar year or a coordinate."""
-    parts = words(name)
-    if _PLACE_WORDS & {parts[0], parts[-1]}:
+def tells_when_or_where(name: str, values: Array, whole: bool) -> bool:
+    """Whether a number with these different values is an hour, a minute, a calendar year or a coordinate."""
+    parts, low, high = words(name), values[0], values[-1]
+    # Metres on a national grid are large, and close together.
+    on_grid = not whole and len(values) > 100 and min(abs(low), abs(high)) > max(2e5, 3 * (high - low))
+    if on_grid or _PLACE_WORDS & {parts[0], parts[-1]}:
         return True
     if "per" in parts:
         return False
@@ -119,7 +121,7 @@ def far_codes(values: Array, counts: Array) -> list[float]:
         spacing = np.median(abs(np.diff(others[:20])))
         # A repeated -200 below values that are never negative need not be as far.
         below_zero = value <= -9 and others.min() >= 0 and n >= 3 and gap > 8 * spacing
-        if below_zero or gap > spread * (1 if n >= 3 else 5):
+        if below_zero or gap > spread * (5 if n < 3 else 1 if value < 0 else 2):
             found.append(float(value))
     return found
 

@@ -11,8 +11,7 @@ from somscape.tables.columns import MISSING, UNSEEN, Column
 from somscape.tables.levels import as_number, find_levels, level_codes, level_text
 from somscape.tables.spelling import DATES, NO_NUMBER_MARKERS, parse
 from somscape.tables.store import Store
-from somscape.tables.survey import Probe
-from somscape.tables.tallies import LabelTally, ValueTally
+from somscape.tables.tallies import LabelTally, Probe, ValueTally
 from somscape.tables.wording import count, number_text, quote, some
 
 _SECONDS_A_DAY = 86_400
@@ -30,6 +29,17 @@ class Typer:
     notes: list[str] = field(default_factory=list)
     unseen: dict[str, int] = field(default_factory=dict)
     unreadable: dict[str, int] = field(default_factory=dict)
+
+    _coded: dict[str, dict[str, int]] = field(default_factory=dict)
+
+    def all_notes(self) -> list[str]:
+        """The notes, after one for each code that was taken to mean "missing"."""
+        coded = [
+            f"Read {code} as missing in {some(cells, 6)} ({count(sum(cells.values()), 'cell')}), for it lies far "
+            "from the other values. In the settings, missing = [] keeps it."
+            for code, cells in self._coded.items()
+        ]
+        return coded + self.notes
 
     def decide(self, probe: Probe, order: list[str] | None) -> Column:
         """The column that a probe's tally shows, given the order of its levels if one was declared."""
@@ -95,7 +105,7 @@ class Typer:
             column.missing_codes = self._guess_missing_codes(probe.name, tally)
         real = ~np.isin(tally.values, _code_values(column))
         values, counts = tally.values[real], tally.counts[real]
-        if len(values) and guesses.tells_when_or_where(probe.name, values[0], values[-1]):
+        if len(values) and guesses.tells_when_or_where(probe.name, values, tally.whole):
             return replace(column, role="describe", why="a time or a place; list it in --columns to use it")
         if probe.kind is None and guesses.is_serial(probe.name, tally):
             why = "serial numbers; --numeric reads it as a number"
@@ -110,10 +120,7 @@ class Typer:
     def _guess_missing_codes(self, name: str, tally: ValueTally) -> list[str]:
         codes = guesses.far_codes(tally.values, tally.counts)
         for code in codes:
-            cells = count(int(tally.counts[tally.values == code][0]), "cell")
-            self.notes.append(
-                f"{name}: read {number_text(code)} as missing ({cells}), for it is far from the rest."
-            )
+            self._coded.setdefault(number_text(code), {})[name] = int(tally.counts[tally.values == code][0])
         return [number_text(code) for code in codes]
 
     def _report(self, column: Column, tally: ValueTally) -> None:

@@ -13,9 +13,9 @@ from somscape.tables.files import PathLike, cells_of_files
 from somscape.tables.frames import cells_in_memory
 from somscape.tables.kinds import Typer, with_labels
 from somscape.tables.settings import EVERY_COLUMN, Settings
-from somscape.tables.survey import Probe, Survey
+from somscape.tables.survey import Survey
 from somscape.tables.table import Table
-from somscape.tables.tallies import ValueTally
+from somscape.tables.tallies import Probe, ValueTally
 from somscape.tables.wording import quote, some, unknown
 
 
@@ -132,7 +132,9 @@ def type_cells(cells: Cells, settings: Settings, like: Reading | None = None) ->
             if c.name in cells.names
         ]
     _refuse_unreadable(probes)
-    return Table(cells, typer.store, columns, [*cells.notes, *typer.notes], typer.unseen, typer.unreadable)
+    return Table(
+        cells, typer.store, columns, [*cells.notes, *typer.all_notes()], typer.unseen, typer.unreadable
+    )
 
 
 def _new_probes(cells: Cells, settings: Settings) -> list[Probe]:

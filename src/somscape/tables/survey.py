@@ -6,37 +6,20 @@ fails are converted again.
 
 import os
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
 
 import polars as pl
 
+from somscape.tables.ambiguity import Referee, give_up
 from somscape.tables.cells import Cells
 from somscape.tables.columns import Reading
-from somscape.tables.numbers import marks_decimals, marks_thousands
 from somscape.tables.settings import Settings
-from somscape.tables.spelling import DATES, NUMBERS, RIVALS, guess_spelling, readable
+from somscape.tables.spelling import DATES, NUMBERS, guess_spelling, parse, readable
 from somscape.tables.store import Store
-from somscape.tables.tallies import LabelTally, Tally, ValueTally
+from somscape.tables.tallies import LabelTally, Probe, ValueTally
 from somscape.tables.wording import count, quote
 
 _STRAY_SHARE = 0.05
 _FEW_VALUES = 20
-
-
-@dataclass
-class Probe:
-    """What is known of one column, and its latest conversion.
-
-    `kind` is set if the user, the format or an earlier reading declared it. `remark` says why cells that
-    look like numbers or dates were kept as labels.
-    """
-
-    name: str
-    kind: str | None = None
-    missing_codes: list[str] | None = None
-    tally: Tally = field(default_factory=LabelTally)
-    tried: set[str] = field(default_factory=set)
-    remark: str = ""
 
 
 class Survey:
@@ -51,7 +34,10 @@ class Survey:
         self._convert(self.probes)
         if self.store.bounds[-1] == 0:
             raise ValueError(f"{self.cells.title} has no rows.")
-        for revise in (self._better_spelling, self._settled_spelling):
+        for revise in (
+            self._better_spelling,
+            Referee(self.probes, self.cells.layout, self.settings, self.like).settle,
+        ):
             pending = self.probes
             while pending := [probe for probe in pending if self._restart(probe, revise(probe))]:
                 self._convert(pending)
@@ -107,107 +93,36 @@ class Survey:
             return "label"
         if not tally.n_strays:
             return None
-        return self._spelling_of_strays(probe, tally) or self._give_up(probe, tally)
+        if other := self._spelling_of_strays(probe, tally):
+            return other
+        if probe.kind is None and _has_too_many_strays(tally):
+            probe.remark = _stray_remark(tally)
+            return "label"
+        return None
 
     def _spelling_of_strays(self, probe: Probe, tally: ValueTally) -> str | None:
         strays = pl.Series(list(tally.strays))
         family = NUMBERS if tally.spelling in NUMBERS else DATES if tally.spelling in DATES else ()
         readers = [other for other in self._choices(probe) if other in family and readable(strays, other)]
-        if tally.proven and tally.spelling in DATES and readers:
-            other = strays.filter(
-                pl.Series([bool(readable(pl.Series([c]), readers[0])) for c in strays[:50]]).extend_constant(
-                    False, max(len(strays) - 50, 0)
-                )
-            )
-            if self.settings.use_of(probe.name) != "ignore":
-                raise ValueError(
-                    f"Column {quote(probe.name)} has both day-first and month-first dates, such as "
-                    f"{quote(other.first())}. Mend the file, or choose with --dates day-first or --dates month-first."
-                )
+        if tally.proven and readers and family is DATES:
+            cell = strays.filter(parse(strays, readers[0]).is_not_null())[0]
+            doubt = f"it has both day-first and month-first dates, such as {quote(cell)}"
+            return give_up(probe, self.settings, doubt, "Mend the file, or choose with --dates")
         if tally.proven:
             readers = [other for other in readers if other == "either"]
         return next((other for other in readers if other not in probe.tried), None)
 
-    def _give_up(self, probe: Probe, tally: ValueTally) -> str | None:
-        """ "label" if too many cells are unreadable to count them as missing."""
-        if probe.kind is not None:
-            return None
-        few_values = len(tally.values) <= _FEW_VALUES
-        rare = tally.n_strays <= _STRAY_SHARE * (tally.filled + tally.n_strays)
-        if (rare and not (few_values and tally.whole and tally.spelling in NUMBERS)) or (
-            len(tally.strays) <= 3 and not few_values
-        ):
-            return None
-        noun = "date" if tally.spelling in DATES else "time" if tally.spelling == "time" else "number"
-        probe.remark = (
-            f"no {noun} in {count(tally.n_strays, 'cell')}, such as {quote(next(iter(tally.strays)))}"
-        )
-        return "label"
 
-    def _settled_spelling(self, probe: Probe) -> str | None:
-        """The rival spelling, if both read every cell and the rest of the file speaks for the rival."""
-        tally = probe.tally
-        if not isinstance(tally, ValueTally) or tally.doubtful is None:
-            return None
-        is_number = tally.spelling in NUMBERS
-        if self.settings.decimal if is_number else self.settings.dates:
-            return None
-        pair = {tally.spelling, RIVALS[tally.spelling]}
-        choice = self._earlier_choice(probe, pair) or (
-            self._choose_mark(tally) if is_number else self._proven(pair)
-        )
-        if choice is None and self.settings.use_of(probe.name) != "ignore":
-            raise _ambiguity(probe.name, tally.example, is_number)
-        if choice == tally.spelling and (choice != "point" or "," in tally.example):
-            option = "--decimal" if is_number else "--dates"
-            probe.remark = f"{quote(tally.example)} read as {option} {choice} would"
-        return choice if choice != tally.spelling else None
-
-    def _proven(self, pair: set[str]) -> str | None:
-        """The one of two rival spellings that other columns have proved, if they agree."""
-        tallies = (probe.tally for probe in self.probes)
-        found = {tally.spelling for tally in tallies if isinstance(tally, ValueTally) and tally.proven} & pair
-        return found.pop() if len(found) == 1 else None
-
-    def _earlier_choice(self, probe: Probe, pair: set[str]) -> str | None:
-        """The spelling of the table that this one is read like, unless this file was plainly saved otherwise."""
-        if self.like is None or self.like.layout.separator != self.cells.layout.separator:
-            return None
-        earlier = {column.name: column.spelling for column in self.like.columns}
-        for other in self.probes:
-            tally = other.tally
-            if (
-                isinstance(tally, ValueTally)
-                and tally.proven
-                and {tally.spelling, earlier[other.name]} == pair
-            ):
-                return None
-        return earlier[probe.name] if earlier[probe.name] in pair else None
-
-    def _choose_mark(self, tally: ValueTally) -> str | None:
-        assert tally.doubtful is not None
-        mark = "comma" if "," in tally.example else "point"
-        separator = self.cells.layout.separator
-        if (
-            mark == "point" and separator is None
-        ):  # The numbers of a workbook or a frame have no thousands marks.
-            return "point"
-        if proven := self._proven({"point", "comma"}):
-            return proven
-        if mark == "point" and separator != ";":
-            return "point"
-        if marks_thousands(tally.doubtful):
-            return RIVALS[mark]
-        return mark if separator in (";", "|") and marks_decimals(tally.doubtful) else None
+def _has_too_many_strays(tally: ValueTally) -> bool:
+    """Whether the cells that could not be read are values in their own right, and not a few gaps or slips."""
+    rare = tally.n_strays <= _STRAY_SHARE * (tally.filled + tally.n_strays)
+    if len(tally.values) > _FEW_VALUES:
+        return not rare and len(tally.strays) > 3
+    return not rare or (tally.whole and tally.spelling in NUMBERS)  # 0, 1, 2 and "3+" are a category.
 
 
-def _ambiguity(name: str, cell: str, is_number: bool) -> ValueError:
-    if is_number:
-        doubt = "the mark may be a decimal mark or a thousands mark"
-        remedy = "Name the decimal mark with --decimal point or --decimal comma"
-    else:
-        doubt = "the day or the month may come first"
-        remedy = "Choose with --dates day-first or --dates month-first"
-    return ValueError(
-        f"Column {quote(name)} is ambiguous: in {quote(cell)} {doubt}, and no cell settles it. {remedy}."
-    )
+def _stray_remark(tally: ValueTally) -> str:
+    if tally.n_strays > tally.filled:
+        return ""
+    noun = "date" if tally.spelling in DATES else "time" if tally.spelling == "time" else "number"
+    return f"no {noun} in {count(tally.n_strays, 'cell')}, such as {quote(next(iter(tally.strays)))}"

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
@@ -157,3 +158,19 @@ class ValueTally:
 
 
 Tally = LabelTally | ValueTally
+
+
+@dataclass
+class Probe:
+    """What is known of one column, and its latest conversion.
+
+    `kind` is set if the user, the format or an earlier reading declared it. `tried` holds the spellings so
+    far, and `remark` says why the last was chosen, if that is not plain.
+    """
+
+    name: str
+    kind: str | None = None
+    missing_codes: list[str] | None = None
+    tally: Tally = field(default_factory=LabelTally)
+    tried: set[str] = field(default_factory=set)
+    remark: str = ""

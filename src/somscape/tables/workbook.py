@@ -81,7 +81,10 @@ def _read_sheets(path: Path, title: str, wanted: str | None) -> list[_Sheet]:
             calamine.CalamineWorkbook.from_filelike(file) as book,
         ):
             names = [_sheet_named(wanted, book.sheet_names)] if wanted is not None else _visible(book)
-            return [_Sheet(name, _grid(book.get_sheet_by_name(name, load_merged_cells=False), title)) for name in names]
+            return [
+                _Sheet(name, _grid(book.get_sheet_by_name(name, load_merged_cells=False), title))
+                for name in names
+            ]
     except (calamine.CalamineError, zipfile.BadZipFile) as error:
         raise ValueError(f"{title} is damaged, locked or not a workbook ({error}).") from error
 
