@@ -16,7 +16,7 @@ from somscape.segments.grouping import Grouping, Method
 from somscape.segments.histograms import Binned, count_columns
 from somscape.segments.recipe import Recipe
 from somscape.segments.sample import Sample
-from somscape.segments.trust import Trust, explained
+from somscape.segments.trust import Trust, put_to_trial
 from somscape.tables import Encoding, Table
 
 MOST_OFFERED = 10
@@ -71,13 +71,8 @@ class Analysis:
 
     @cached_property
     def choice(self) -> Choice:
-        leads = {
-            number: explained(self.sample.rows, units[self.sample.units])
-            - self._trust.explained_by_chance[number]
-            for number, units in self._splits.items()
-        }
         natural = [k for k in self._splits if self._is_natural[k]] if self.is_categorical else self._natural
-        return choose(natural, leads, self._is_discrete)
+        return choose(natural, self._trials[0], self._is_discrete)
 
     @property
     def n_segments(self) -> int:
@@ -85,9 +80,9 @@ class Analysis:
 
     @cached_property
     def partitions(self) -> dict[int, Partition]:
-        explainer = Explainer(self.columns, self.sample, self._trust)
+        explainer = Explainer(self.columns, self.sample)
         return {
-            number: explainer.explain(units, self._is_natural[number])
+            number: explainer.explain(units, self._is_natural[number], self._trials[0][number])
             for number, units in self._splits.items()
             if number <= MOST_OFFERED or number == self.n_segments
         }
@@ -95,7 +90,7 @@ class Analysis:
     @cached_property
     def yardstick(self) -> Yardstick:
         nodes = self.grouping.valleys.nodes
-        return Yardstick.of(self.map, nodes, self.sample, self.distances, self._trust.optimism)
+        return Yardstick.of(self.map, nodes, self.sample, self.distances, self._trials[1])
 
     @cached_property
     def unusual(self) -> list[Unusual]:
@@ -148,8 +143,5 @@ class Analysis:
         return {number: self.grouping.is_natural(units) for number, units in self._splits.items()}
 
     @cached_property
-    def _trust(self) -> Trust:
-        rng = np.random.default_rng(self.recipe.seed)
-        return Trust(
-            self.sample.rows, self.encoding.spans.values(), self.grouping.method, list(self._splits), rng
-        )
+    def _trials(self) -> tuple[dict[int, Trust], float]:
+        return put_to_trial(self.sample, self.encoding.spans.values(), self.grouping.method, self._splits)

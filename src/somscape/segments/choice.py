@@ -3,8 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from somscape.segments.trust import Trust
+
 READABLE = range(3, 9)
 NEAR_BEST = 0.9
+STEADY = 0.75
 NOISE = 0.01
 LEAST_LEAD = 0.05
 
@@ -30,28 +33,27 @@ class Choice(NamedTuple):
         return f"No clear gaps found: these {used} segments are {kinds}."
 
 
-def choose(natural: Sequence[int], leads: Mapping[int, float], is_discrete: bool) -> Choice:
-    """Take the largest natural number, or else the smallest that explains nearly as much as any.
+def choose(natural: Sequence[int], trust: Mapping[int, Trust], is_discrete: bool) -> Choice:
+    """Take the largest natural number, or else the smallest steady one that explains nearly as much as any.
 
     Parameters
     ----------
     natural : sequence of int
         The numbers of segments that gaps alone part.
-    leads : mapping
-        For each number, the share of variance explained, less that in the table with its columns shuffled.
+    trust : mapping
+        The figures for each number that may be chosen.
     is_discrete : bool
         Whether some column has few values. Those make gaps of their own, in a shuffled table too, so that
         only a lead over it counts.
     """
     if natural and not is_discrete:
         return Choice(max(natural), True)
-    proven = [
-        number for number in natural if leads[number] >= max(LEAST_LEAD, NEAR_BEST * max(leads.values()))
-    ]
-    if proven:
+    leads = {k: figures.lead for k, figures in trust.items()}
+    if proven := [k for k in natural if leads[k] >= max(LEAST_LEAD, NEAR_BEST * max(leads.values()))]:
         return Choice(_smallest_good(proven, leads), True)
-    readable = [number for number in leads if number in READABLE] or [max(leads)]
-    return Choice(_smallest_good(readable, leads), False)
+    readable = [k for k in leads if k in READABLE] or [min(leads)]
+    enough = min(STEADY, max(trust[k].steadiness for k in readable) - 0.05)
+    return Choice(_smallest_good([k for k in readable if trust[k].steadiness >= enough], leads), False)
 
 
 def _smallest_good(numbers: Sequence[int], leads: Mapping[int, float]) -> int:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,20 @@ from somscape.segments.histograms import Binned
 
 MOST_LISTED = 4
 NUMBER = re.compile(r"[-+]?[0-9]*\.?[0-9]+(e[-+]?[0-9]+)?")
-VAGUE = frozenset(["yes", "no", "true", "false", "none", "other", "unknown", "low", "medium", "high", "good", "bad", "normal", "unset"])
+VAGUE = {
+    "true",
+    "false",
+    "none",
+    "other",
+    "unknown",
+    "unset",
+    "medium",
+    "high",
+    "good",
+    "normal",
+    "small",
+    "large",
+}
 
 
 class Condition(NamedTuple):
@@ -25,6 +39,11 @@ class Condition(NamedTuple):
     def is_missing(self) -> bool:
         return not self.mask[:-1].any()
 
+    @property
+    def is_list(self) -> bool:
+        """Whether it allows several things that are no single range."""
+        return bool(self.mask.sum() > 1 and (self.mask[-1] or self.binned.histogram.kind == "category"))
+
     def text(self) -> str:
         """The condition in words: "age under 30", "collision = parked vehicle"."""
         histogram = self.binned.histogram
@@ -35,7 +54,7 @@ class Condition(NamedTuple):
         names = np.array([*histogram.bins, "missing"])
         others = ~self.mask & histogram.counts.any(axis=0)
         if 0 < others.sum() < self.mask.sum():
-            return f"{histogram.label} is not {' or '.join(names[others])}"
+            return f"{histogram.label} is {'neither' if others.sum() > 1 else 'not'} {' nor '.join(names[others])}"
         return f"{histogram.label} = {' or '.join(names[self.mask])}"
 
     def phrase(self) -> str:
@@ -89,9 +108,10 @@ class Condition(NamedTuple):
         else:
             assert histogram.edges is not None
             whole = self.binned.column.whole
-            low, high = show(histogram.edges[first]), show(histogram.edges[last + 1] - whole)
-            if self.mask[0] and not whole:
-                return f"under {high}"
+            top = histogram.edges[last + 1]
+            if self.mask[0] and (not whole or (top % 10 == 0 and top >= 10)):
+                return f"under {show(top)}"
+            low, high = show(histogram.edges[first]), show(top - whole)
         if low == high and (histogram.values or not self.mask[-2]):
             return f"= {low}"
         return f"up to {high}" if self.mask[0] else f"{low} or more" if self.mask[-2] else f"{low} to {high}"
@@ -133,10 +153,12 @@ class Candidates:
         self.sizes = np.array([len(binned.histogram.bins) for binned in columns])
         self.width = int(self.sizes.max()) + 1
         self._is_category = np.array([binned.histogram.kind == "category" for binned in columns])[:, None]
-        self._start, self._stop = start, stop = np.triu_indices(self.width + 1, 1)
+        self._start, self._stop = start, stop = _ranges(self.width)
         size = self.sizes[:, None]
         range_cost = 0.5 * ((start > 0) & (stop < size)) + ((start < size) & (stop > size))
-        self._range_cost = np.where(stop <= size + 1, range_cost, np.inf)
+        listed = np.minimum(stop - 1, size + 1 - stop)
+        level_cost = np.where((start == 0) & (listed < MOST_LISTED), listed, np.inf)
+        self._cost = np.where(stop <= size + 1, np.where(self._is_category, level_cost, range_cost), np.inf)
 
     def padded(self, counts: Sequence[Array]) -> Array:
         """Stack one array for each column, whose first axis is its bins, to shape (columns, width, ...)."""
@@ -146,25 +168,26 @@ class Candidates:
         return stacked
 
     def best(
-        self, inside: Array, total: Array, merit: Callable[[Array, Array], Array], penalty: float
+        self,
+        inside: Array,
+        total: Array,
+        price: Array,
+        merit: Callable[[Array, Array], Array],
+        penalty: float,
     ) -> tuple[Array, Array]:
         """For each column, the mask that does best and its merit, less `penalty` for each complication.
 
         `inside` and `total` count a segment's rows and all rows by bin, with shape (columns, width).
-        `merit` is a function of those two counts under a condition.
+        `merit` is a function of those two counts under a condition. A level is worth having if more than
+        `price` of its rows are inside.
         """
-        purity = np.where(total > 0, inside / np.maximum(total, 1), -1)
-        order = np.where(self._is_category, np.argsort(-purity, kind="stable"), np.arange(self.width))
+        places = np.arange(self.width)
+        worth = np.where(places <= self.sizes[:, None], inside - price * total, -np.inf)
+        order = np.where(self._is_category, np.argsort(-worth, kind="stable"), places)
         hits, passed = (self._in_ranges(np.take_along_axis(counts, order, 1)) for counts in (inside, total))
-        left_out = (total > 0).sum(axis=1, keepdims=True) - self._stop
-        listed = np.minimum(self._stop - 1, np.where(left_out > 0, left_out, np.inf))
-        level_cost = np.where((self._start == 0) & (left_out >= 0) & (listed < MOST_LISTED), listed, np.inf)
-        merits = merit(hits, passed) - penalty * np.where(self._is_category, level_cost, self._range_cost)
-        chosen = merits.argmax(axis=1)[:, None]
-        rank = order.argsort()
-        masks = (rank >= self._start[chosen]) & (rank < self._stop[chosen])
-        is_negated = self._is_category & (np.take_along_axis(listed, chosen, 1) < self._stop[chosen] - 1)
-        return masks | (is_negated & (total == 0)), merits.max(axis=1)
+        merits = merit(hits, passed) - penalty * self._cost
+        chosen, rank = merits.argmax(axis=1)[:, None], order.argsort()
+        return (rank >= self._start[chosen]) & (rank < self._stop[chosen]), merits.max(axis=1)
 
     def condition(self, index: int, mask: Array) -> Condition:
         return Condition(self.columns[index], mask[: self.sizes[index] + 1] & self._can_occur(index))
@@ -178,6 +201,11 @@ class Candidates:
         running = np.zeros((len(counts), self.width + 1))
         np.cumsum(counts, axis=1, out=running[:, 1:])
         return np.asarray(running[:, self._stop] - running[:, self._start])
+
+
+@cache
+def _ranges(width: int) -> tuple[Array, ...]:
+    return np.triu_indices(width + 1, 1)
 
 
 def _quoted(text: str, mark: str = "'") -> str:

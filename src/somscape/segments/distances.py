@@ -8,7 +8,6 @@ from somscape.arrays import Array
 from somscape.engines.threads import in_order
 from somscape.maps import Map
 from somscape.segments.findings import Unusual
-from somscape.segments.kmeans import group_means
 from somscape.segments.nodes import Nodes
 from somscape.segments.sample import Sample
 from somscape.storage import check_array
@@ -106,7 +105,7 @@ def unusual_rows(
     index, scores = farthest
     if not len(index):
         return []
-    centers = group_means(sample.rows, np.ones(len(sample.rows)), groups[sample.units], groups.max() + 1)[0]
+    centers = sample.centers(groups)
     offsets = np.nan_to_num(
         encoding.source(table, clip=False).take(index).values - centers[groups[winners[index]]]
     )

@@ -8,13 +8,14 @@ import numpy as np
 from somscape.arrays import Array
 from somscape.segments.conditions import Candidates, Condition
 from somscape.segments.findings import Fact
-from somscape.segments.histograms import Binned
 
+LEADING_FACTS = 3
 MOST_FACTS = 6
-PENALTY = 0.12  # What each further level must add to the difference, as a share of the most it can be
+PENALTY = 0.15  # What each further level must add to the difference from the other segments
 LEAST_DIFFERENCE = 0.05
-MOST_NAME_PARTS = 3
-LONG_NAME = 48
+SAME_ROWS = 0.9  # Two facts with this correlation say the same thing
+COMPARED_ROWS = 2_000
+LONG_NAME = 64
 
 
 class Mark(NamedTuple):
@@ -24,55 +25,88 @@ class Mark(NamedTuple):
     condition: Condition
     shares: Array
 
+    @property
+    def difference(self) -> float:
+        return self.fact.here - self.fact.overall
 
-def find_marks(columns: Sequence[Binned], counts: Sequence[Array], segment: int) -> list[Mark]:
-    """The best fact of each column, by the difference between its share here and overall.
+
+def find_marks(candidates: Candidates, counts: Sequence[Array], segment: int) -> list[Mark]:
+    """The best fact of each column, by the difference between its share here and overall, largest first.
 
     `counts` holds each column's histograms by segment, of shape (segments, bins + 1).
     """
-    candidates = Candidates(columns)
-    table = candidates.padded([by_segment.T for by_segment in counts])
-    sizes = counts[0].sum(axis=1)
+    table, sizes = candidates.padded([by_segment.T for by_segment in counts]), counts[0].sum(axis=1)
     size, rest = sizes[segment], max(sizes.sum() - sizes[segment], 1)
+
+    def difference(inside: Array, total: Array) -> Array:
+        return np.asarray(inside / size - (total - inside) / rest)
+
     masks, merits = candidates.best(
-        table[:, :, segment],
-        table.sum(axis=2),
-        lambda here, all_: here / size - (all_ - here) / rest,
-        PENALTY,
+        table[:, :, segment], table.sum(axis=2), size / sizes.sum(), difference, PENALTY
     )
     marks = []
     for index in np.flatnonzero(merits > LEAST_DIFFERENCE):
         condition, meeting = candidates.condition(index, masks[index]), table[index, masks[index]].sum(axis=0)
         shares = (float(meeting[segment] / size), float(meeting.sum() / sizes.sum()))
-        fact = Fact(columns[index].histogram.name, condition.text(), condition.phrase(), *shares)
+        fact = Fact(condition.binned.histogram.name, condition.text(), condition.phrase(), *shares)
         marks.append(Mark(fact, condition, meeting / sizes))
-    return sorted(marks, key=lambda mark: mark.fact.overall - mark.fact.here)[:MOST_FACTS]
+    return sorted(marks, key=lambda mark: -mark.difference)
 
 
-def name_segments(marks: Sequence[Sequence[Mark]], sizes: Array) -> list[str]:
-    """Give each segment a short name of its own."""
-    phrases = [_telling_order(own, segment, sizes) for segment, own in enumerate(marks)]
-    names = [_joined(own[:2] if len(_joined(own[:2])) <= LONG_NAME else own[:1]) for own in phrases]
-    for count in range(2, MOST_NAME_PARTS + 1):
-        names = [
-            _joined(own[:count]) if names.count(name) > 1 else name
-            for name, own in zip(names, phrases, strict=True)
-        ]
-    return [f"{name} ({number})" if names.count(name) > 1 else name for number, name in enumerate(names)]
+def name_segments(marks: Sequence[Sequence[Mark]], sizes: Array) -> list[tuple[str, list[Fact]]]:
+    """Give each segment a short name of its own, and the facts to show: those in the name are among the first."""
+    telling = [_telling_order(own, segment, sizes) for segment, own in enumerate(marks)]
+    parts = [own[:2] if len(_name(own[:2])) <= LONG_NAME else own[:1] for own in telling]
+    for count in (2, 3):
+        names = [_name(own) for own in parts]
+        parts = [telling[i][:count] if names.count(name) > 1 else parts[i] for i, name in enumerate(names)]
+    names = [_name(own) for own in parts]
+    names = [f"{name} ({number})" if names.count(name) > 1 else name for number, name in enumerate(names)]
+    return [(name, _shown(own, named)) for name, own, named in zip(names, marks, parts, strict=True)]
 
 
-def _telling_order(marks: Sequence[Mark], segment: int, sizes: Array) -> list[str]:
-    """Phrases, each the one that best tells the segment from those that the earlier ones also fit."""
-    left = [mark for mark in marks if mark.fact.here >= 0.5] or list(marks)
+def _telling_order(marks: Sequence[Mark], segment: int, sizes: Array) -> list[Mark]:
+    """Up to three marks, each the one that best and most briefly tells the segment from those that the earlier fit."""
+    left = [mark for mark in marks if mark.fact.here >= 0.5] or list(marks[:1])
     rivals = np.where(np.arange(len(sizes)) == segment, 0, sizes / sizes.sum())
-    blurred, phrases = 0.02 * rivals, []
-    while left and len(phrases) < MOST_NAME_PARTS:
-        weights = (rivals + blurred) / (rivals + blurred).sum()
-        best = left.pop(int(np.argmax([mark.fact.here - weights @ mark.shares for mark in left])))
-        rivals = rivals * best.shares
-        phrases.append(best.fact.phrase if best.fact.phrase not in phrases else best.fact.text)
-    return phrases
+    background, chosen = 0.02 * rivals, list[Mark]()
+    while left and len(chosen) < LEADING_FACTS:
+        weights = (rivals + background) / (rivals + background).sum()
+        merits = [
+            m.fact.here - weights @ m.shares - len(m.fact.phrase) / 400 - 0.1 * m.condition.is_list
+            for m in left
+        ]
+        chosen.append(left.pop(int(np.argmax(merits))))
+        rivals = rivals * chosen[-1].shares
+    return chosen
 
 
-def _joined(phrases: Sequence[str]) -> str:
-    return ", ".join(phrases) or "ordinary rows"
+def _name(marks: Sequence[Mark]) -> str:
+    phrases = [mark.fact.phrase for mark in marks]
+    return (
+        ", ".join(m.fact.text if phrases.count(m.fact.phrase) > 1 else m.fact.phrase for m in marks)
+        or "ordinary rows"
+    )
+
+
+def _shown(marks: Sequence[Mark], named: Sequence[Mark]) -> list[Fact]:
+    """Facts by their difference, but the named ones come early and those that repeat another come last."""
+    ranked = [*named, *(mark for mark in marks if all(mark is not other for other in named))]
+    repeats = _repeats(ranked)
+    ranked = [ranked[i] for i in sorted(range(len(ranked)), key=lambda i: i >= len(named) and repeats[i])]
+    leading = sorted(ranked[:LEADING_FACTS], key=lambda mark: -mark.difference)
+    return [mark.fact for mark in [*leading, *ranked[LEADING_FACTS:MOST_FACTS]]]
+
+
+def _repeats(marks: Sequence[Mark]) -> list[bool]:
+    """Whether each mark picks out nearly the same rows as an earlier one."""
+    if not marks:
+        return []
+    step = 1 + len(marks[0].condition.binned.sample) // COMPARED_ROWS
+    meets = np.array(
+        [mark.condition.mask[mark.condition.binned.sample[::step]] for mark in marks], np.float32
+    )
+    meets -= meets.mean(axis=1, keepdims=True)
+    products = meets @ meets.T
+    alike = products > SAME_ROWS * np.sqrt(np.outer(products.diagonal(), products.diagonal()))
+    return list(np.tril(alike, -1).any(axis=1))

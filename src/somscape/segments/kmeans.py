@@ -43,9 +43,9 @@ def squared_from(gram: Array) -> Array:
     return np.maximum(squared, 0, out=squared)
 
 
-def group_means(points: Array, weights: Array, labels: Array, n_groups: int = 0) -> tuple[Array, Array]:
+def group_means(points: Array, weights: Array, labels: Array) -> tuple[Array, Array]:
     """Return each group's weighted mean and its total weight."""
-    members = (labels == np.arange(n_groups or labels.max() + 1)[:, None]) * weights
+    members = (labels == np.arange(labels.max() + 1)[:, None]) * weights
     mass = members.sum(axis=1)
     return members @ points / np.maximum(mass, 1e-300)[:, None], mass
 

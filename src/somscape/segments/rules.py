@@ -1,11 +1,9 @@
 """Short rules that pick out a segment's rows."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from somscape.arrays import Array
-from somscape.segments.conditions import Candidates
+from somscape.segments.conditions import Candidates, Condition
 from somscape.segments.findings import Rule
 from somscape.segments.histograms import Binned
 
@@ -20,12 +18,13 @@ class RuleFinder:
     def __init__(self) -> None:
         self._bits: dict[str, Array] = {}
 
-    def find(self, columns: Sequence[Binned], members: Array) -> Rule:
-        """Join conditions on `columns` by "and", greedily, for the best F1 score against the mask `members`."""
+    def find(self, candidates: Candidates, members: Array) -> Rule:
+        """Join candidates by "and", greedily, for the best F1 score against the mask `members`."""
         if not members.any():
             return Rule("too few rows for a rule", "1 = 0", 0.0, 0.0)
-        candidates = Candidates(columns)
-        search = _Search(candidates, candidates.padded([self._bins(c) for c in columns]), _pack(members))
+        search = _Search(
+            candidates, candidates.padded([self._bins(c) for c in candidates.columns]), _pack(members)
+        )
         while len(search.masks) < MOST_CONDITIONS and search.extend():
             pass
         for column in list(search.masks)[:-1]:
@@ -34,7 +33,7 @@ class RuleFinder:
         passing = search.passing()
         hits = _count(passing & search.members)
         return Rule(
-            " and ".join(condition.text() for condition in conditions) or "any row",
+            " and ".join(_clause(condition, len(conditions) > 1) for condition in conditions) or "any row",
             " AND ".join(condition.sql() for condition in conditions) or "1 = 1",
             float(hits / max(_count(passing), 1)),
             float(hits / members.sum()),
@@ -83,10 +82,16 @@ class _Search:
         passing = self.bits & self.passing()
         inside, total = _count(passing & self.members), _count(passing)
         now = float(self._f1(inside[0].sum(), total[0].sum()))
-        return now, *self.candidates.best(inside, total, self._f1, PENALTY)
+        price = np.maximum(now, self._f1(inside, total).max(axis=1, keepdims=True)) / 2
+        return now, *self.candidates.best(inside, total, price, self._f1, PENALTY)
 
     def _f1(self, hits: Array, passed: Array) -> Array:
         return 2 * hits / (passed + self.size)
+
+
+def _clause(condition: Condition, among_others: bool) -> str:
+    text = condition.text()
+    return f"({text})" if among_others and condition.is_list and "or " in text else text
 
 
 def _pack(masks: Array) -> Array:

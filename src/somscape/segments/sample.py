@@ -8,6 +8,7 @@ import numpy as np
 from somscape.arrays import Array
 from somscape.engines import ArraySource, Source
 from somscape.maps import Map
+from somscape.segments.kmeans import group_means
 
 MOST_ROWS = 20_000
 LEAST_ROWS = 2_000
@@ -42,11 +43,15 @@ class Sample:
         index = _placed_rows(winners, size)
         values, units = source.take(index).values, winners[index]
         means = fitted.scan(ArraySource(values), sums=True).means(fitted.codebook_)
-        rows = values.astype(np.float64)
+        rows = values.copy()
         gaps = np.isnan(values)
         row, column = np.nonzero(gaps)
         rows[row, column] = means[units[row], column]
         return cls(index, units, rows, means, gaps.any(axis=1))
+
+    def centers(self, groups: Array) -> Array:
+        """The mean row of each group of units, of shape (groups, features)."""
+        return group_means(self.means, np.bincount(self.units, minlength=len(groups)), groups)[0]
 
     @cached_property
     def norms(self) -> Array:

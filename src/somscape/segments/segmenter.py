@@ -52,7 +52,7 @@ class Segmenter(Stored, ClusterMixin, BaseEstimator):
         Labels, missing codes, segment names and all else that ``settings.toml`` holds. The other
         parameters take precedence wherever they are not at their defaults.
     random_state : int, Generator or None
-        Seeds the map, unless that has a seed other than 0, and the resampling.
+        Seeds the map, unless that has a seed other than 0. The same map always gives the same segments.
 
     Attributes
     ----------

@@ -1,10 +1,11 @@
 """How far to trust a partition: does it come back on other rows, and is it more than chance would give?"""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from somscape.arrays import Array
 from somscape.engines import ArraySource
@@ -12,94 +13,109 @@ from somscape.engines.threads import thread_count
 from somscape.maps import SOM
 from somscape.segments.grouping import Grouping, Method
 from somscape.segments.kmeans import group_means
+from somscape.segments.recipe import LAST_RADIUS
+from somscape.segments.sample import Sample
 
 RESAMPLES = 5
 KEPT_SHARE = 0.8
-MOST_ROWS = 8_000
-MOST_UNITS = 300
-LAST_RADIUS = 0.5
+MOST_ROWS = 6_000
+MOST_UNITS = 250
 
 
-class Trial(NamedTuple):
-    """The whole job done again on some of the sample's rows.
+class Trust(NamedTuple):
+    """The figures of one partition; see `Partition`. `overlaps` has each segment's steadiness."""
 
-    Attributes
-    ----------
-    labels : dict of int to ndarray of shape (rows,)
-        For each number of segments, the segment of every row of the sample.
-    optimism : float
-        The mean distance to the map of the rows left out, over that of the rows used.
-    """
+    explained: float
+    explained_shuffled: float
+    steadiness: float
+    overlaps: Array
 
-    labels: dict[int, Array]
+    @property
+    def lead(self) -> float:
+        return self.explained - self.explained_shuffled
+
+
+class _Trial(NamedTuple):
+    """A new map of some rows: every row's unit on it, its partitions, and how much worse it fits the other rows."""
+
+    winners: Array
+    splits: dict[int, Array]
     optimism: float
 
 
-class Trust:
-    """Trials on resampled rows, and on the table with each column shuffled by itself.
+def put_to_trial(
+    sample: Sample, spans: Iterable[slice], method: Method, splits: Mapping[int, Array]
+) -> tuple[dict[int, Trust], float]:
+    """Train and divide new maps: on resampled rows, and on the rows with each column shuffled by itself.
+
+    The draws are the same on every call, since the number of segments depends on them.
 
     Parameters
     ----------
-    rows : ndarray of shape (rows, features)
-        A sample with no missing values.
+    sample : Sample
     spans : iterable of slice
         The features of each column.
     method : Method
-    numbers : sequence of int
-        The numbers of segments to try.
-    rng : Generator
-        Draws the resamples. The shuffle is always the same, since the number of segments depends on it.
+    splits : mapping
+        Each unit's segment, for each number of segments.
+
+    Returns
+    -------
+    trust : dict of int to Trust
+    optimism : float
+        The mean distance from a map of the rows that it was not trained on, over that of the others.
     """
-
-    def __init__(
-        self,
-        rows: Array,
-        spans: Iterable[slice],
-        method: Method,
-        numbers: Sequence[int],
-        rng: np.random.Generator,
-    ) -> None:
-        fixed = np.random.default_rng(0)
-        shuffled = np.empty_like(rows)
-        for span in spans:
-            shuffled[:, span] = rows[fixed.permutation(len(rows)), span]
-        jobs = [(shuffled, fixed.permutation(len(rows))[:MOST_ROWS])]
-        size = min(MOST_ROWS, max(1, round(KEPT_SHARE * len(rows))))
-        jobs += [(rows, rng.permutation(len(rows))[:size]) for _ in range(RESAMPLES)]
-        with ThreadPoolExecutor(thread_count(-1)) as pool:
-            chance, *self._trials = pool.map(lambda job: _trial(*job, method, numbers), jobs)
-        self.explained_by_chance = {k: explained(shuffled, labels) for k, labels in chance.labels.items()}
-        self.optimism = max(1.0, float(np.mean([trial.optimism for trial in self._trials])))
-
-    def steadiness(self, labels: Array, n_segments: int) -> tuple[float, Array]:
-        """Return the mean adjusted Rand index with the trials, and each segment's mean best overlap."""
-        indices, overlaps = [], []
-        for trial in self._trials:
-            pairs = labels * n_segments + trial.labels[n_segments]
-            table = np.bincount(pairs, minlength=n_segments**2).reshape(n_segments, n_segments)
-            union = table.sum(axis=0) + table.sum(axis=1)[:, None] - table
-            indices.append(_adjusted_rand(table))
-            overlaps.append((table / np.maximum(union, 1)).max(axis=1))
-        return float(np.mean(indices)), np.mean(overlaps, axis=0)
+    rows, rng, numbers = sample.rows, np.random.default_rng(0), list(splits)
+    size = min(MOST_ROWS, max(1, round(KEPT_SHARE * len(rows))))
+    shuffled = np.hstack([rows[rng.permutation(len(rows))[:MOST_ROWS], span] for span in spans])
+    # With no gaps to follow, k-means explains the most, which makes it the hardest to beat.
+    jobs = [(shuffled, np.arange(len(shuffled)), Method("kmeans") if method.name == "auto" else method)]
+    jobs += [(rows, rng.permutation(len(rows))[:size], method) for _ in range(RESAMPLES)]
+    with ThreadPoolExecutor(thread_count(-1)) as pool:
+        chance, *trials = pool.map(lambda job: _trial(*job, numbers), jobs)
+    real, by_chance = (
+        _explained(rows, sample.units, splits),
+        _explained(shuffled, chance.winners, chance.splits),
+    )
+    trust = {
+        k: Trust(real[k], by_chance[k], *_steadiness(splits[k][sample.units], k, trials)) for k in numbers
+    }
+    return trust, max(1.0, float(np.mean([trial.optimism for trial in trials])))
 
 
-def explained(rows: Array, labels: Array) -> float:
-    """The share of the rows' variance that lies between the groups."""
-    centers, sizes = group_means(rows, np.ones(len(rows)), labels)
-    mean = sizes @ centers / len(rows)
-    total = np.vdot(rows, rows) - len(rows) * mean @ mean
-    return min(1.0, float(sizes @ ((centers - mean) ** 2).sum(axis=1) / total)) if total > 1e-9 else 0.0
-
-
-def _trial(rows: Array, used: Array, method: Method, numbers: Sequence[int]) -> Trial:
+def _trial(rows: Array, used: Array, method: Method, numbers: list[int]) -> _Trial:
     subset = rows[used]
     som = SOM(max_units=MOST_UNITS, radius=(None, LAST_RADIUS), n_jobs=1).fit(ArraySource(subset))
-    totals = som.scan(ArraySource(subset), sums=True)
-    grouping = Grouping(som, method, totals.hits, totals.means(som.codebook_), subset)
+    means = som.scan(ArraySource(subset), sums=True).means(som.codebook_)
+    grouping = Grouping(som, method, som.hits_, means, subset)
     placed = som.scan(ArraySource(rows), winners=True, distances=True)
-    labels = {k: grouping.split(min(k, grouping.most))[placed.winners] for k in numbers}
     inside, outside = placed.distances[used], np.delete(placed.distances, used)
-    return Trial(labels, outside.mean() / inside.mean() if len(outside) and inside.mean() > 1e-6 else 1.0)
+    optimism = outside.mean() / inside.mean() if len(outside) and inside.mean() > 1e-6 else 1.0
+    return _Trial(placed.winners, {k: grouping.split(min(k, grouping.most)) for k in numbers}, optimism)
+
+
+def _explained(rows: Array, winners: Array, splits: Mapping[int, Array]) -> dict[int, float]:
+    """For each partition of the units, the share of the rows' variance that lies between its segments."""
+    centered = rows - rows.mean(axis=0, dtype=np.float64)
+    total, hits = np.vdot(centered, centered), np.bincount(winners).astype(float)
+    means = csr_array((1 / hits[winners], (winners, np.arange(len(rows))))) @ centered
+    found = {}
+    for number, units in splits.items():
+        centers, sizes = group_means(means, hits, units[: len(hits)])
+        found[number] = float(sizes @ (centers**2).sum(axis=1) / total) if total > 0 else 0.0
+    return found
+
+
+def _steadiness(labels: Array, n_segments: int, trials: list[_Trial]) -> tuple[float, Array]:
+    """The mean adjusted Rand index with the trials, and each segment's mean overlap with its best match."""
+    indices, overlaps = [], []
+    for trial in trials:
+        pairs = labels * n_segments + trial.splits[n_segments][trial.winners]
+        table = np.bincount(pairs, minlength=n_segments**2).reshape(n_segments, n_segments)
+        union = table.sum(axis=0) + table.sum(axis=1)[:, None] - table
+        indices.append(_adjusted_rand(table))
+        overlaps.append((table / np.maximum(union, 1)).max(axis=1))
+    return float(np.mean(indices)), np.mean(overlaps, axis=0)
 
 
 def _adjusted_rand(table: Array) -> float:
