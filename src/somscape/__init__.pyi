@@ -9,6 +9,7 @@ from .maps import readable_view as readable_view
 from .maps import sammon as sammon
 from .segments import Segmenter as Segmenter
 from .segments import group_units as group_units
+from .segments import penguins as penguins
 from .storage import load as load
 from .supervised import BackpropClassifier as BackpropClassifier
 from .supervised import BackpropRegressor as BackpropRegressor

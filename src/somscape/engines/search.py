@@ -4,16 +4,15 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from somscape.arrays import Array
 from somscape.engines.metric import Metric
 from somscape.engines.screens import Balls, Screen, Shortcut
 from somscape.engines.sources import LARGEST_VALUE, Block
-from somscape.engines.totals import Totals, Want
+from somscape.engines.totals import Totals, Want, count_pairs
 from somscape.kernels import frames, nearest, search, tally
 from somscape.kernels.lanes import HAS_SHORT_PRODUCTS
-from somscape.kernels.tile import GROUP
+from somscape.kernels.tile import GROUP, TILE
 
 LEAST_TUNED_WORK = 2**24  # Multiply-adds in a block that outweigh setting up int16 or the balls
 LEAST_GROUPS = 32
@@ -56,9 +55,8 @@ class Search:
         self.codebook = np.require(codebook, np.float64, "CW")
         self.metric = metric or Metric.euclidean(codebook.shape[1])
         self.order, self.shortcut = order, shortcut
-        self._shorts_pay = (
-            HAS_SHORT_PRODUCTS and shortcut is None and codebook.shape[1] >= LEAST_SHORT_FEATURES
-        )
+        may_use_shorts = HAS_SHORT_PRODUCTS and shortcut is None and codebook.shape[1] >= LEAST_SHORT_FEATURES
+        self._shorts_pay: bool | None = None if may_use_shorts else False
         self._grouped = order is not None and len(order) >= LEAST_GROUPS * GROUP
         self._screens: dict[bool, Screen] = {}
 
@@ -75,14 +73,13 @@ class Search:
             homes=self.shortcut.homes[start : start + len(values)]
         )
         large = len(values) * self.codebook.size >= LEAST_TUNED_WORK
-        for short in (True, False) if self._shorts_pay and large and not ranked else (False,):
+        for short in (True, False) if large and not ranked and self._shorts_will_pay(points) else (False,):
             screen = self._screens.get(short) or self._new_screen(points, short, large)
             doubtful = screen.run(points, rows, has_gaps, ranked, found, near)
             if doubtful == search.HAS_GAPS:
                 has_gaps, doubtful = True, screen.run(points, rows, True, ranked, found, near)
             if not doubtful:
                 return Found(found[0], found[1], has_gaps)
-            self._shorts_pay &= doubtful < len(values) / 4
             rows = np.flatnonzero(found[0] == search.DOUBTFUL)
         return Found(found[0], found[1], self.settle(values, found) or has_gaps)
 
@@ -114,11 +111,17 @@ class Search:
             totals.error = _by_winner(winners, weights * distances, units)
             totals.squared_error = _by_winner(winners, weights * distances**2, units)
         if want.pairs:
-            paired = (winners >= 0) & (winners != runners_up)
-            totals.pairs = sparse.csr_array(
-                (weights[paired], (winners[paired], runners_up[paired])), (units, units)
-            )
+            totals.pairs = count_pairs(winners, runners_up, weights, units)
         return totals
+
+    def _shorts_will_pay(self, rows: Array) -> bool:
+        """Try int16 on one tile: it is twice as quick, but each row that it leaves in doubt is searched again."""
+        if self._shorts_pay is None:
+            screen, probes = self._new_screen(rows, True, True), np.arange(0, len(rows), 1 + len(rows) // TILE)
+            found = np.empty((2, len(rows)), np.int32)
+            masked = bool(np.isnan(rows[probes].min()))
+            self._shorts_pay = screen.run(rows, probes, masked, False, found, None) < 0.35 * len(probes)
+        return self._shorts_pay
 
     def _new_screen(self, rows: Array, short: bool, large: bool) -> Screen:
         """A screen tuned to whichever rows come first. That sways the time taken, never the winners."""

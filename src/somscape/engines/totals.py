@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from somscape.arrays import Array
 
@@ -64,3 +65,9 @@ class Totals:
     def mean_error(self) -> float:
         """The mean distance to the winner; NaN if no row has a value."""
         return float(self.error.sum() / self.hits.sum()) if self.hits.any() else np.nan
+
+
+def count_pairs(winners: Array, runners_up: Array, weights: Array, units: int) -> sparse.csr_array:
+    """The weight of the rows with each (winner, runner-up)."""
+    paired = (winners >= 0) & (winners != runners_up)
+    return sparse.csr_array((weights[paired], (winners[paired], runners_up[paired])), (units, units))

@@ -193,5 +193,5 @@ def find_seats(work: Array, mode: Mode) -> None:
 def with_margin(work: Array, line: int, features: int, mode: Mode) -> Lanes:
     """The distance past which a unit is surely farther than the one on `line`, whatever was rounded."""
     return fma(
-        to_distance(load(work, line), mode), 1 + (8 + 3 * np.sqrt(features)) * ROUNDING, load(work, SLACK)
+        to_distance(load(work, line), mode), 1 + (6 + np.sqrt(features)) * ROUNDING, load(work, SLACK)
     )

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from somscape.arrays import Array, Seed
-from somscape.engines import ArraySource, Engine, Metric, Search, Source, Totals, Want
+from somscape.engines import ArraySource, Engine, Metric, Search, Source, Totals, Want, foreign_source
 from somscape.engines.threads import one_blas_thread
 from somscape.maps import measures, views
 from somscape.maps.callbacks import Callback
@@ -40,6 +40,8 @@ class Map(Stored, TransformerMixin, BaseEstimator, ABC):
     random_state: Seed
     codebook_: Array
     geometry_: Geometry
+    labels_: Array
+    hits_: Array
 
     @abstractmethod
     def _train(self, source: Source, rng: np.random.Generator, callbacks: Sequence[Callback]) -> None:
@@ -189,6 +191,11 @@ class Map(Stored, TransformerMixin, BaseEstimator, ABC):
         return np.array(["x", "y"], object)
 
     @property
+    def metric_(self) -> Metric:
+        """The metric of the search and of all measures."""
+        return self._metric()
+
+    @property
     def edges_(self) -> Array:
         return self.geometry_.edges
 
@@ -202,15 +209,16 @@ class Map(Stored, TransformerMixin, BaseEstimator, ABC):
         return self._label(source)
 
     def _label(self, source: Source) -> Self:
-        totals = self.scan(source, winners=True)
-        self.labels_: Array = totals.winners
-        self.hits_: Array = totals.hits
+        self.labels_, self.hits_ = self._engine().label(source, self._search())
         return self
 
     def _source(self, X: Any, *, reset: bool = False, sample_weight: Any = None) -> Source:
         """Check `X` against the map, or with `reset` let it set the number and names of the columns."""
         if not reset:
             check_is_fitted(self)
+        if foreign := foreign_source(X, sample_weight, keep=reset):
+            validate_data(self, foreign[1], reset=reset, skip_check_array=True)
+            return foreign[0]
         if not isinstance(X, Source):
             X = validate_data(self, X, reset=reset, accept_sparse="csr", ensure_all_finite=False)
             weights = (
@@ -243,6 +251,12 @@ class Map(Stored, TransformerMixin, BaseEstimator, ABC):
             check_indices("labels_", self.labels_, (None,), units, start=-1)
             if not self.codebook_.size or not np.isfinite(self.codebook_).all():
                 raise ValueError("the codebook is empty or not finite")
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(super().__getstate__())
+        if not isinstance(state.get("labels_", np.empty(0)), np.ndarray):
+            state["labels_"] = np.empty(0, np.int32)  # A lazy Dask array would take the user's rows along.
+        return state
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
         return {"text/plain": repr(self), "text/html": self._repr_html_()}

@@ -13,9 +13,8 @@ from somscape.maps.smoothing import interpolate, smooth
 from somscape.maps.starts import WIDE, Survey
 from somscape.storage import check_array, check_indices
 
-UNITS_PER_RADIUS = 1.3  # A lattice finer than this adds nothing that the neighborhood would not blur away.
 LEAST_ROWS = 1500
-ROWS_PER_UNIT = 8
+ROWS_PER_UNIT = 4
 LAST_ROWS_PER_UNIT = (24, 96)  # The last epochs, which fix the detail
 POOL_CELLS = 2**24
 
@@ -38,13 +37,13 @@ def plain_epochs(lattice: Lattice, radii: Array, source: Source) -> list[Epoch]:
 def quick_epochs(
     lattice: Lattice, radii: Array, source: Source, neighborhood: str, survey: Survey
 ) -> list[Epoch]:
-    """While the radius is wide, a small lattice and a few rows for each of its units are enough."""
+    """While the radius is wide, units a radius apart and a few rows for each are enough: all else would be blurred."""
     most = min(source.n_rows, max(LEAST_ROWS, POOL_CELLS // source.n_features))
-    reduced = source.n_features > WIDE and survey.metric.name != "cosine" and survey.n_components > 2
+    reduced = source.n_features > WIDE and survey.n_components > 2
     last = LAST_ROWS_PER_UNIT[-len(radii) :]
     epochs: list[Epoch] = []
     for radius in radii[: -len(last)].tolist():
-        wanted = lattice.coarser(_as_gaussian(radius, neighborhood) / UNITS_PER_RADIUS)
+        wanted = lattice.coarser(_as_gaussian(radius, neighborhood))
         wanted = (
             epochs[-1].lattice if epochs and epochs[-1].lattice == wanted else wanted
         )  # It has cached parts.

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from somscape.arrays import Array
+from somscape.engines.sources import check_weights
 
 
 def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
@@ -42,12 +43,7 @@ def first_and_last(name: str, value: Any, most: float = np.inf) -> tuple[float |
 def as_weights(name: str, values: Any, count: int) -> Array:
     """`count` finite weights, none negative and not all zero, as float64."""
     weights = np.asarray(values, np.float64)
-    if weights.shape != (count,):
-        raise ValueError(f"{name} must have shape ({count},), not {weights.shape}.")
-    if not (weights.min() >= 0 and weights.max() < np.inf):
-        raise ValueError(f"{name} must be finite and not negative.")
-    if not weights.any():
-        raise ValueError(f"{name} must have at least one weight that is not zero.")
+    check_weights(name, weights, count)
     return weights
 
 

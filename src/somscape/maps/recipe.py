@@ -53,6 +53,8 @@ def check_parameters(som: "SOM") -> None:
         raise ValueError(
             "Online training takes one row at a time: it has no shortcut search, and runs on the CPU."
         )
+    if som.shortcut and som.device != "cpu":
+        raise ValueError("The GPU searches every unit; it has no shortcut search.")
 
 
 def is_online(som: "SOM") -> bool:

@@ -33,17 +33,25 @@ class Survey:
         self._set_fence(sample.values)
         rows, weights = self.without_outliers(sample)
         self.shares = np.full(len(rows), 1 / len(rows)) if weights is None else weights / weights.sum()
-        self.rows = rows.astype(np.float64)
+        self._length = float(np.median(_lengths(rows))) if metric.name == "cosine" else 0.0
+        self.rows = self._as_seen(rows).astype(np.float64)
         self.mean = self.shares @ self.rows
         if np.isnan(self.mean).any():
             present = ~np.isnan(rows)
-            self.mean = self.shares @ np.nan_to_num(self.rows) / np.maximum(self.shares @ present, 1e-300)
+            self.mean = self.shares @ np.where(present, self.rows, 0) / np.maximum(self.shares @ present, 1e-300)
             self.rows = np.where(present, self.rows, self.mean)
 
     def without_outliers(self, block: Block) -> Block:
         """The rows that are not wildly far from the rest. While the radius is wide, one such row drags every unit."""
         wild = self._remoteness(block.values) > self._fence
         return block.select(~wild) if wild.any() and _usable(block.select(~wild)).any() else block
+
+    def _as_seen(self, rows: Array) -> Array:
+        """The cosine sees only directions, so for it all rows are given the usual length."""
+        if not self._length:
+            return rows
+        lengths = _lengths(rows)
+        return rows * (self._length / np.where(lengths > 0, lengths, 1)).astype(rows.dtype)[:, None]
 
     def _set_fence(self, rows: Array) -> None:
         few = np.sort(rows[:15].astype(np.float64), 0)  # Missing values sort last.
@@ -81,10 +89,10 @@ class Survey:
     def project(self, rows: Array) -> Array:
         """Rows as principal components. A missing value counts as the mean."""
         axes = (self._principal[1] * self.metric.factors[:, None]).astype(rows.dtype)
-        scores: Array = (rows - self.mean.astype(rows.dtype)) @ axes
-        if (gaps := np.isnan(scores).any(1)).any():
-            scores[gaps] = np.nan_to_num(rows[gaps] - self.mean) @ axes
-        return scores
+        centered = self._as_seen(rows) - self.mean.astype(rows.dtype)
+        if np.isnan(centered.min()):
+            centered = np.fmax(centered, 0) + np.fmin(centered, 0)  # Zeros for NaN, with no branch.
+        return centered @ axes
 
     def restore(self, scores: Array) -> Array:
         """Undo `project`, as far as the components reach."""
@@ -125,6 +133,11 @@ class Survey:
             :count
         ]
         return np.where(np.isnan(rows), self.mean, rows)
+
+
+def _lengths(rows: Array) -> Array:
+    features = rows.shape[1]
+    return Metric.euclidean(features).distances(rows, np.zeros((1, features)), np.zeros(len(rows), np.int32))
 
 
 def _usable(block: Block) -> Array:

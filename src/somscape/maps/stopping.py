@@ -1,11 +1,12 @@
 """Rules that end training early, and the rows that the error is watched on."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from somscape.arrays import Array
-from somscape.engines import ArraySource, Block, Source
+from somscape.engines import ArraySource, Reweighted, Source
 from somscape.maps.callbacks import Callback, Frame
 
 WATCHED_ROWS = 5000
@@ -39,27 +40,16 @@ def watched_rows(source: Source) -> Source:
     if not isinstance(source, HoldingOut):
         return ArraySource(*source.sample(WATCHED_ROWS, rng))
     drawn = rng.choice(source.n_rows, min(source.n_rows, int(WATCHED_ROWS / source.share)), replace=False)
-    return ArraySource(*source.whole.take_finite(drawn[source.is_held(drawn)]))
+    return ArraySource(*source.whole.take_finite(drawn[~source.factors(drawn)]))
 
 
-class HoldingOut(Source):
+class HoldingOut(Reweighted):
     """A source in which a share of the rows, spread evenly from the first on, has no weight."""
 
     def __init__(self, whole: Source, share: float) -> None:
-        self.whole, self.share = whole, share
-        self.n_rows, self.n_features = whole.n_rows, whole.n_features
+        super().__init__(whole, partial(_is_kept, share=share))
+        self.share = share
 
-    def is_held(self, indices: Array) -> Array:
-        return indices * _GOLDEN % 1 < self.share
 
-    def rows(self, start: int, stop: int) -> Block:
-        return self._weighted(self.whole.rows(start, stop), np.arange(start, stop))
-
-    def take(self, indices: Array) -> Block:
-        return self._weighted(self.whole.take(indices), indices)
-
-    def _weighted(self, block: Block, indices: Array) -> Block:
-        return Block(
-            block.values,
-            np.where(self.is_held(indices), 0.0, 1.0 if block.weights is None else block.weights),
-        )
+def _is_kept(indices: Array, share: float) -> Array:
+    return indices * _GOLDEN % 1 >= share

@@ -50,7 +50,8 @@ def encode(value: Any, keep: Callable[[Array], int]) -> Any:
     if hasattr(value, "__array__") and not isinstance(value, Record):
         return encode(np.asarray(value), keep)
     if isinstance(value, Record):
-        state = {name: encode(item, keep) for name, item in vars(value).items() if name not in value._unsaved}
+        kept: Any = value.__getstate__() or {}
+        state = {name: encode(item, keep) for name, item in kept.items() if name not in value._unsaved}
         return {"class": _name_of(type(value)), "state": state}
     raise ValueError(f"A model file cannot hold a {type(value).__name__}.")
 
