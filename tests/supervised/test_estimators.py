@@ -161,3 +161,35 @@ def test_a_bad_parameter_is_named(name, parameter, value):
 def test_an_identifier_as_the_target_is_refused():
     with pytest.raises(ValueError, match="1,500 classes"):
         supervised.GAMEClassifier().fit(np.zeros((3000, 1)), np.arange(3000) // 2)
+
+
+@pytest.mark.parametrize("series", [list, pd.Series, pl.Series])
+def test_a_missing_class_is_refused(series):
+    with pytest.raises(ValueError, match=r"missing|NaN"):
+        LVQClassifier().fit(np.eye(3), series(["a", "b", None]))
+
+
+RECORDED = {
+    "BackpropClassifier": [0.389828, 0.80169],
+    "BackpropRegressor": [1.703984, 1.614976],
+    "GAMEClassifier": [0.392305, 0.79988],
+    "GAMERegressor": [1.714819, 1.605713],
+    "GMDHClassifier": [0.424819, 0.715127],
+    "GMDHRegressor": [1.705754, 1.596752],
+    "GrowingRBFClassifier": [0.570744, 0.645824],
+    "GrowingRBFRegressor": [1.717443, 1.655741],
+    "LVQClassifier": [0.18557, 0.934582],
+    "MapClassifier": [0.684142, 0.3636],
+    "MapRegressor": [1.542105, 1.663636],
+    "PerceptronClassifier": [0.328461, 0.849307],
+    "PerceptronRegressor": [1.708986, 1.612613],
+    "RBFClassifier": [0.534165, 0.506485],
+    "RBFRegressor": [1.702641, 1.643142],
+}
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_files_of_the_first_format_answer_as_recorded(name):
+    """Fitted on the first three columns of Iris: the share of the second class, or the fourth column."""
+    result = answers(somscape.load(FIXTURES / f"{name}.somscape"), [[6.0, 2.8, 4.9], [6.1, np.nan, 4.6]])
+    np.testing.assert_allclose(result[:, 1] if result.ndim == 2 else result, RECORDED[name], atol=1e-6)

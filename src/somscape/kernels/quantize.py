@@ -92,7 +92,8 @@ def learn_margin(
         both = scores[right] + others[wrong]
         if not 0 < both < np.inf:
             continue
-        slope = 1 - np.tanh(steepness * (scores[right] - others[wrong]) / both) ** 2
+        odds = np.exp(2 * steepness * (scores[right] - others[wrong]) / both)
+        slope = 4 * odds / (1 + odds) ** 2  # Of the sigmoid; 1 on the border
         for side, unit, pull in ((0, right, others[wrong]), (1, wrong, scores[right])):
             pull *= 2 * slope / both
             scale = np.sqrt(pull / both)

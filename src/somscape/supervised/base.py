@@ -113,6 +113,10 @@ class Classifier(ClassifierMixin, Supervised):
         return np.asarray(self.classes_[likeliest])
 
     def _encode(self, y: Array) -> Array:
+        if y.dtype == object and not all(isinstance(label, str) for label in y):
+            raise ValueError(
+                "Unknown label type: classes must be all text or all whole numbers, with none missing."
+            )
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
         if len(self.classes_) > MOST_CLASSES:

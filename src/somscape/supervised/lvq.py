@@ -39,7 +39,8 @@ class LVQClassifier(Classifier):
         LVQ2.1 and LVQ3 only refine borders, so they follow a short run of OLVQ1, as Kohonen advises.
         GMLVQ also learns the metric, and is usually the most accurate.
     n_prototypes : int or dict, optional
-        A total, or a number for each class. By default ``n_classes * sqrt(n_rows) / 3``, up to 2,000.
+        A total, which is cut to the number of rows, or a number for each class. By default
+        ``n_classes * sqrt(n_rows) / 3``, up to 2,000.
     start : {"proportional", "even", "map"}
         Rows that their nearest neighbors classify correctly, in proportion to the classes or evenly; or the
         units of a map trained without labels, each named by the commonest class among its rows.
@@ -164,15 +165,24 @@ class LVQClassifier(Classifier):
             self.scaler_.fill(Z) if self.rule == "gmlvq" else Z, y, self.prototype_classes_, rng
         )
         sample = self._sample(y, BLOCK_ROWS, rng)
-        self._keep(codebook, None)
-        least = np.mean(self._lags(Z[sample]).argmin(axis=1) == y[sample]) - TOLERATED_LOSS
-        # Where a prototype wins more wrong rows than right ones, Kohonen's rules drive it ever farther away.
-        for rate in RATES[self.rule] / 4 ** np.arange(6) if self.rate is None else [self.rate]:
+        if self.rate is None:
+            self._train_safely(training, codebook, Z[sample], y[sample])
+        else:
+            self._keep(*self._train(training, codebook, self.rate))
+        self.sharpness_ = _likeliest_sharpness(self._lags(Z[sample]), self._columns(y[sample]))
+
+    def _train_safely(self, training: Training, codebook: Array, Z: Array, y: Array) -> None:
+        """Lower the rate until the rows `Z` are classified about as well as at the start.
+
+        Where a prototype wins more wrong rows than right ones, Kohonen's rules drive it ever farther away.
+        """
+        distances = squared_distances(Z, codebook)
+        fair = distances.min(axis=1) > 0  # The start has learned its own rows by heart.
+        first_hits = np.sum(fair & (self.prototype_classes_[distances.argmin(axis=1)] == y))
+        for rate in RATES[self.rule] / 4 ** np.arange(6):
             self._keep(*self._train(training, codebook, rate))
-            lags = self._lags(Z[sample])
-            if np.mean(lags.argmin(axis=1) == y[sample]) >= least:
-                break
-        self.sharpness_ = _likeliest_sharpness(lags, self._columns(y[sample]))
+            if np.sum(fair & (self._lags(Z).argmin(axis=1) == y)) >= first_hits - TOLERATED_LOSS * len(y):
+                return
 
     def _start(self, Z: Array, y: Array, rng: np.random.Generator) -> tuple[Array, Array]:
         if self.start != "map":

@@ -69,7 +69,7 @@ class Training:
         for rows, y, left in self._lessons(steps, size):
             both, pulls = np.hstack([rows @ omega.T, rows]), np.zeros((2, *rows.shape))
             quantize.learn_margin(units, self.labels, both, y, rate * left, STEEPNESS, rank, pulls)
-            right, wrong = omega @ pulls.mT @ pulls
+            right, wrong = ((pull @ omega.T).T @ pull for pull in pulls)
             omega = _unit_length(omega - METRIC_RATE * left[0] * _unit_length(right - wrong))
             units[:, :rank] = omega @ units[:, rank:]
         return nearest.unpack(units[:, rank:], len(codebook)), omega
