@@ -93,10 +93,19 @@ def batch(data):
     square = noise(3000, 3000)
     peak = 2 * 3000**3 / timed(lambda: square @ square)[0]
     cases = [("noise", noise(100_000, columns), 30) for columns in (32, 64, 128)]
-    for name, X, side in [*cases, ("accidents", workload("accidents", data), 30), ("mnist", workload("mnist", data), 20)]:
+    for name, X, side in [
+        *cases,
+        ("accidents", workload("accidents", data), 30),
+        ("mnist", workload("mnist", data), 20),
+    ]:
         seconds, _ = timed(lambda: SOM((side, side), algorithm="batch", epochs=10).fit(X), 3)
         rate = 11 * 2 * X.size * side**2 / seconds  # Ten epochs and the labels
-        yield {"data": name, "columns": X.shape[1], "GFLOP/s": rate / 1e9, "of the matrix product": f"{rate / peak:.0%}"}
+        yield {
+            "data": name,
+            "columns": X.shape[1],
+            "GFLOP/s": rate / 1e9,
+            "of the matrix product": f"{rate / peak:.0%}",
+        }
 
 
 def kohonen(X, side, epochs):
@@ -111,7 +120,11 @@ def kohonen(X, side, epochs):
 
 
 def online(data):
-    for name, side, rows, epochs in [("letter", 20, 20_000, 3), ("accidents", 30, 10_000, 2), ("mnist", 20, 5000, 1)]:
+    for name, side, rows, epochs in [
+        ("letter", 20, 20_000, 3),
+        ("accidents", 30, 10_000, 2),
+        ("mnist", 20, 5000, 1),
+    ]:
         X = workload(name, data)[:rows]
         som = SOM((side, side), lattice="rect", algorithm="online", epochs=epochs)
         ours, _ = timed(lambda: som.fit(X), 5, 1)
@@ -119,7 +132,12 @@ def online(data):
         mini.random_weights_init(X)
         by_mini, _ = timed(lambda: mini.train_random(X, epochs * rows), 1)
         by_r, r_error = kohonen(X, side, epochs)
-        row = {"data": name, "µs a step": 1e6 * ours / epochs / rows, "MiniSom x": by_mini / ours, "R x": by_r / ours}
+        row = {
+            "data": name,
+            "µs a step": 1e6 * ours / epochs / rows,
+            "MiniSom x": by_mini / ours,
+            "R x": by_r / ours,
+        }
         mini_error = errors(mini.get_weights(), side, X)[0]
         yield row | {"QE": som.quantization_error(X), "MiniSom QE": mini_error, "R QE": r_error}
 
@@ -141,11 +159,16 @@ def corners(data):
         for case, (rows, parameters) in cases.items():
             som = SOM((side, side), **{"lattice": "rect"} | parameters).fit(rows)
             times[case] = best_time(lambda: som.fit(rows), budget=0.25)[0]
-        yield {"data": name, "plain, ms": 1e3 * times["plain"]} | {k: t / times["plain"] for k, t in [*times.items()][1:]}
+        yield {"data": name, "plain, ms": 1e3 * times["plain"]} | {
+            k: t / times["plain"] for k, t in [*times.items()][1:]
+        }
 
 
 def sizes(data):
-    for name, X in [("iris", load_iris().data), *(("noise", noise(rows, 16)) for rows in (10**5, 10**6, 10**7))]:
+    for name, X in [
+        ("iris", load_iris().data),
+        *(("noise", noise(rows, 16)) for rows in (10**5, 10**6, 10**7)),
+    ]:
         som = SOM(None if name == "iris" else (30, 30)).fit(X)
         seconds, _ = timed(lambda: som.fit(X))
         tracemalloc.start()
@@ -160,8 +183,12 @@ def recipe(data):
     X = som_pak.read(data / "som_pak/ex.dat").values
     shared = {"shape": (8, 12), "neighborhood": "bubble", "schedule": "linear"}
     for seed in range(5):
-        rough = SOM(start="random", steps=1000, rate=(0.05, 0), radius=(10, 1), random_state=seed, **shared).fit(X)
-        fine = SOM(start=rough.codebook_, steps=10_000, rate=(0.02, 0), radius=(3, 1), random_state=seed, **shared)
+        rough = SOM(
+            start="random", steps=1000, rate=(0.05, 0), radius=(10, 1), random_state=seed, **shared
+        ).fit(X)
+        fine = SOM(
+            start=rough.codebook_, steps=10_000, rate=(0.02, 0), radius=(3, 1), random_state=seed, **shared
+        )
         yield {"seed": seed, "QE": fine.fit(X).quantization_error(X)}
 
 

@@ -30,4 +30,6 @@ def show(title, rows):
 def require_fair_blas():
     """An override of OpenBLAS's kernel slows the peers and flatters us."""
     if "OPENBLAS_CORETYPE" in os.environ:
-        raise SystemExit("Unset OPENBLAS_CORETYPE and OPENBLAS_L2_SIZE, so that the peers get their best kernel.")
+        raise SystemExit(
+            "Unset OPENBLAS_CORETYPE and OPENBLAS_L2_SIZE, so that the peers get their best kernel."
+        )

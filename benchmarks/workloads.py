@@ -19,7 +19,9 @@ def letter(data):
 
 
 def accidents(data):
-    table = pd.read_csv(data / "accidents/moravia-silesia.csv.gz", usecols=[*CODES, "p13a", "p13b", "p13c", "p14"])
+    table = pd.read_csv(
+        data / "accidents/moravia-silesia.csv.gz", usecols=[*CODES, "p13a", "p13b", "p13c", "p14"]
+    )
     return np.hstack([pd.get_dummies(table[CODES].astype(str)), standardized(table.drop(columns=CODES))])
 
 
@@ -28,7 +30,9 @@ def mnist(data):
 
 
 def patches(data):
-    windows = [np.lib.stride_tricks.sliding_window_view(image, (3, 3, 3)) for image in load_sample_images().images]
+    windows = [
+        np.lib.stride_tricks.sliding_window_view(image, (3, 3, 3)) for image in load_sample_images().images
+    ]
     return np.random.default_rng(0).permutation(np.vstack([w.reshape(-1, 27) for w in windows])) / 255
 
 

@@ -36,7 +36,9 @@ def distances(row, codebook, metric="euclidean", weights=None):
 
 
 def winners(rows, codebook, metric="euclidean", weights=None):
-    return np.array([-1 if np.isnan(x).all() else distances(x, codebook, metric, weights).argmin() for x in rows])
+    return np.array(
+        [-1 if np.isnan(x).all() else distances(x, codebook, metric, weights).argmin() for x in rows]
+    )
 
 
 def pull(m, radius, neighborhood):
@@ -48,7 +50,9 @@ def pull(m, radius, neighborhood):
     return gaussian if neighborhood == "gaussian" else gaussian * np.maximum(1 - m**2 / radius**2, -0.05)
 
 
-def batch(rows, codebook, m, radii, neighborhood="gaussian", metric="euclidean", weights=None, row_weights=None):
+def batch(
+    rows, codebook, m, radii, neighborhood="gaussian", metric="euclidean", weights=None, row_weights=None
+):
     codebook = codebook.copy()
     for radius in radii:
         h = pull(m, radius, neighborhood)[:, winners(rows, codebook, metric, weights)]

@@ -1,3 +1,7 @@
+from .lab import ClusterClassifier as ClusterClassifier
+from .lab import compare as compare
+from .lab import search_map as search_map
+from .lab import train as train
 from .maps import SOM as SOM
 from .maps import EvolvingTree as EvolvingTree
 from .maps import GrowingCellStructures as GrowingCellStructures
@@ -7,6 +11,7 @@ from .maps import ProgressBar as ProgressBar
 from .maps import TrainingCurve as TrainingCurve
 from .maps import readable_view as readable_view
 from .maps import sammon as sammon
+from .prepare import Preparation as Preparation
 from .segments import Segmenter as Segmenter
 from .segments import group_units as group_units
 from .segments import penguins as penguins

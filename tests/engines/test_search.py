@@ -18,7 +18,9 @@ METRICS = ["euclidean", "cityblock", "chebyshev", "cosine"]
 def sheet_rows(count, features, gaps=0.0, seed=0):
     """Rows near a plane, so that a trained map lets the search rule patches out."""
     rng = np.random.default_rng(seed)
-    rows = rng.normal(size=(count, 2)) @ rng.normal(size=(2, features)) + 0.05 * rng.normal(size=(count, features))
+    rows = rng.normal(size=(count, 2)) @ rng.normal(size=(2, features)) + 0.05 * rng.normal(
+        size=(count, features)
+    )
     rows[rng.random(rows.shape) < gaps] = np.nan
     return rows
 
@@ -41,7 +43,9 @@ def test_winners_are_exact_at_any_size_and_scale(seed):
     rng = np.random.default_rng(seed)
     rows, features, units = rng.integers(1, 200), rng.integers(1, 70), rng.integers(1, 90)
     scale, shift = 10.0 ** rng.integers(-30, 30), 10.0 ** rng.integers(0, 8)
-    X, codebook = (scale * (rng.normal(size=(n, features)) + shift * rng.integers(-1, 2, (n, 1))) for n in (rows, units))
+    X, codebook = (
+        scale * (rng.normal(size=(n, features)) + shift * rng.integers(-1, 2, (n, 1))) for n in (rows, units)
+    )
     X = X.astype(np.float32) if seed % 2 and scale < 1e25 else X
     assert_array_equal(SOM.from_codebook(codebook, int(units)).predict(X), plain_som.winners(X, codebook))
 
@@ -102,7 +106,9 @@ def test_totals_add_up_over_blocks():
 
 
 @pytest.mark.parametrize("value", [np.inf, -np.inf, 1e200])
-@pytest.mark.parametrize("parameters", [{}, {"algorithm": "online"}, {"metric": "cosine"}, {"column_weights": [1, 1, 0]}])
+@pytest.mark.parametrize(
+    "parameters", [{}, {"algorithm": "online"}, {"metric": "cosine"}, {"column_weights": [1, 1, 0]}]
+)
 def test_an_infinite_cell_is_named(parameters, value):
     rows = sheet_rows(30_000, 3)
     rows[29_123, 2 if np.isinf(value) else 1] = value
@@ -126,10 +132,18 @@ print(lanes.REGISTER_BYTES)
 """
 
 
-@pytest.mark.parametrize(("name", "features", "width"), [("generic", "", 16), ("haswell", "+avx,+avx2,+fma", 32)])
+@pytest.mark.parametrize(
+    ("name", "features", "width"), [("generic", "", 16), ("haswell", "+avx,+avx2,+fma", 32)]
+)
 def test_other_processors(name, features, width):
     if features and platform.machine().lower() not in ("x86_64", "amd64"):
         pytest.skip("needs an x86 processor")
-    target = {"NUMBA_CPU_NAME": name, "NUMBA_CPU_FEATURES": features, "PYTHONPATH": str(Path(plain_som.__file__).parent)}
-    run = subprocess.run([sys.executable, "-c", TARGET_CHECK], env=os.environ | target, capture_output=True, text=True)
+    target = {
+        "NUMBA_CPU_NAME": name,
+        "NUMBA_CPU_FEATURES": features,
+        "PYTHONPATH": str(Path(plain_som.__file__).parent),
+    }
+    run = subprocess.run(
+        [sys.executable, "-c", TARGET_CHECK], env=os.environ | target, capture_output=True, text=True
+    )
     assert run.stdout.split() == [str(width)], run.stderr

@@ -13,7 +13,9 @@ def flat(shape, lattice="hex", **parameters):
     return SOM.from_codebook(plain_som.places(shape, lattice)[:, ::-1], shape, lattice=lattice, **parameters)
 
 
-@pytest.mark.parametrize(("shape", "count"), [((3, 3), 16), ((4, 4), 33), ((1, 1), 0), ((1, 4), 3), ((4, 1), 3)])
+@pytest.mark.parametrize(
+    ("shape", "count"), [((3, 3), 16), ((4, 4), 33), ((1, 1), 0), ((1, 4), 3), ((4, 1), 3)]
+)
 def test_hexagonal_edges(shape, count):
     assert len(flat(shape).edges_) == count
 
@@ -24,7 +26,10 @@ def test_an_inner_hexagon_has_six_neighbors():
 
 
 @pytest.mark.parametrize("wrap", ["none", "cylinder", "torus"])
-@pytest.mark.parametrize(("shape", "lattice"), [((4, 5), "hex"), ((2, 2), "hex"), ((3, 5), "rect"), (6, "rect"), ((3, 4, 2), "rect")])
+@pytest.mark.parametrize(
+    ("shape", "lattice"),
+    [((4, 5), "hex"), ((2, 2), "hex"), ((3, 5), "rect"), (6, "rect"), ((3, 4, 2), "rect")],
+)
 def test_edges_join_the_units_one_step_apart(shape, lattice, wrap):
     one_apart = np.isclose(plain_som.lattice_distances(shape, lattice, wrap), 1)
     assert_array_equal(flat(shape, lattice, wrap=wrap).edges_, np.argwhere(np.triu(one_apart)))

@@ -104,7 +104,9 @@ def test_a_ring_closes_on_a_circle():
 def test_auto_is_as_good_as_batch(order, wide):
     rows, groups = make_blobs(12_000, 150 if wide else 8, centers=12, random_state=0)
     rows = rows[np.argsort(groups)] if order == "sorted" else rows
-    auto, batch = (SOM((11, 13), algorithm=name).fit(rows).quantization_error(rows) for name in ("auto", "batch"))
+    auto, batch = (
+        SOM((11, 13), algorithm=name).fit(rows).quantization_error(rows) for name in ("auto", "batch")
+    )
     assert auto < 1.03 * batch
 
 
@@ -161,7 +163,8 @@ def test_impute_takes_the_winners_component():
 
 
 @pytest.mark.parametrize(
-    "convert", [pd.DataFrame, pl.DataFrame, sparse.csr_array, sparse.coo_matrix, np.asfortranarray, np.ndarray.tolist]
+    "convert",
+    [pd.DataFrame, pl.DataFrame, sparse.csr_array, sparse.coo_matrix, np.asfortranarray, np.ndarray.tolist],
 )
 def test_any_form_of_the_rows_gives_the_same_map(convert):
     rows = load_digits().data
@@ -171,7 +174,13 @@ def test_any_form_of_the_rows_gives_the_same_map(convert):
 def test_memory_does_not_hold_rows_by_units():
     rows = np.random.default_rng(0).random((300_000, 6), np.float32)
     som = SOM((50, 50)).fit(rows[:3000])
-    measures = som.fit, som.quantization_error, som.topographic_error, som.explained_variance, som.u_star_matrix
+    measures = (
+        som.fit,
+        som.quantization_error,
+        som.topographic_error,
+        som.explained_variance,
+        som.u_star_matrix,
+    )
     tracemalloc.start()
     for measure in measures:
         measure(rows)
@@ -215,7 +224,9 @@ def test_held_out_rows_do_not_train():
     assert curve.errors[-1] == pytest.approx(distances[distances > 1].mean())
 
 
-@pytest.mark.parametrize("parameters", [{}, {"algorithm": "batch", "shortcut": True}, {"algorithm": "online"}], ids=str)
+@pytest.mark.parametrize(
+    "parameters", [{}, {"algorithm": "batch", "shortcut": True}, {"algorithm": "online"}], ids=str
+)
 def test_a_killed_fit_resumes_to_the_same_map(parameters, tmp_path):
     def kill(frame):
         if frame.progress > 0.6:
@@ -269,7 +280,9 @@ def test_bad_rows():
 def test_a_saved_map_goes_on_learning_as_it_would_have(tmp_path):
     som = SOM((4, 5), steps=500, column_weights=pd.Series([1.0, 2.0])).partial_fit(SQUARE[:200])
     som.save(tmp_path / "map")
-    assert_array_equal(load(tmp_path / "map").partial_fit(SQUARE).codebook_, som.partial_fit(SQUARE).codebook_)
+    assert_array_equal(
+        load(tmp_path / "map").partial_fit(SQUARE).codebook_, som.partial_fit(SQUARE).codebook_
+    )
 
 
 def test_the_version_1_file_opens():

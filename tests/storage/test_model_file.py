@@ -84,7 +84,10 @@ def test_a_changed_document_is_refused(path, old, new, message):
 
 def test_an_array_cannot_claim_more_than_it_holds(path):
     files = members(path)
-    files = {name: content.replace(b"(12, 3), }" + b" " * 9, b"(12000000000, 3), }") for name, content in files.items()}
+    files = {
+        name: content.replace(b"(12, 3), }" + b" " * 9, b"(12000000000, 3), }")
+        for name, content in files.items()
+    }
     with pytest.raises(ValueError, match="not as long"):
         load(zipped(files))
 

@@ -19,7 +19,9 @@ MAP = """# A comment may come first
 """
 
 
-@pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")])
+@pytest.mark.parametrize(
+    ("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")]
+)
 def test_a_map_that_is_not_square_survives_a_round_trip(tmp_path, encoding, newline):
     (tmp_path / "a.cod").write_text(MAP, encoding, newline=newline)
     som = SOM.from_som_pak(tmp_path / "a.cod")
@@ -57,7 +59,11 @@ def test_faults_are_named(text, message):
 
 
 @settings(max_examples=300, derandomize=True, deadline=None, database=None)
-@given(st.lists(st.sampled_from([*"012 \n\n#x²", "hexa ", "lvq", "#n ", "-1", "1e999", "bubble", "\x00"])).map("".join))
+@given(
+    st.lists(st.sampled_from([*"012 \n\n#x²", "hexa ", "lvq", "#n ", "-1", "1e999", "bubble", "\x00"])).map(
+        "".join
+    )
+)
 def test_any_text_is_read_or_refused(text):
     try:
         file = som_pak.parse(text)

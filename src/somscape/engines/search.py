@@ -62,8 +62,8 @@ class Search:
 
     @property
     def least_block_rows(self) -> int:
-        """The fewest rows that are worth a block. Ruling out groups needs tiles of rows that are alike."""
-        return min(12 * len(self.codebook), 2**15) if self._grouped else 1024
+        """The fewest rows that are worth a block's own sums, and that sort into tiles of rows that are alike."""
+        return min(12 * len(self.codebook), 2**15)
 
     def find(self, values: Array, ranked: bool = False, start: int = 0) -> Found:
         """The winners of the rows that begin at row `start` of their source; the runners-up too if `ranked`."""
@@ -117,7 +117,10 @@ class Search:
     def _shorts_will_pay(self, rows: Array) -> bool:
         """Try int16 on one tile: it is twice as quick, but each row that it leaves in doubt is searched again."""
         if self._shorts_pay is None:
-            screen, probes = self._new_screen(rows, True, True), np.arange(0, len(rows), 1 + len(rows) // TILE)
+            screen, probes = (
+                self._new_screen(rows, True, True),
+                np.arange(0, len(rows), 1 + len(rows) // TILE),
+            )
             found = np.empty((2, len(rows)), np.int32)
             masked = bool(np.isnan(rows[probes].min()))
             self._shorts_pay = screen.run(rows, probes, masked, False, found, None) < 0.35 * len(probes)
@@ -130,7 +133,7 @@ class Search:
         order, balls = np.arange(len(points)) if self.order is None else self.order, None
         if self._screens:
             balls = (self._screens.get(True) or self._screens[False]).balls
-        elif self._grouped and large and self.shortcut is None:
+        elif self._grouped and large and self.shortcut is None and len(rows) >= min(4 * len(points), 4096):
             balls = Balls(points, order, metric)
             balls = balls if balls.rule_out_enough(probes[::4]) else None
         frame = (

@@ -179,14 +179,25 @@ if_present = _binary(
 )
 fma = intrinsic(lambda _, a, b, c: lanewise(_llvm("fmuladd"))(a, b, c))
 where_less = intrinsic(lambda _, a, b, yes, no: lanewise(_where_less)(a, b, yes, no))
+lane_numbers = _unary(lambda builder, like: like.type([float(i) for i in range(like.type.count)]))
 least = _folding(_minimum)
 total = _folding(lambda builder, a, b: builder.fadd(a, b))
+
+
+def _wide(array: Any) -> LanesType:
+    return LanesType(array.dtype, WIDE_BYTES * 8 // array.dtype.bitwidth)
+
+
+@intrinsic
+def width(_: Any, array: Any) -> Any:
+    """The number of lanes that `load` takes from this array, as a constant."""
+    return types.intp(array), lambda context, *_: context.get_constant(types.intp, _wide(array).count)
 
 
 @intrinsic
 def load(_: Any, array: Any, index: Any) -> Any:
     """A wide vector of the array's own type."""
-    kind = LanesType(array.dtype, WIDE_BYTES * 8 // array.dtype.bitwidth)
+    kind = _wide(array)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.load(_pointer(context, builder, array, args[0], args[1], kind.count), align=4)

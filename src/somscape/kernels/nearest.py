@@ -2,7 +2,8 @@
 
 This is the search of the sequential learners, and the last word on a near tie. Units are kept packed as
 (blocks, features, `WIDTH`): component `k` of unit `j` is ``units[j // WIDTH, k, j % WIDTH]``. A *score* is the
-distance over the row's present values, but squared for the Euclidean metric.
+distance over the row's present values, but squared for the Euclidean metric. `pack`, `score` and
+`lowest` also work in float32, with blocks twice as wide.
 """
 
 import numpy as np
@@ -10,44 +11,47 @@ import numpy as np
 from somscape.arrays import Array
 from somscape.kernels.compile import helper
 from somscape.kernels.lanes import (
+    WIDE_BYTES,
     WIDE_DOUBLES,
+    Lanes,
     absolute,
     aligned,
     filled,
     fma,
+    lane_numbers,
     least,
     load,
     maximum,
     minimum,
     store,
     where_less,
+    width,
 )
 
 WIDTH = WIDE_DOUBLES
 EUCLIDEAN, CITYBLOCK, CHEBYSHEV, COSINE = range(4)
-LANE_NUMBERS = np.arange(WIDTH, dtype=np.float64)
 
 
-def pack(codebook: Array, capacity: int = 0) -> Array:
+def pack(codebook: Array, capacity: int = 0, dtype: type = np.float64) -> Array:
     """Pack a (units, features) codebook, with room for `capacity` units."""
-    count, features = codebook.shape
-    units = aligned((-(-max(count, capacity) // WIDTH), features, WIDTH), np.float64)
-    whole, rest = divmod(count, WIDTH)
-    units[:whole] = codebook[: whole * WIDTH].reshape(whole, WIDTH, features).transpose(0, 2, 1)
+    (count, features), lanes = codebook.shape, WIDE_BYTES // np.dtype(dtype).itemsize
+    units = aligned((-(-max(count, capacity) // lanes), features, lanes), dtype)
+    whole, rest = divmod(count, lanes)
+    units[:whole] = codebook[: whole * lanes].reshape(whole, lanes, features).transpose(0, 2, 1)
     if rest:
-        units[whole, :, :rest] = codebook[whole * WIDTH :].T
+        units[whole, :, :rest] = codebook[whole * lanes :].T
     return units
 
 
 def unpack(units: Array, count: int) -> Array:
     """The first `count` units as a new (units, features) codebook."""
-    return np.array(units.transpose(0, 2, 1).reshape(-1, units.shape[1])[:count], order="C")
+    return np.array(units.transpose(0, 2, 1).reshape(-1, units.shape[1])[:count], np.float64, order="C")
 
 
 @helper
 def new_scores(units: Array) -> Array:
     """Room for one score for each unit."""
-    return np.zeros(len(units) * WIDTH)
+    return np.zeros(len(units) * width(units), units.dtype)
 
 
 @helper
@@ -68,35 +72,47 @@ def score(units: Array, count: int, row: Array, weights: Array, metric: int, sco
     if metric == COSINE:
         _score_cosine(units, count, row, weights, scores)
         return
-    for block in range((count + WIDTH - 1) // WIDTH):
-        result = filled(load(scores, 0), 0.0)
-        for k in range(len(row)):
-            if row[k] == row[k]:
-                gap = load(units, (block * len(row) + k) * WIDTH) - row[k]
-                if metric == EUCLIDEAN:
-                    result = fma(gap * weights[k], gap, result)
-                elif metric == CITYBLOCK:
-                    result = fma(absolute(gap), weights[k], result)
-                else:
-                    result = maximum(result, absolute(gap) * weights[k])
-        store(scores, block * WIDTH, result)
+    for block in range((count + width(units) - 1) // width(units)):
+        store(scores, block * width(units), score_block(units, block, row, weights, metric))
+
+
+@helper
+def score_block(units: Array, block: int, row: Array, weights: Array, metric: int) -> Lanes:
+    """The scores of one block of units, for any metric but the cosine."""
+    result = filled(load(units, 0), 0.0)
+    for k in range(len(row)):
+        if row[k] == row[k]:
+            result = add_term(
+                result, load(units, (block * len(row) + k) * width(units)) - row[k], weights[k], metric
+            )
+    return result
+
+
+@helper
+def add_term(score: Lanes, gap: Lanes, weight: float, metric: int) -> Lanes:
+    """A score with one more column in it, for any metric but the cosine."""
+    if metric == EUCLIDEAN:
+        return fma(gap * weight, gap, score)
+    return (
+        fma(absolute(gap), weight, score) if metric == CITYBLOCK else maximum(score, absolute(gap) * weight)
+    )
 
 
 @helper
 def _score_cosine(units: Array, count: int, row: Array, weights: Array, scores: Array) -> None:
-    lengths = np.empty(WIDTH)
-    for start in range(0, count, WIDTH):
+    lengths = np.empty(width(units), units.dtype)
+    for start in range(0, count, width(units)):
         product = length = filled(load(scores, 0), 0.0)
         own = 0.0
         for k in range(len(row)):
             if row[k] == row[k]:
-                unit = load(units, start * len(row) + k * WIDTH)
+                unit = load(units, start * len(row) + k * width(units))
                 product = fma(unit, weights[k] * row[k], product)
                 length = fma(unit * weights[k], unit, length)
                 own += weights[k] * row[k] * row[k]
         store(scores, start, product)
         store(lengths, 0, length)
-        for lane in range(WIDTH):
+        for lane in range(width(units)):
             scores[start + lane] = cosine_distance(scores[start + lane], own, lengths[lane])
 
 
@@ -110,13 +126,13 @@ def cosine_distance(product: float, squares: float, other_squares: float) -> flo
 @helper
 def lowest(scores: Array, count: int) -> int:
     """The unit with the least score among the first `count`; the lowest index on a tie."""
-    numbers = load(LANE_NUMBERS, 0)
+    numbers = lane_numbers(load(scores, 0))
     best, unit = filled(numbers, np.inf), filled(numbers, 0.0)
-    for start in range(0, count, WIDTH):
+    for start in range(0, count, width(scores)):
         value = where_less(numbers, count, load(scores, start), np.inf)
         unit = where_less(value, best, numbers, unit)
         best = minimum(value, best)
-        numbers = numbers + WIDTH
+        numbers = numbers + width(scores)
     return int(least(where_less(filled(best, least(best)), best, np.inf, unit)))
 
 

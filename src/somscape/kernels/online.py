@@ -18,12 +18,12 @@ from somscape.kernels.lanes import (
     minimum,
     store,
     where_less,
+    width,
 )
-from somscape.kernels.nearest import WIDTH
 
 GAUSSIAN, BUBBLE, MEXICAN_HAT = range(3)
 FARTHEST = 40.0  # Past this m²/r² a Gaussian is under 3e-9, and the unit stays still.
-BUBBLE_EDGE = 1 + 1e-9  # Hexagonal distances are inexact.
+BUBBLE_EDGE = 1 + 1e-4  # Hexagonal distances are inexact.
 MOST_REPULSION = 0.05  # The hat as written dips to -0.45 and blows the map apart.
 
 
@@ -51,8 +51,8 @@ def _lattice_squares(around: Neighborhood, block: int, winner: int) -> Lanes:
     squares = filled(load(places, 0), 0.0)
     for axis in range(places.shape[1]):
         gap = (
-            load(places, (block * places.shape[1] + axis) * WIDTH)
-            - places[winner // WIDTH, axis, winner % WIDTH]
+            load(places, (block * places.shape[1] + axis) * width(places))
+            - places[winner // width(places), axis, winner % width(places)]
         )
         gap = minimum(absolute(gap), filled(gap, around.periods[axis]) - absolute(gap))
         squares = fma(gap, gap, squares)
@@ -70,24 +70,28 @@ def _pull(ratio: Lanes, kind: int, farthest: float) -> Lanes:
 
 
 @helper
-def _adapt(units: Array, row: Array, winner: int, rate: float, radius: float, around: Neighborhood) -> None:
-    farthest = BUBBLE_EDGE if around.kind == BUBBLE else FARTHEST
-    bounds, narrowness = around.bounds, 1 / max(radius * radius, 1e-6)
-    for k in range(len(row) if around.kind == MEXICAN_HAT else 0):
-        bounds[0, k], bounds[1, k] = np.fmin(bounds[0, k], row[k]), np.fmax(bounds[1, k], row[k])
-    for block in range(len(units)):
-        ratio = _lattice_squares(around, block, winner) * narrowness
-        if least(ratio) >= farthest:
-            continue
-        pull = _pull(ratio, around.kind, farthest) * rate
-        for k in range(len(row)):
-            if row[k] == row[k]:
-                at = (block * len(row) + k) * WIDTH
-                unit = load(units, at)
-                unit = fma(filled(unit, row[k]) - unit, pull, unit)
-                if around.kind == MEXICAN_HAT:
-                    unit = minimum(maximum(unit, bounds[0, k]), bounds[1, k])
-                store(units, at, unit)
+def _adapt(
+    units: Array,
+    block: int,
+    row: Array,
+    pull: Lanes,
+    around: Neighborhood,
+    following: Array,
+    weights: Array,
+    metric: int,
+) -> Lanes:
+    """Move one block of units toward `row`, and while they are at hand score them against the `following` row."""
+    score, bounds, clipped = filled(pull, 0.0), around.bounds, around.kind == MEXICAN_HAT
+    for k in range(len(row)):
+        at = (block * len(row) + k) * width(units)
+        unit = load(units, at)
+        if row[k] == row[k]:
+            unit = fma(filled(unit, row[k]) - unit, pull, unit)
+            unit = minimum(maximum(unit, bounds[0, k]), bounds[1, k]) if clipped else unit
+            store(units, at, unit)
+        if following[k] == following[k]:
+            score = nearest.add_term(score, unit - following[k], weights[k], metric)
+    return score
 
 
 @kernel
@@ -102,24 +106,37 @@ def learn(
     metric: int,
     handed: Array,
 ) -> float:
-    """Take one step for each float64 row, in order, and return the mean distance to the winners.
+    """Take one step for each row, in order, and return the mean distance to the winners.
 
     `units` is packed. If `handed` has rows, each receives the winner's vector after its step.
     """
-    scores, features = nearest.new_scores(units), rows.shape[1]
-    error, taken = 0.0, 0
+    scores, features, bounds = nearest.new_scores(units), rows.shape[1], around.bounds
+    farthest = BUBBLE_EDGE if around.kind == BUBBLE else FARTHEST
+    error, taken, blocks = 0.0, 0, len(units)
     for i in range(len(rows)):
-        row = rows[i]
-        present = nearest.count_present(row)
-        if present == 0:
-            continue
-        nearest.score(units, count, row, weights, metric, scores)
-        winner = nearest.lowest(scores, count)
-        error, taken = (
-            error + nearest.distance_from_score(scores[winner], present, features, metric),
-            taken + 1,
-        )
-        _adapt(units, row, winner, rates[i], radii[i], around)
-        for k in range(features if len(handed) else 0):
-            handed[i, k] = units[winner // WIDTH, k, winner % WIDTH]
+        row, following = rows[i], rows[min(i + 1, len(rows) - 1)]
+        if i == 0 or metric == nearest.COSINE:
+            nearest.score(units, count, row, weights, metric, scores)
+        winner, present = nearest.lowest(scores, count), nearest.count_present(row)
+        if present:
+            error, taken = (
+                error + nearest.distance_from_score(scores[winner], present, features, metric),
+                taken + 1,
+            )
+        for k in range(features if around.kind == MEXICAN_HAT else 0):
+            bounds[0, k], bounds[1, k] = np.fmin(bounds[0, k], row[k]), np.fmax(bounds[1, k], row[k])
+        narrowness = 1 / max(radii[i] ** 2, 1e-6)
+        for turn in range(blocks):
+            block = (
+                turn if i % 2 else blocks - 1 - turn
+            )  # To and fro, so that what was last used is still cached.
+            ratio = _lattice_squares(around, block, winner) * narrowness
+            if least(ratio) < farthest:
+                pull = _pull(ratio, around.kind, farthest) * rates[i]
+                score = _adapt(units, block, row, pull, around, following, weights, metric)
+            else:
+                score = nearest.score_block(units, block, following, weights, metric)
+            store(scores, block * width(units), score)
+        for k in range(features if len(handed) and present else 0):
+            handed[i, k] = units[winner // width(units), k, winner % width(units)]
     return error / taken

@@ -192,6 +192,4 @@ def find_seats(work: Array, mode: Mode) -> None:
 @helper
 def with_margin(work: Array, line: int, features: int, mode: Mode) -> Lanes:
     """The distance past which a unit is surely farther than the one on `line`, whatever was rounded."""
-    return fma(
-        to_distance(load(work, line), mode), 1 + (6 + np.sqrt(features)) * ROUNDING, load(work, SLACK)
-    )
+    return fma(to_distance(load(work, line), mode), 1 + (6 + np.sqrt(features)) * ROUNDING, load(work, SLACK))

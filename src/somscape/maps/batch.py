@@ -137,9 +137,8 @@ class BatchTraining:
         sizes = [epoch.rows for epoch in self.epochs if epoch.sampled]
         pools: dict[bool, Block] = {}
         if sizes:
-            pools[False] = pool = self.survey.without_outliers(
-                self.source.sample(max(*sizes, 8 * LEAST_ROWS), rng)
-            )
+            size = max(*sizes, min(8 * LEAST_ROWS, POOL_CELLS // self.source.n_features))
+            pools[False] = pool = self.survey.without_outliers(self.source.sample(size, rng))
             pools[True] = (
                 pool._replace(values=self.survey.project(pool.values)) if self.epochs[0].reduced else pool
             )

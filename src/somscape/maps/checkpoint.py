@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -32,7 +33,7 @@ class Checkpoint(Stored):
 class Checkpointer:
     """Takes up the fit in `path`, if there is one, and keeps that file current until `finish`."""
 
-    def __init__(self, path: str | Path, training: Resumable, identity: Any) -> None:
+    def __init__(self, path: str | PathLike[str], training: Resumable, identity: Any) -> None:
         self.path, self.training, self.fingerprint = Path(path), training, joblib.hash(identity)
         self._due = 0.0
         if self.path.exists():

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from somscape.maps.schedules import Schedule
 from somscape.storage import check_array
 
 NEIGHBORHOODS = {"gaussian": online.GAUSSIAN, "bubble": online.BUBBLE, "mexican-hat": online.MEXICAN_HAT}
+LARGEST_SINGLE = 1e15  # Sums of such squares still fit in float32.
 WATCHED_FRAMES = 200
 SLICE_WORK = 2**29  # Multiply-adds between chances for Ctrl-C
 
@@ -46,6 +48,24 @@ def presentations(
         order = order[wanted:]
 
 
+class Precision(NamedTuple):
+    """The type that a learner works in, on ``(value - center) * scale``."""
+
+    dtype: type = np.float64
+    center: Array | float = 0.0
+    scale: float = 1.0
+
+    def narrow(self, values: Array) -> Array:
+        if self.dtype is np.float64:
+            return values
+        return np.clip((values - self.center) * self.scale, -LARGEST_SINGLE, LARGEST_SINGLE).astype(
+            self.dtype
+        )
+
+    def widen(self, values: Array) -> Array:
+        return values / self.scale + self.center
+
+
 class OnlineLearner:
     """A codebook on a lattice that learns row by row, over a schedule of `total` steps."""
 
@@ -60,42 +80,49 @@ class OnlineLearner:
         metric: Metric,
         neighborhood: str = "gaussian",
         step: int = 0,
+        precision: Precision = Precision(),  # noqa: B008
     ) -> None:
         self.rate, self.radius, self.total, self.metric, self.step = rate, radius, total, metric, step
-        self._units, self._count = nearest.pack(codebook), len(codebook)
+        self._precision, self._count, codebook = precision, len(codebook), precision.narrow(codebook)
+        self._units = nearest.pack(codebook, dtype=precision.dtype)
         axes = [axis for axis in range(3) if lattice.sides[axis] > 1 or axis == 2]
         self._around = online.Neighborhood(
             NEIGHBORHOODS[neighborhood],
-            nearest.pack(lattice.places[:, axes]),
+            nearest.pack(lattice.places[:, axes], dtype=precision.dtype),
             np.array(lattice.periods)[axes],
             np.array([codebook.min(0), codebook.max(0)]),
         )
 
     @property
     def codebook(self) -> Array:
-        return nearest.unpack(self._units, self._count)
+        return self._precision.widen(nearest.unpack(self._units, self._count))
 
     @property
     def state(self) -> tuple[int, Array, Array]:
-        return self.step, self.codebook, self._around.bounds
+        return self.step, nearest.unpack(self._units, self._count), self._around.bounds
 
     @state.setter
     def state(self, state: tuple[int, Array, Array]) -> None:
-        check_array("The checkpoint", state[1], self.codebook.shape)
-        self.step, self._units, self._around.bounds[:] = state[0], nearest.pack(state[1]), state[2]
+        self.step, vectors, self._around.bounds[:] = state
+        check_array("The checkpoint", vectors, self.codebook.shape)
+        self._units = nearest.pack(vectors, dtype=self._precision.dtype)
 
     def learn(self, block: Block, handed: Array | None = None) -> float:
         """Take a step for each float64 row, and return their mean distance to the winners.
 
         A row's weight multiplies its rate. `handed`, shaped like the rows, receives each winner's new vector.
+        Both results are in the learner's `Precision`.
         """
-        rows, steps = block.values, np.arange(self.step, self.step + len(block.values))
+        rows, steps = (
+            self._precision.narrow(block.values),
+            np.arange(self.step, self.step + len(block.values)),
+        )
         rates, radii = self.rate.at(steps, self.total), self.radius.at(steps, self.total)
         if block.weights is not None:
             rates = np.minimum(rates * block.weights, 1.0)
         self.step += len(rows)
         handed = np.empty((0, 0)) if handed is None else handed
-        weights, metric = self.metric.weights, self.metric.code
+        weights, metric = self.metric.weights.astype(rows.dtype), self.metric.code
         return online.learn(
             self._units, self._count, rows, rates, radii, self._around, weights, metric, handed
         )

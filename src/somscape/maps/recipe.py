@@ -12,7 +12,7 @@ from somscape.engines.scanning import DEVICES
 from somscape.maps import batch
 from somscape.maps.geometry import ROW_HEIGHT
 from somscape.maps.lattice import MAX_UNITS, WRAPPED_AXES, Lattice
-from somscape.maps.online import NEIGHBORHOODS, OnlineLearner, OnlineTraining
+from somscape.maps.online import NEIGHBORHOODS, OnlineLearner, OnlineTraining, Precision
 from somscape.maps.parameters import check_choice, check_count, check_number, first_and_last
 from somscape.maps.schedules import SCHEDULES, Schedule
 from somscape.maps.smoothing import interpolate
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 ALGORITHMS = ("auto", "batch", "online")
 EPOCHS = {"auto": 24, "batch": 20}
 STEPS_PER_UNIT = 500  # Kohonen's rule of thumb
+LEAST_SINGLE_WORK = 2**27
 MAX_CODEBOOK_CELLS = 2**28
 
 
@@ -152,8 +153,15 @@ def online_steps(som: "SOM", lattice: Lattice, n_rows: int | None) -> int:
 
 
 def online_training(
-    som: "SOM", lattice: Lattice, source: Source, survey: Survey, codebook: Array, total: int, step: int = 0
+    som: "SOM",
+    lattice: Lattice,
+    source: Source,
+    survey: Survey,
+    codebook: Array,
+    total: int,
+    step: int | None = None,
 ) -> OnlineTraining:
+    """A fit from the start or, given `step`, the next part of a stream, which may drift out of any fixed frame."""
     first, last = first_and_last("rate", som.rate, 1)
     learner = OnlineLearner(
         codebook,
@@ -163,6 +171,19 @@ def online_training(
         total=total,
         metric=survey.metric,
         neighborhood=som.neighborhood,
-        step=step,
+        step=step or 0,
+        precision=Precision() if step is not None else _precision(codebook, survey, total),
     )
     return OnlineTraining(source, learner, survey.mean_weight, survey.mean if _is_convex(som) else None)
+
+
+def _precision(codebook: Array, survey: Survey, total: int) -> Precision:
+    """A long fit runs in float32, which is twice as quick, unless the rows have detail that it would lose."""
+    if total * codebook.size < LEAST_SINGLE_WORK:
+        return Precision()
+    center = 0.0 if survey.metric.name == "cosine" else survey.mean
+    size = abs(survey.rows - center).max()
+    steps = abs(np.diff(survey.rows[:200], axis=0)) * survey.metric.factors
+    if not len(steps) or np.quantile(steps.max(1), 0.2) <= 1e-3 * size * survey.metric.factors.max():
+        return Precision()
+    return Precision(np.float32, center, 1 / size)

@@ -14,7 +14,7 @@ MAX_SIDE_RATIO = 4
 SURVEY_ROWS = 2000
 SURVEY_CELLS = 2**19
 COMPONENTS = 32  # Wide rows are ordered in this many principal components.
-WIDE = 128
+WIDE = 2 * COMPONENTS
 
 
 class Survey:
@@ -38,7 +38,9 @@ class Survey:
         self.mean = self.shares @ self.rows
         if np.isnan(self.mean).any():
             present = ~np.isnan(rows)
-            self.mean = self.shares @ np.where(present, self.rows, 0) / np.maximum(self.shares @ present, 1e-300)
+            self.mean = (
+                self.shares @ np.where(present, self.rows, 0) / np.maximum(self.shares @ present, 1e-300)
+            )
             self.rows = np.where(present, self.rows, self.mean)
 
     def without_outliers(self, block: Block) -> Block:
