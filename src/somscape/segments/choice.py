@@ -51,6 +51,8 @@ def choose(natural: Sequence[int], trust: Mapping[int, Trust], is_discrete: bool
     leads = {k: figures.lead for k, figures in trust.items()}
     if proven := [k for k in natural if leads[k] >= max(LEAST_LEAD, NEAR_BEST * max(leads.values()))]:
         return Choice(_smallest_good(proven, leads), True)
+    if leads.get(2, 0) >= max(LEAST_LEAD, *leads.values()):
+        return Choice(2, False)
     readable = [k for k in leads if k in READABLE] or [min(leads)]
     enough = min(STEADY, max(trust[k].steadiness for k in readable) - 0.05)
     return Choice(_smallest_good([k for k in readable if trust[k].steadiness >= enough], leads), False)

@@ -48,7 +48,7 @@ class Yardstick(Record):
 
     @classmethod
     def of(cls, fitted: Map, nodes: Nodes, sample: Sample, distances: Array, optimism: float) -> "Yardstick":
-        remoteness = fitted._metric().distances(nodes.points, nodes.points, nodes.reach)[nodes.of_unit]
+        remoteness = fitted.metric_.distances(nodes.points, nodes.points, nodes.reach)[nodes.of_unit]
         lengths = np.hypot(distances[sample.index], remoteness[sample.units])
         usual = max(float(np.median(lengths)), float(np.mean(lengths)) / 2, LEAST_USUAL)
         first, third, top = np.quantile(lengths / usual, [0.25, 0.75, 0.97])
@@ -65,7 +65,7 @@ class Yardstick(Record):
 
 def row_distances(table: Table, encoding: Encoding, fitted: Map, winners: Array) -> Array:
     """Each row's distance from its unit, as float32. Far values count in full: training clips them."""
-    source, metric = encoding.source(table, clip=False), fitted._metric()
+    source, metric = encoding.source(table, clip=False), fitted.metric_
     distances = np.empty(source.n_rows, np.float32)
     step = max(1024, BLOCK_CELLS // source.n_features)
 

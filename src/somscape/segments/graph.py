@@ -7,14 +7,15 @@ from scipy.linalg import eigh
 
 from somscape.arrays import Array
 from somscape.segments.kmeans import group_means, kmeans
-from somscape.segments.nodes import Nodes, nearest
+from somscape.segments.nodes import Nodes, ranked
 
 LINKS = (0.6, 0.3, 0.1)  # How a row's flow from its nearest node is shared among the next three
+LEAST_MEAN_WEIGHT = 0.2
 LENT_TO = 4  # Each node lends one imagined row to this many nearest nodes, so that none is cut off by chance
 BACKGROUND = 1e-4  # The share of affinity between all pairs, which orders the parts that no flow joins
 MODES = 60
 SOFTENING = 0.01  # Added to eigenvalues, so that the first modes do not drown the rest
-SIGMAS = 2.0  # The allowance for chance in the count of rows at a boundary
+SIGMAS = 3.0  # The allowance for chance in the count of rows at a boundary
 
 
 class FlowGraph:
@@ -30,10 +31,7 @@ class FlowGraph:
 
     def __init__(self, nodes: Nodes, rows: Array) -> None:
         self.nodes = nodes
-        flow = np.zeros((len(nodes), len(nodes)))
-        near = nearest(rows, nodes.points, min(len(LINKS) + 1, len(nodes)))
-        for rank, share in zip(range(1, near.shape[1]), LINKS, strict=False):
-            np.add.at(flow, (near[:, 0], near[:, rank]), share)
+        flow = _row_flow(nodes, rows)
         flow[np.arange(len(nodes))[:, None], nodes.by_distance[:, 1 : LENT_TO + 1]] += 1 / LENT_TO
         np.fill_diagonal(flow, 0)
         self.flow = flow + flow.T
@@ -92,6 +90,17 @@ class FlowGraph:
         through = 2 * (members[i].T * self.flow[i, j]) @ abs(quantile[i] - quantile[j])
         np.fill_diagonal(through, 0)
         return np.asarray(through)
+
+
+def _row_flow(nodes: Nodes, rows: Array) -> Array:
+    """A row counts in full if it lies midway between two nodes, and not at all if it lies at the first."""
+    near, excess = ranked(rows, nodes.points, min(len(LINKS) + 1, len(nodes)))
+    pairs = near[:, :1], near[:, 1:]
+    depth = excess[:, 1:] / np.maximum(nodes.squared[pairs], 1e-100)
+    weights = np.maximum(1 - depth, 0) * LINKS[: depth.shape[1]]
+    flow = np.zeros((len(nodes), len(nodes)))
+    np.add.at(flow, pairs, weights / max(weights.sum() / len(rows), LEAST_MEAN_WEIGHT))
+    return flow
 
 
 def _directions(vectors: Array) -> Array:

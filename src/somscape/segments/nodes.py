@@ -36,7 +36,7 @@ class Nodes:
         pools = _pools(points[live], hits[live], limit)
         means, mass = group_means(points[live], hits[live].astype(float), pools)
         of_unit = np.empty(len(points), np.int64)
-        of_unit[live], of_unit[~live] = pools, nearest(points[~live], means, 1)[:, 0]
+        of_unit[live], of_unit[~live] = pools, nearest(points[~live], means)
         return cls(means, mass, of_unit)
 
     def __len__(self) -> int:
@@ -51,7 +51,7 @@ class Nodes:
     @cached_property
     def by_distance(self) -> Array:
         """For each node, up to 32 nodes from the nearest on; the first is itself."""
-        return nearest(self.points, self.points, min(32, len(self)))
+        return ranked(self.points, self.points, min(32, len(self)))[0]
 
     @cached_property
     def reach(self) -> Array:
@@ -64,20 +64,26 @@ class Nodes:
         return np.asarray(self.by_distance[np.arange(len(self)), enough.argmax(axis=1)])
 
 
-def nearest(rows: Array, points: Array, count: int) -> Array:
-    """Return the `count` nearest points to each row, nearest first, with shape (rows, count)."""
+def nearest(rows: Array, points: Array) -> Array:
+    """Return the nearest point to each row."""
+    return ranked(rows, points, 1)[0][:, 0]
+
+
+def ranked(rows: Array, points: Array, count: int) -> tuple[Array, Array]:
+    """Return each row's `count` nearest points in order, and by how much each squared distance exceeds the first."""
     center = points.mean(axis=0)
     scaled = np.ascontiguousarray(-2 * (points - center).T)
     norms = (scaled**2).sum(axis=0) / 4
-    found = np.empty((len(rows), count), np.int64)
+    found, excess = np.empty((len(rows), count), np.int64), np.empty((len(rows), count))
     step = max(1, BLOCK_CELLS // len(points))
     for start in range(0, len(rows), step):
         squared = (rows[start : start + step] - center) @ scaled
         squared += norms
         for rank in range(count):
             found[start : start + step, rank] = best = squared.argmin(axis=1)
+            excess[start : start + step, rank] = squared[np.arange(len(best)), best]
             squared[np.arange(len(best)), best] = np.inf
-    return found
+    return found, excess - excess[:, :1]
 
 
 def _pools(points: Array, hits: Array, limit: int) -> Array:
@@ -85,7 +91,7 @@ def _pools(points: Array, hits: Array, limit: int) -> Array:
         return np.arange(len(points))
     centers = points[_far_apart(points, hits, limit)]
     for _ in range(4):
-        pools = np.unique(nearest(points, centers, 1)[:, 0], return_inverse=True)[1]
+        pools = np.unique(nearest(points, centers), return_inverse=True)[1]
         centers = group_means(points, hits.astype(float), pools)[0]
     return pools
 

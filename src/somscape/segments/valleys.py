@@ -11,7 +11,7 @@ from somscape.segments.graph import FlowGraph
 from somscape.segments.kmeans import group_means, kmeans, standardized
 from somscape.segments.nodes import Nodes, nearest
 
-GAP = 0.4  # A boundary is a gap if it carries under this share of the flow through the groups beside it
+GAP = 0.5  # A boundary is a gap if it carries under this share of the flow through the groups beside it
 MOST_NATURAL = 20
 FAR = 3.0  # A speck is this many times more remote than the spacing that nine rows in ten stay within
 COMPONENTS = 30
@@ -92,7 +92,7 @@ class Valleys:
         centered = points - hits @ points / hits.sum()
         axes = np.linalg.svd(centered * np.sqrt(hits)[:, None], full_matrices=False)[2][:COMPONENTS].T
         rows, projected = self.rows[:: 1 + len(self.rows) // 5000] @ axes, points @ axes
-        offsets = rows - projected[nearest(rows, projected, 1)[:, 0]]
+        offsets = rows - projected[nearest(rows, projected)]
         centered = centered @ axes
         covariance = (centered.T * hits) @ centered / hits.sum() + offsets.T @ offsets / len(offsets)
         scale = np.trace(covariance) or 1.0
