@@ -1,0 +1,24 @@
+"""The lab: train a model of a table, compare models fairly, and search for settings."""
+
+from somscape.lab.clusters import ClusterClassifier
+from somscape.lab.comparing import compare
+from somscape.lab.comparison import Comparison
+from somscape.lab.harm import damaged
+from somscape.lab.linear import LinearClassifier, LinearRegressor
+from somscape.lab.problem import Target
+from somscape.lab.search import MapSearch, search_map
+from somscape.lab.training import TableModel, train
+
+__all__ = [
+    "ClusterClassifier",
+    "Comparison",
+    "LinearClassifier",
+    "LinearRegressor",
+    "MapSearch",
+    "TableModel",
+    "Target",
+    "compare",
+    "damaged",
+    "search_map",
+    "train",
+]

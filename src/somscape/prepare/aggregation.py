@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from somscape.prepare.formulas import columns_of, compile_formula
+from somscape.prepare.rows import typed_column
 from somscape.storage import Stored
 from somscape.tables import Column, Reading, Settings, Table, as_table
 from somscape.tables.cells import Cells
@@ -118,7 +119,7 @@ class Aggregator(Stored, TransformerMixin, BaseEstimator):
     def _series(self, table: Table, column: Column) -> pl.Series:
         is_key = column.name in self.keys_
         if column.kind == "date" or (column.kind == "number" and not is_key):
-            return replace(table, columns=[table.column(column.name)]).to_frame().to_series()
+            return typed_column(table, column.name)
         labels = _labels(table.text(column.name), column.missing_codes)
         return labels.cast(pl.Float64, strict=False) if column.numeric_levels and not is_key else labels
 

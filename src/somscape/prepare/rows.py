@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
+import polars as pl
 
 from somscape.arrays import Array
 from somscape.storage.encoding import Record
@@ -116,6 +117,11 @@ class Rows:
     def features(self) -> list[str]:
         """The names of the columns of `matrix`."""
         return [name for field in self.fields for name in field.features]
+
+
+def typed_column(table: Table, name: str) -> pl.Series:
+    """One column of `Table.to_frame`."""
+    return replace(table, columns=[table.column(name)]).to_frame().to_series()
 
 
 def group_codes(table: Table, name: str) -> tuple[list[str], Array]:

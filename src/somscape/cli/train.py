@@ -1,0 +1,84 @@
+"""`somscape train`: one model of a column, cross-validated and saved."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from somscape.cli import judging
+from somscape.cli.output import named_after, output_file
+from somscape.cli.reading import Files, reading_options
+from somscape.cli.terminal import compile_notice, progress, say
+
+if TYPE_CHECKING:
+    from somscape.lab import TableModel
+    from somscape.tables import Settings
+
+SHOWN_INPUTS = 8
+SHOWN_FORMULAS = 40
+
+
+@reading_options(without=("describe",))
+def command(
+    files: Files,
+    settings: "Settings",
+    target: judging.Target,
+    model: Annotated[str, typer.Option(help=f"One of {judging.MODEL_NAMES}", metavar="NAME")] = "game",
+    out: Annotated[
+        Path | None, typer.Option(help="Where to save the model; by default NAME.somscape.", metavar="FILE")
+    ] = None,
+    folds: Annotated[int, typer.Option(help="The folds of the cross-validation.")] = 5,
+    in_order: judging.InOrder = False,
+    together: judging.Together = None,
+    bands: judging.Bands = None,
+    search: judging.Search = False,
+    jobs: judging.Jobs = -1,
+    seed: judging.Seed = 0,
+) -> None:
+    """Train a model that predicts one column, report its cross-validated quality, and save it for `apply`."""
+    from somscape.lab import train
+
+    out = out or named_after(files[0], ".somscape")
+    with output_file(out) as scratch, compile_notice(), progress() as step:
+        trained = train(
+            files,
+            target,
+            model,
+            folds=folds,
+            in_order=in_order,
+            together=together,
+            bands=judging.numbers("--bands", bands) or None,
+            search=search,
+            settings=settings,
+            n_jobs=jobs,
+            random_state=seed,
+            progress=lambda share: step("Cross-validating", share),
+        )
+        trained.save(scratch)
+    if trained.comparison is not None:
+        judging.show_scores(trained.comparison)
+    _show_search(trained)
+    _show_insides(trained)
+    say(f"Saved {out}. Use it with: somscape apply {out} NEW_FILE", "bold")
+
+
+def _show_search(trained: "TableModel") -> None:
+    import tomlkit
+
+    if trained.trials:
+        kept = {trial["step"]: trial["choice"] for trial in trained.trials[1:] if trial["kept"]}
+        kept |= {"radius": kept["radius"][1]} if "radius" in kept else {}
+        chosen = "; ".join(tomlkit.dumps(kept).splitlines()) or "none, for none was clearly better"
+        say(f"The search tried {len(trained.trials) - 1} changes, and kept: {chosen}.")
+
+
+def _show_insides(trained: "TableModel") -> None:
+    if ranked := list(trained.importances().items())[:SHOWN_INPUTS]:
+        say("Inputs that matter most: " + ", ".join(f"{name} ({share:.0%})" for name, share in ranked))
+    lines = trained.formulas().splitlines()
+    if len(lines) > SHOWN_FORMULAS:
+        lines = [
+            f"The model is {len(lines):,} formulas. In Python, somscape.load(...).formulas() gives them."
+        ]
+    for line in lines:
+        say(line)

@@ -1,0 +1,170 @@
+"""`compare`: any models on the same splits of the same rows."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from joblib import effective_n_jobs
+
+from somscape.arrays import Seed
+from somscape.lab.catalog import YARDSTICKS, make_models
+from somscape.lab.comparison import Comparison, Scorebook
+from somscape.lab.problem import Problem
+from somscape.lab.splits import Splitting
+from somscape.lab.trials import Study, Trial, run_trials
+from somscape.maps.parameters import check_number
+from somscape.prepare.base import whole_seed
+from somscape.tables import Settings
+
+MAX_SUBGROUPS = 20
+SEARCHED = "{} + search"
+
+
+def compare(
+    X: Any,
+    target: Any,
+    models: Any = None,
+    *,
+    folds: int | None = None,
+    repeats: int | None = None,
+    test_size: float | None = None,
+    in_order: bool = False,
+    together: str | None = None,
+    labels: bool = True,
+    bands: Sequence[float] | None = None,
+    prepare: dict[str, Any] | None = None,
+    search: bool = False,
+    by: str | None = None,
+    noise: Sequence[float] = (),
+    damage: Sequence[float] = (),
+    settings: Settings | None = None,
+    n_jobs: int | None = -1,
+    scheduler: str | None = None,
+    random_state: Seed = 0,
+    progress: Callable[[float], object] | None = None,
+) -> Comparison:
+    """Test models on the same splits, beside a linear model and one that always gives the same answer.
+
+    Parameters
+    ----------
+    X : array of shape (n_rows, n_columns), data frame, path, list of paths, or Table
+    target : str, or array of shape (n_rows,)
+        A column's name, or values. Rows that lack one are left out.
+    models : str, list or dict, optional
+        Names such as ``"lvq"`` or ``"som(shape=(9, 9))"``, unfitted maps, or any scikit-learn estimators. A dict
+        gives them names. Each split sets every `random_state`.
+    folds, repeats, test_size : optional
+        By default, 5 folds. `repeats` alone asks for random splits with `test_size` (0.3) held out; with `folds`
+        it repeats the cross-validation.
+    in_order : bool
+        Make the folds of consecutive rows, for a series whose neighbors are alike.
+    together : str, optional
+        A column, such as a patient's number, whose equal rows stay on one side of each split.
+    labels : bool
+        If False, maps are clustered without the classes, as in DyKoM; see `ClusterClassifier`.
+    bands : sequence of float, optional
+        Cuts that turn a numeric target into classes.
+    prepare : dict, optional
+        The parameters of `Preparation`, which is fitted on each training part, and perhaps ``aggregate``.
+    search : bool
+        Also test each model after a search, within each training part, for the best steps of preparation and
+        a map's size and radius.
+    by : str, optional
+        A column of at most 20 subgroups to score apart, and to train on apart.
+    noise, damage : sequence of float
+        Levels for the curves: the deviation as a share of each value, and the share of units made random.
+    settings : Settings, optional
+        How the table is read, and which columns are inputs.
+    n_jobs : int or None
+        Processes; -1 is every core. The results do not depend on it.
+    scheduler : str, optional
+        The address of a Dask scheduler whose workers do the fits.
+    random_state : int or Generator
+    progress : callable, optional
+        Is told the share of the work that is done.
+
+    Returns
+    -------
+    Comparison
+        A model's failure is among its results, and is not raised.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> result = compare(*load_iris(return_X_y=True), ["lvq", "som"], damage=[0.5])
+    >>> result.curve("damage").shape
+    (4, 4)
+    """
+    splitting = Splitting(folds, repeats, test_size, in_order, together)
+    problem = Problem.of(X, target, settings, prepare, bands, [together] if together else [])
+    named = make_models(models, bool(problem.target.classes), labels)
+    searched = [name for name in named if search and name not in YARDSTICKS]
+    contest = Contest(problem, splitting, named, searched, by, noise, damage, whole_seed(random_state))
+    return contest.run(n_jobs, scheduler, progress)
+
+
+@dataclass
+class Contest:
+    """A comparison that is ready to run. See `compare` for the attributes."""
+
+    problem: Problem
+    splitting: Splitting
+    models: dict[str, Any]
+    searched: Sequence[str] = ()
+    by: str | None = None
+    noise: Sequence[float] = ()
+    damage: Sequence[float] = ()
+    seed: int = 0
+
+    def run(
+        self,
+        n_jobs: int | None,
+        scheduler: str | None = None,
+        progress: Callable[[float], object] | None = None,
+    ) -> Comparison:
+        rows, together, book = self.problem.rows, self.splitting.together, Scorebook(self.problem, self.by)
+        if len(book.subgroup_names) > MAX_SUBGROUPS:
+            raise ValueError(
+                f"{self.by} has {len(book.subgroup_names):,} values; subgroups take {MAX_SUBGROUPS}."
+            )
+        groups = self.problem.groups(together)[1] if together else None
+        splits = self.splitting.split(np.asarray(rows.target), groups, self.seed)
+        searched = {SEARCHED.format(name): self.models[name] for name in self.searched}
+        damage = _levels("damage", self.damage, 1)
+        study = Study(
+            rows,
+            searched | self.models,
+            list(searched),
+            self.problem.prepare,
+            book.subgroups,
+            damage,
+            self.seed,
+        )
+        trials = self._trials(list(study.models), len(splits), len(book.subgroup_names), n_jobs)
+        for done, outcomes in enumerate(run_trials(study, trials, splits, n_jobs, scheduler), 1):
+            book.add(outcomes)
+            if progress is not None:
+                progress(done / len(trials))
+        comparison = book.comparison(str(self.splitting))
+        if (
+            comparison.runs["score"].is_null().all()
+        ):  # Even the baseline failed, so the preparation is at fault.
+            raise ValueError(comparison.runs["error"][0])
+        return comparison
+
+    def _trials(self, names: list[str], n_splits: int, n_subgroups: int, n_jobs: int | None) -> list[Trial]:
+        conditions: list[tuple[float, int | None]] = [
+            (level, None) for level in [0.0, *_levels("noise", self.noise, 10)]
+        ]
+        conditions += [(0.0, subgroup) for subgroup in range(n_subgroups)]
+        # Models that share a trial share its preparation, but there must be trials enough for all workers.
+        shared = n_splits * len(conditions) >= effective_n_jobs(n_jobs) * (2 if self.problem.prepare else 20)
+        teams = [tuple(names)] if shared else [(name,) for name in names]
+        return [Trial(team, split, *how) for how in conditions for split in range(n_splits) for team in teams]
+
+
+def _levels(name: str, levels: Sequence[float], most: float) -> list[float]:
+    for level in levels:
+        check_number(f"A level of {name}", level, 0, most)
+    return sorted({float(level) for level in levels} - {0.0})

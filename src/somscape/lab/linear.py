@@ -1,0 +1,71 @@
+"""The linear models that every comparison shows, in a form that a model file can hold."""
+
+import numpy as np
+from scipy.special import softmax
+from sklearn.linear_model import LogisticRegression, RidgeCV
+
+from somscape.arrays import Array, Seed
+from somscape.storage import check_array
+from somscape.supervised.base import Classifier, Regressor, Supervised, unconverged_is_fine
+
+PENALTIES = np.logspace(-3, 4, 15)
+
+
+class _Linear(Supervised):
+    weights_: Array
+
+    def __init__(self, random_state: Seed = 0) -> None:
+        self.random_state = random_state
+
+    def _outputs(self, Z: Array) -> Array:
+        return np.asarray(self.weights_[0] + self.scaler_.fill(Z) @ self.weights_[1:])
+
+    def _check_fitted_state(self) -> None:
+        check_array("weights_", self.weights_, (1 + self.n_features_in_, self._n_outputs))
+
+
+class LinearClassifier(Classifier, _Linear):
+    """scikit-learn's logistic regression on standard scores. A missing value counts as its column's mean.
+
+    Attributes
+    ----------
+    weights_ : ndarray of shape (1 + n_features, n_classes)
+        The constants, and then the weights.
+
+    Examples
+    --------
+    >>> LinearClassifier().fit([[0], [1], [8], [9]], list("aabb")).predict([[2], [7]]).tolist()
+    ['a', 'b']
+    """
+
+    def _fit(self, Z: Array, y: Array, rng: np.random.Generator) -> None:
+        self.weights_ = np.zeros((1 + Z.shape[1], self._n_outputs))
+        if self._n_outputs > 1:
+            with unconverged_is_fine():
+                fitted = LogisticRegression(max_iter=200).fit(self.scaler_.fill(Z), y)
+            # With two classes there is one column, the log odds of the second.
+            self.weights_[:, -len(fitted.coef_) :] = np.vstack([fitted.intercept_, fitted.coef_.T])
+
+    def _outputs(self, Z: Array) -> Array:
+        return np.asarray(softmax(super()._outputs(Z), axis=1))
+
+
+class LinearRegressor(Regressor, _Linear):
+    """scikit-learn's ridge regression on standard scores, with the penalty of least leave-one-out error.
+
+    Attributes
+    ----------
+    weights_ : ndarray of shape (1 + n_features, 1)
+        The constant, and then the weights.
+
+    Examples
+    --------
+    >>> LinearRegressor().fit([[0], [1], [2], [3]], [0, 10, 20, 30]).predict([[1.5]]).round()
+    array([15.])
+    """
+
+    def _fit(self, Z: Array, y: Array, rng: np.random.Generator) -> None:
+        self.weights_ = np.zeros((1 + Z.shape[1], 1))
+        if len(Z) > 1:
+            fitted = RidgeCV(PENALTIES).fit(self.scaler_.fill(Z), y)
+            self.weights_[:, 0] = [fitted.intercept_, *fitted.coef_]

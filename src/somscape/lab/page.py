@@ -1,0 +1,53 @@
+"""The page of a comparison. `web/src/lab` draws it."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from somscape import explorer
+from somscape.lab.catalog import YARDSTICKS
+from somscape.lab.comparison import CLEAN, WHOLE, Comparison
+
+SHOWN_SPLITS = 40  # With more, a box says it all.
+
+
+def comparison_page(comparison: Comparison) -> str:
+    """The whole page as text."""
+    target, summary = comparison.target, comparison.summary().drop_nulls("mean")
+    title = f"Models of {target.name}"
+    payload = {
+        "title": title,
+        "source": comparison.title,
+        "protocol": comparison.protocol,
+        "target": target.name,
+        "classes": target.classes,
+        "measures": target.measures,
+        "rows": comparison.n_rows,
+        "inputs": comparison.inputs,
+        "notes": comparison.notes,
+        "models": [_model(comparison, line) for line in summary.to_dicts()],
+        "failures": comparison.failures().to_dicts(),
+        "noise": comparison.curve("noise").to_dicts(),
+        "damage": comparison.curve("damage").to_dicts(),
+        "by": comparison.by,
+        "subgroups": comparison.subgroups().to_dicts(),
+    }
+    lines = [
+        f"{name}: {target.measures[0]} {mean:.4g}" for name, mean in summary.select("model", "mean").rows()
+    ]
+    return explorer.render_page("lab", title, payload, summary=lines)
+
+
+def _model(comparison: Comparison, line: dict[str, Any]) -> dict[str, Any]:
+    name = line["model"]
+    scores = (
+        comparison.runs.filter(CLEAN & WHOLE & (pl.col("model") == name))["score"].drop_nulls().to_numpy()
+    )
+    return line | {
+        "yardstick": name in YARDSTICKS,
+        "box": np.quantile(scores, [0, 0.25, 0.5, 0.75, 1]).tolist(),
+        "scores": scores.tolist() if len(scores) <= SHOWN_SPLITS else [],
+        "confusion": comparison.confusions.get(name),
+        "pairs": comparison.predictions.get(name),
+    }

@@ -1,0 +1,185 @@
+"""From a table and a target to the rows that models are trained and judged on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from somscape.arrays import Array
+from somscape.prepare import Aggregator, Discretizer, Preparation, Rows
+from somscape.prepare.prepared import split_aggregate
+from somscape.prepare.rows import group_codes, typed_column
+from somscape.storage.encoding import Record
+from somscape.tables import Settings, Table, as_table, choose_roles
+from somscape.tables.levels import as_number
+from somscape.tables.spelling import NUMBERS
+from somscape.tables.wording import count, number_text, quote, some
+
+MAX_CLASSES = 200
+FEW_VALUES = 5  # Whole numbers with no more values are taken for classes.
+
+
+@dataclass
+class Target(Record):
+    """What is predicted.
+
+    Attributes
+    ----------
+    name : str
+    classes : list of str
+        Empty for a number.
+    numeric : bool
+        Whether the classes were given as whole numbers, and so are predicted as such.
+    """
+
+    name: str
+    classes: list[str]
+    numeric: bool = False
+
+    @property
+    def measures(self) -> tuple[str, str]:
+        """The names of the score and of the second score."""
+        return ("accuracy", "balanced accuracy") if self.classes else ("RMSE", "MAE")
+
+
+@dataclass
+class Problem:
+    """The labelled rows of a table, and what it takes to read new rows in the same way.
+
+    Attributes
+    ----------
+    rows : Rows
+        Their target holds class numbers or floats.
+    prepare : dict
+        The steps to fit in each fold.
+    """
+
+    table: Table
+    target: Target
+    rows: Rows
+    prepare: dict[str, Any]
+    aggregator: Aggregator | None
+    notes: list[str]
+
+    @classmethod
+    def of(
+        cls,
+        X: Any,
+        target: Any,
+        settings: Settings | None,
+        prepare: dict[str, Any] | None,
+        bands: Sequence[float] | None,
+        reserved: Sequence[str] = (),
+    ) -> Self:
+        """See `compare`. The `reserved` columns are no inputs."""
+        settings = settings or Settings()
+        settings = replace(settings, prepare=settings.prepare | (prepare or {}))
+        aggregator, steps = split_aggregate(settings.prepare)
+        table = as_table(X, settings)
+        if aggregator is not None:
+            settings = aggregator.fit(table).settings_for(settings)
+            table = aggregator.table(table, settings)
+        goal, y = _read_target(table, target, settings, bands)
+        names = _inputs(table, settings, [*reserved, *([target] if isinstance(target, str) else [])])
+        if weights := {name: weight for name, weight in settings.weights.items() if name in names}:
+            steps["weights"] = weights | steps.get("weights", {})
+        steps.pop("target", None)  # It serves `somscape map`, which has no other.
+        rows = replace(Preparation.of(steps).table_rows(table, names), target=y)
+        labelled = np.flatnonzero(y >= 0 if goal.classes else ~np.isnan(y))
+        notes = [*table.notes, *_notes(table, goal, len(labelled), names)]
+        return cls(table, goal, rows.take(labelled), steps, aggregator, notes)
+
+    def groups(self, column: str) -> tuple[list[str], Array]:
+        """The values of a column, and the place among them of each labelled row."""
+        names, codes = group_codes(self.table, column)
+        return names, codes[self.rows.numbers]
+
+
+def _inputs(table: Table, settings: Settings, reserved: Sequence[str]) -> list[str]:
+    settings = replace(settings, ignore=[*settings.ignore, *reserved])
+    if not (names := choose_roles(table, settings).form):
+        raise ValueError(
+            f"{table.title} has no number or category to predict from. `somscape inspect` shows why."
+        )
+    return names
+
+
+def _notes(table: Table, target: Target, labelled: int, inputs: list[str]) -> list[str]:
+    notes = []
+    if labelled < table.n_rows:
+        notes.append(f"Left out {count(table.n_rows - labelled, 'row')} with no {target.name}.")
+    if unused := [name for name in table.names if name not in (*inputs, target.name)]:
+        notes.append(f"Not used as inputs: {some(unused, 8)}.")
+    return notes
+
+
+def _read_target(
+    table: Table, target: Any, settings: Settings, bands: Sequence[float] | None
+) -> tuple[Target, Array]:
+    """Class numbers with -1 for missing, or floats with NaN."""
+    if not isinstance(target, str):
+        table, target, settings = _as_column(target, table.n_rows)
+    elif (column := table.column(target)).kind == "identifier" and column.spelling in NUMBERS:
+        # Integers that all differ look like serial numbers, but nobody predicts those.
+        table, target, settings = _as_column(typed_column(table, target).cast(pl.Float64), table.n_rows)
+    column = table.column(target)
+    if not column.has_values or column.kind == "date":
+        raise ValueError(
+            f"The target {quote(target)} is read as {column.kind}, not as numbers or classes. "
+            "Name it in --categorical or --numeric."
+        )
+    values = table.values(target)
+    if bands is not None:
+        goal, y = _banded(target, _numbers(values, column.levels, column.numeric_levels, target), bands)
+    elif column.has_levels:
+        whole = all(
+            level.removeprefix("-").isdecimal() and str(int(level)) == level for level in column.levels
+        )
+        goal, y = Target(target, list(column.levels), whole), values.astype(np.intp)
+    elif (
+        column.whole and (column.distinct or np.inf) <= FEW_VALUES and settings.kinds.get(target) != "number"
+    ):
+        levels = np.unique(values[~np.isnan(values)])
+        goal = Target(target, [number_text(level) for level in levels], numeric=True)
+        y = np.where(np.isnan(values), -1, np.searchsorted(levels, values))
+    else:
+        goal, y = Target(target, []), values
+    _check_target(goal, y)
+    return goal, y
+
+
+def _as_column(values: Any, n_rows: int) -> tuple[Table, str, Settings]:
+    """A target given as values. As in scikit-learn's data sets, floats are quantities."""
+    array = np.asarray(values)
+    if array.shape != (n_rows,):
+        raise ValueError(
+            f"The target must be a column's name, or {n_rows:,} values; its shape is {array.shape}."
+        )
+    name = str(getattr(values, "name", None) or "target")
+    cells = array if array.dtype.kind in "iuf" else [None if v is None or v != v else str(v) for v in array]
+    kind = {"f": "number", "i": None, "u": None}.get(array.dtype.kind, "category")
+    settings = Settings(kinds={name: kind} if kind else {}, missing={name: []})
+    return as_table(pl.DataFrame({name: cells}), settings), name, settings
+
+
+def _numbers(values: Array, levels: list[str], numeric_levels: bool, name: str) -> Array:
+    if levels and not numeric_levels:
+        raise ValueError(f"Only a number can be cut into bands, and {quote(name)} holds {some(levels)}.")
+    return np.array([*map(as_number, levels), np.nan])[values] if levels else values
+
+
+def _banded(name: str, values: Array, cuts: Sequence[float]) -> tuple[Target, Array]:
+    discretizer = Discretizer(cuts=cuts)
+    bands = discretizer.fit_transform(values[:, None]).ravel()
+    return Target(name, discretizer.names_[0]), np.nan_to_num(bands, nan=-1).astype(np.intp)
+
+
+def _check_target(target: Target, y: Array) -> None:
+    if len(target.classes) > MAX_CLASSES:
+        raise ValueError(f"The target has {len(target.classes):,} classes; the limit is {MAX_CLASSES}.")
+    if len(np.unique(y[y >= 0] if target.classes else y[~np.isnan(y)])) < 2:
+        raise ValueError(
+            f"The target {quote(target.name)} is the same in every row, so there is nothing to learn."
+        )

@@ -1,0 +1,216 @@
+"""`train`: one model of a mixed table, with its cross-validated quality, ready to save and apply."""
+
+from collections.abc import Callable, Sequence
+from copy import copy
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from somscape.arrays import Array, Seed
+from somscape.lab.catalog import make_models
+from somscape.lab.comparing import Contest
+from somscape.lab.comparison import Comparison
+from somscape.lab.folds import Fold
+from somscape.lab.problem import Problem, Target
+from somscape.lab.search import Recipe, RecipeSearch
+from somscape.lab.splits import Splitting
+from somscape.prepare import Aggregator, Preparation, Rows
+from somscape.prepare.base import whole_seed
+from somscape.storage import Stored
+from somscape.tables import Reading, Settings, Table, as_table, write_rows
+from somscape.tables.wording import count
+
+
+@dataclass(repr=False)
+class TableModel(Stored):
+    """A model that takes tables as they are saved. `train` makes one.
+
+    Attributes
+    ----------
+    name : str
+    model : estimator
+        Fitted on the columns `features`, and on the places of the classes in ``target.classes``.
+    target : Target
+    preparation : Preparation
+    aggregator : Aggregator or None
+    reading : Reading
+    quality : list of dict
+        The rows of ``comparison.summary()``.
+    trials : list of dict
+        What a search tried on all the rows: each `step`, `choice` and `score`, and whether it was `kept`.
+    comparison : Comparison or None
+        The cross-validation in full. A model file leaves it out.
+
+    Examples
+    --------
+    >>> frame = pl.DataFrame({"size": [1.5, 2, 1, 2.5, 1.2, 8, 9, 7.5, 9.5, 8.2], "kind": list("aaaaabbbbb")})
+    >>> train(frame, "kind", "lvq").predict(pl.DataFrame({"size": [1.1, 8.8]})).tolist()
+    ['a', 'b']
+    """
+
+    name: str
+    model: Any
+    target: Target
+    preparation: Preparation
+    aggregator: Aggregator | None
+    reading: Reading
+    quality: list[dict[str, Any]]
+    trials: list[dict[str, Any]] = field(default_factory=list)
+    comparison: Comparison | None = None
+
+    _unsaved = ("comparison",)
+
+    @property
+    def features(self) -> list[str]:
+        """The names of the columns that `model` takes."""
+        return list(self.preparation.get_feature_names_out())
+
+    @property
+    def classes_(self) -> Array:
+        """The classes, in the order of `predict_proba`."""
+        return np.array(self.target.classes).astype(np.int64 if self.target.numeric else object)
+
+    def predict(self, X: Any) -> Array:
+        """Each row's class or value, of shape (n_rows,). `X` is an array, a data frame or a path."""
+        predicted = self._by_spans(self.model.predict, self._table(X))
+        return np.asarray(self.classes_[predicted] if self.target.classes else predicted)
+
+    def predict_proba(self, X: Any) -> Array:
+        """Each row's probability of each of `classes_`, of shape (n_rows, n_classes)."""
+        if not self.target.classes:
+            raise ValueError(f"{self.target.name} is a number, so it has no probabilities.")
+        return self._by_spans(self._probabilities, self._table(X))
+
+    def importances(self) -> dict[str, float]:
+        """Each prepared column's share in the model, largest first; empty unless the model ranks its inputs."""
+        if (shares := getattr(self.model, "feature_importances_", None)) is None:
+            return {}
+        fields = self.preparation.outputs_
+        sums = np.add.reduceat(shares, np.cumsum([0, *(len(field.features) for field in fields[:-1])]))
+        return {fields[place].name: float(sums[place]) for place in np.argsort(-sums) if sums[place] > 0}
+
+    def formulas(self) -> str:
+        """A GMDH or GAME model as formulas of the prepared columns; empty for any other."""
+        if not hasattr(named := copy(self.model), "formulas"):
+            return ""
+        named.feature_names_in_ = np.array(self.features, object)
+        if self.target.classes:
+            named.classes_ = self.classes_[named.classes_]
+        return str(named.formulas())
+
+    def score_files(self, files: Sequence[Path], out: Path, **reading: Any) -> list[str]:
+        """Write the rows of `files` to `out` with their predictions, and return what there is to tell."""
+        table = self._table(list(files), Settings(**reading))
+        write_rows(table, out, lambda span: self._answers(Rows.of_table(table, self._inputs, span)))
+        unseen = [
+            f"{name}: {count(n, 'cell')} of a new level, read as missing." for name, n in table.unseen.items()
+        ]
+        return [*table.notes, *unseen, f"Predicted {self.target.name} for {count(table.n_rows, 'row')}."]
+
+    def __repr__(self) -> str:
+        return f"<TableModel: {self.target.name} by {self.name}, from {count(len(self._inputs), 'column')}>"
+
+    @property
+    def _inputs(self) -> list[str]:
+        return [field.name for field in self.preparation.inputs_]
+
+    def _table(self, X: Any, settings: Settings | None = None) -> Table:
+        if self.aggregator is None:
+            return as_table(X, settings, self.reading)
+        return self.aggregator.table(
+            as_table(X, settings, self.aggregator.reading_), Settings(), self.reading
+        )
+
+    def _by_spans(self, answer: Callable[[Array], Array], table: Table) -> Array:
+        spans = (Rows.of_table(table, self._inputs, span) for span in table.spans())
+        return np.concatenate([answer(self.preparation.transform_rows(rows).matrix()) for rows in spans])
+
+    def _probabilities(self, X: Array) -> Array:
+        """A class that no training row had gets 0."""
+        probabilities = np.zeros((len(X), len(self.target.classes)))
+        probabilities[:, self.model.classes_] = self.model.predict_proba(X)
+        return probabilities
+
+    def _answers(self, rows: Rows) -> dict[str, pl.Series]:
+        """The columns to add. A row with no values gets none."""
+        X, name = self.preparation.transform_rows(rows).matrix(), f"predicted_{self.target.name}"
+        if self.target.classes:
+            probabilities = self._probabilities(X)
+            likeliest = pl.Series(self.target.classes).gather(probabilities.argmax(axis=1))
+            answers = {name: likeliest, "probability": pl.Series(probabilities.max(axis=1).round(4))}
+        else:
+            answers = {name: pl.Series(self.model.predict(X)).round_sig_figs(8)}
+            if hasattr(self.model, "spread"):
+                answers["spread"] = pl.Series(self.model.spread(X)).round_sig_figs(4)
+        empty = np.flatnonzero(np.isnan(rows.values).all(axis=1))
+        return {name: series.scatter(empty, None) for name, series in answers.items()}
+
+
+def train(
+    X: Any,
+    target: Any,
+    model: Any = "game",
+    *,
+    folds: int = 5,
+    in_order: bool = False,
+    together: str | None = None,
+    bands: Sequence[float] | None = None,
+    prepare: dict[str, Any] | None = None,
+    search: bool = False,
+    settings: Settings | None = None,
+    n_jobs: int | None = -1,
+    random_state: Seed = 0,
+    progress: Callable[[float], object] | None = None,
+) -> TableModel:
+    """Cross-validate one model of a mixed table, and then fit it on all the rows.
+
+    Parameters
+    ----------
+    X, target
+        As for `compare`.
+    model : str, map or estimator
+        One of `compare`'s models. Only somscape's own can be saved.
+    search : bool
+        Choose the steps of preparation, and a map's size and radius. Each fold does its own search, so the
+        quality is that on rows which the search did not see.
+    folds, in_order, together, bands, prepare, settings, n_jobs, random_state, progress
+        As for `compare`.
+
+    Returns
+    -------
+    TableModel
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> X, y = load_diabetes(return_X_y=True)
+    >>> train(X, y, "rbf", bands=[100, 200]).classes_.tolist()
+    ['under 100', '100 to under 200', '200 or more']
+    """
+    splitting, seed = Splitting(folds, None, None, in_order, together), whole_seed(random_state)
+    problem = Problem.of(X, target, settings, prepare, bands, [together] if together else [])
+    models = make_models([model], bool(problem.target.classes))
+    name, rows = next(iter(models)), problem.rows
+    recipe, searching = Recipe(models[name], problem.prepare), RecipeSearch(rows, seed)
+    if search:
+        recipe = searching.improve(recipe)
+    final = Fold(rows, rows, recipe.prepare, seed)
+    fitted = final.fit(recipe.model, n_jobs)
+    comparison = Contest(problem, splitting, models, [name] if search else [], seed=seed).run(
+        n_jobs, progress=progress
+    )
+    comparison = replace(comparison, notes=comparison.notes + final.preparation.notes_)
+    reading, quality = problem.table.reading.only(rows.names), comparison.summary().to_dicts()
+    parts = (
+        problem.target,
+        final.preparation,
+        problem.aggregator,
+        reading,
+        quality,
+        searching.trials,
+        comparison,
+    )
+    return TableModel(name, fitted, *parts)
