@@ -12,6 +12,7 @@ from somscape.segments.findings import Histogram
 
 WALL_PLANES = 60
 LEVELS_PER_COLUMN = 3
+FEW = 0.05  # A smaller share of missing cells does not count as a level.
 
 
 @dataclass
@@ -72,7 +73,7 @@ class Column:
         totals = counts.sum(axis=0)
         between = np.nansum(counts * ratio(counts, counts.sum(axis=1, keepdims=True)), axis=0)
         spread = between - totals**2 / max(totals.sum(), 1)
-        present = np.flatnonzero(totals)
+        present = np.flatnonzero(totals > FEW * totals.sum() * (np.arange(len(totals)) == len(self.bins)))
         if len(present) <= 2:
             return [int(min(present, key=lambda bin: totals[bin], default=0))]
         ranked = present[np.argsort(-spread[present], kind="stable")][:LEVELS_PER_COLUMN]
@@ -105,16 +106,21 @@ def wall(columns: list[Column], ranking: Array, limit: int = WALL_PLANES) -> lis
     if len(planes) < 3:
         return planes
     values = np.array([columns[column].on_units(bin) for column, bin in planes])
-    return [planes[i] for i in _similar_order(values)]
+    return [planes[i] for i in _leaves(hierarchy.to_tree(hierarchy.linkage(_unlikeness(values), "average")))]
 
 
-def _similar_order(planes: Array) -> Array:
-    """An order in which neighbors correlate, in either direction."""
+def _unlikeness(planes: Array) -> Array:
+    """For each pair of planes, 0 if they correlate fully, in either direction, and 1 if not at all."""
     known = np.isfinite(planes)
-    planes = np.where(known, planes, 0.0)
-    centered = known * (
-        planes - planes.sum(axis=1, keepdims=True) / np.maximum(known.sum(axis=1, keepdims=True), 1)
-    )
-    distances = np.nan_to_num(1 - np.abs(1 - pdist(centered, "cosine")), nan=1.0).clip(0)
-    order: Array = hierarchy.leaves_list(hierarchy.linkage(distances, "average", optimal_ordering=True))
-    return order
+    means = ratio(np.nansum(planes, axis=1, keepdims=True), known.sum(axis=1, keepdims=True))
+    centered = np.where(known, planes - means, 0.0)
+    unlikeness: Array = np.nan_to_num(1 - np.abs(1 - pdist(centered, "cosine")), nan=1.0).clip(0)
+    return unlikeness
+
+
+def _leaves(node: hierarchy.ClusterNode) -> list[int]:
+    """At each fork the branch with the earliest, and so the most telling, plane goes first."""
+    if node.is_leaf():
+        return [node.id]
+    first, second = sorted([_leaves(node.left), _leaves(node.right)])
+    return first + second

@@ -30,6 +30,7 @@ def survey_payload(survey: Survey, title: str, groupings: list[Array]) -> dict[s
         "n_rows": survey.hits.sum(),
         "n_inputs": survey.n_inputs,
         "hits": survey.hits,
+        "stand_ins": survey.stand_ins,
         "layouts": [_layout(name, survey.tiling(name == "Sammon"), groupings) for name in kinds],
         "measures": [
             {"key": key, "title": MEASURES[key][0], "note": MEASURES[key][1], "values": survey.measure(key)}
@@ -55,7 +56,12 @@ def tiling_payload(tiling: Tiling) -> dict[str, Any]:
     """
     scale = np.array([1, -1 if tiling.free else 1]) / tiling.spacing
     centers, corners = ((points - tiling.centers[0]) * scale for points in (tiling.centers, tiling.corners))
-    cells = {"starts": tiling.starts, "corners": corners.round(3), "across": tiling.across}
+    cells = {
+        "starts": tiling.starts,
+        "corners": corners.round(3),
+        "across": tiling.across,
+        "free": tiling.free,
+    }
     return {"centers": centers, "edges": tiling.edges, "cells": cells}
 
 

@@ -98,7 +98,7 @@ def map_page(
 
 
 def _segmenter_sample(segmenter: Segmenter, identifiers: bool) -> dict[str, Any] | None:
-    sample = segmenter.rows_
+    sample = segmenter.shown_rows(identifiers)
     if sample is None:
         return None
     profiled = {histogram.name for histogram in segmenter.histograms_}

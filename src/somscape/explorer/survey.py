@@ -11,7 +11,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from somscape.arrays import Array
-from somscape.engines import Source, Totals
+from somscape.engines import Search, Source, Totals
 from somscape.explorer.columns import Column, Plane, ratio, wall
 from somscape.explorer.tiling import Tiling
 from somscape.maps import Geometry, Map
@@ -25,6 +25,7 @@ from somscape.tables import as_table
 
 Model = Map | Segmenter
 
+MOST_COUNTED_CELLS = 50_000_000  # Histograms of a bare map's rows need a copy of them.
 MEASURES = {
     "u": ("U-matrix", "Distance to the neighboring units. Ridges of high values part the clusters."),
     "p": ("P-matrix", "Rows within a fixed radius of each unit. High values are the cores of clusters."),
@@ -72,6 +73,11 @@ class Survey(ABC):
     @property
     @abstractmethod
     def summed_errors(self) -> Array: ...
+
+    @cached_property
+    def stand_ins(self) -> Array | None:
+        """Where planes are means of rows: for each unit, the most similar one that has rows, itself if it can."""
+        return None
 
     def measure(self, key: str) -> Array:
         """One of `measures`, of shape (units,)."""
@@ -129,6 +135,14 @@ class SegmenterSurvey(Survey):
     def columns(self) -> list[Column]:
         return [Column.of(histogram) for histogram in self.segmenter.histograms_]
 
+    @cached_property
+    def stand_ins(self) -> Array:
+        units, codebook = np.arange(len(self.hits)), self.map.codebook_
+        filled, empty = units[self.hits > 0], units[self.hits == 0]
+        if len(empty):
+            units[empty] = filled[Search(codebook[filled], self.map.metric_).find(codebook[empty]).winners]
+        return units
+
     @property
     def ranking(self) -> Array:
         return np.argsort(-self.segmenter.partition_.importance, kind="stable")
@@ -180,7 +194,7 @@ class MapSurvey(Survey):
     def columns(self) -> list[Column]:
         names = getattr(self.map, "feature_names_in_", [f"x{i}" for i in range(self.n_inputs)])
         columns = [Column(names[i], names[i], self.map.codebook_[:, i]) for i in self.features]
-        if self.X is None or not self.hits.any():
+        if self.X is None or not self.hits.any() or len(self.winners) * len(columns) > MOST_COUNTED_CELLS:
             return columns
         counted = self._histograms()
         return [
@@ -208,7 +222,7 @@ class MapSurvey(Survey):
         """By position among the columns. A column with no values has none."""
         table = as_table(np.vstack([block.values[:, self.features] for block in self.source.blocks()]))
         places = {column.name: i for i, column in enumerate(table.columns) if column.kind == "number"}
-        sample = Sample.of(self.source, self.winners, self.map.codebook_)
+        sample = Sample.of(self.source, self.map, self.winners)
         counted = count_columns(table, dict.fromkeys(places, "input"), self.winners, len(self.hits), sample)
         return {places[each.column.name]: each.histogram for each in counted}
 

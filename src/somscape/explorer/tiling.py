@@ -10,7 +10,7 @@ from somscape.arrays import Array
 from somscape.maps import Geometry
 
 SIDES = {"hex": 6, "rect": 4}
-REACH = 0.75  # How far a free unit's cell extends into empty space, in spacings.
+REACH = 0.65  # How far a free unit's cell extends into empty space, in spacings.
 RING = 18
 
 

@@ -118,7 +118,8 @@ export function atlasSection(session: Session): Section {
   const [note, scale] = [h("p", { class: "small", test: "layer-note" }), scalePicker(session, "scale")];
   session.watch(["layer", "scale", "partition", "names"], () => {
     layer = layerFor(session, session.state.layer);
-    scale.hidden = legend.element.hidden = session.state.layer === "segments";
+    scale.hidden = !layer.graded;
+    legend.element.hidden = session.state.layer === "segments";
     fill(note, h("b", {}, layer.title), " ", h("span", { class: "muted" }, layer.note));
     legend.redraw();
   });
@@ -138,7 +139,7 @@ export function atlasSection(session: Session): Section {
     h(
       "div",
       { class: "tools spread" },
-      h("div", { class: "tools" }, layerPicker(session), scale),
+      h("div", { class: "tools" }, layerPicker(session)),
       overlays(session),
     ),
     view.element,
@@ -146,7 +147,7 @@ export function atlasSection(session: Session): Section {
       "figcaption",
       { class: "spread" },
       h("div", { test: "legend" }, legend.element, note),
-      zooming.controls,
+      h("div", { class: "tools" }, scale, zooming.controls),
     ),
   );
   const { sample } = session.report;

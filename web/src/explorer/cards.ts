@@ -11,6 +11,7 @@ import { factList } from "./facts";
 import { layerFor } from "./layers";
 import { basePicture, link, mapLabels } from "./pictures";
 import type { Findings, Partition, Segment } from "./report";
+import { heldRows } from "./rows";
 import type { Session } from "./session";
 
 const FACTS = 4;
@@ -57,7 +58,11 @@ function ruleBox({ rule }: Segment): HTMLElement {
     "div",
     { class: "rule", test: "rule" },
     h("h4", {}, "Rule"),
-    h("p", {}, rule.text),
+    h(
+      "p",
+      {},
+      rule.text.split(/( and )/).map((part, i) => (i % 2 ? h("b", { class: "muted" }, part) : part)),
+    ),
     h("p", { class: "muted small" }, quality),
     h("details", { class: "screen-only" }, h("summary", {}, "As SQL"), h("code", {}, rule.sql)),
   );
@@ -99,7 +104,7 @@ function card(session: Session, segment: Segment, reveal: () => void): HTMLEleme
       "footer",
       {},
       steadiness(segment.steadiness),
-      button("Show on the map", explore, { class: "link", test: "explore" }),
+      button("On the map", explore, { class: "link screen-only", test: "explore" }),
     ),
   );
 }
@@ -121,10 +126,7 @@ function figures(partition: Partition): HTMLElement {
   return h(
     "dl",
     { class: "figures" },
-    figure(
-      String(partition.segments.length),
-      partition.natural ? "segments, parted by clear gaps" : "segments, with no clear gaps between them",
-    ),
+    figure(String(partition.segments.length), partition.segments.length === 1 ? "segment" : "segments"),
     figure(
       percent(partition.explained),
       `of the variation explained; ${percent(partition.explained_shuffled)} in a shuffled table`,
@@ -155,6 +157,7 @@ export function titleBlock({ report }: Session): HTMLElement {
     report.n_rows > 0 && plural(report.n_rows, "row"),
     `${plural(report.n_inputs, "column")} mapped`,
     report.model,
+    report.sample && `this file holds ${heldRows(report, report.sample)}`,
   ];
   return h(
     "div",
@@ -169,9 +172,21 @@ export function cardsSection(session: Session, findings: Findings, reveal: () =>
   const [summary, cards] = [h("div", { class: "stack" }), h("div", { class: "cards" })];
   session.watch(["partition"], () => {
     const partition = session.state.partition as Partition;
-    const verdict =
-      partition === findings.partitions[findings.chosen] && h("p", { test: "verdict" }, findings.verdict);
-    fill(summary, figures(partition), shareBar(session), verdict);
+    const gaps = partition.natural
+      ? "Clear gaps part these segments."
+      : "Not all of these segments have clear gaps between them.";
+    const chosen = partition === findings.partitions[findings.chosen];
+    const verdict = h("p", { test: "verdict" }, chosen ? findings.verdict : gaps);
+    cards.dataset.count = String(partition.segments.length);
+    // A segment's own warnings are on its card.
+    const warnings = findings.warnings.filter((text) => chosen && !text.startsWith("Segment "));
+    fill(
+      summary,
+      figures(partition),
+      shareBar(session),
+      verdict,
+      warnings.map((text) => h("p", { class: "warning", test: "warning" }, text)),
+    );
     fill(
       cards,
       session.segments.map((segment) => card(session, segment, reveal)),
@@ -182,7 +197,6 @@ export function cardsSection(session: Session, findings: Findings, reveal: () =>
     for (const [i, element] of [...cards.children].entries())
       element.classList.toggle("marked", i === marked?.number);
   });
-  const warnings = findings.warnings.map((text) => h("p", { class: "warning", test: "warning" }, text));
   const overview = h(
     "div",
     { class: "overview" },
@@ -193,7 +207,6 @@ export function cardsSection(session: Session, findings: Findings, reveal: () =>
     "section",
     { id: "segments", test: "segments", class: "stack", tabindex: -1 },
     overview,
-    warnings,
     h("h2", { class: "unseen" }, "Segments"),
     cards,
   );

@@ -1,7 +1,7 @@
 /** What sets a region apart. Python does the same for segments, and a test holds the two together. */
 
 import { cumsum, greatest, maxIndex, range, sum } from "d3-array";
-import { binName, type Profile } from "./profile";
+import { binEnds, binName, type Profile } from "./profile";
 import type { Column, Fact } from "./report";
 
 const LEAST_DIFFERENCE = 0.05;
@@ -19,13 +19,13 @@ function significance(here: number[], all: number[]): number {
   return (100 * Math.max(distance - chance, 0)) / Math.max(1 - chance, 1e-9);
 }
 
-function rangeText({ kind, bins }: Column, first: number, last: number): string {
-  const ends = (bin: number) => (kind === "number" ? bins[bin].split(" to ") : [bins[bin]]);
-  const [low, high] = [ends(first)[0], ends(last).at(-1)];
+function rangeText(column: Column, first: number, last: number): string {
+  const { kind, bins } = column;
+  const [low, high] = [binEnds(column, first)[0], binEnds(column, last).at(-1)];
   if (low === high) return `= ${low}`;
   if (last === bins.length - 1) return `${low} or ${kind === "date" ? "later" : "more"}`;
   if (first > 0) return `${low} to ${high}`;
-  return `${high === ends(last + 1)[0] ? "under" : "up to"} ${high}`;
+  return `${high === binEnds(column, last + 1)[0] ? "under" : "up to"} ${high}`;
 }
 
 /** The level, or the range of bins, whose share here is furthest above its share overall. */

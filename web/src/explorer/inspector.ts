@@ -15,7 +15,7 @@ import { Profile, spread } from "./profile";
 import type { Segment } from "./report";
 import type { Session } from "./session";
 
-const COLUMNS = 6;
+const COLUMNS = 7;
 
 function invitation(session: Session): Child {
   const entry = (segment: Segment) =>

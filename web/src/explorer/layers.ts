@@ -2,7 +2,7 @@
 
 import { maxIndex, quantileSorted, range, sum } from "d3-array";
 import { rampLegend, swatchLegend } from "../map/legend";
-import { EMPTY, ramp, segmentColor } from "../shared/colors";
+import { EMPTY, LEVELS, ramp, segmentColor } from "../shared/colors";
 import type { Drawing } from "../shared/figure";
 import { number, percent } from "../shared/format";
 import type { Numbers } from "../shared/payload";
@@ -14,6 +14,10 @@ export interface Layer {
   title: string;
   note: string;
   color: (unit: number) => string;
+  /** Whether it takes its colors from the chosen scale. */
+  graded?: boolean;
+  /** Whether units with no rows borrow their color, and are therefore drawn small. */
+  borrows?: boolean;
   /** A unit's value, in words. */
   text: (unit: number) => string;
   legend: (width: number) => Drawing;
@@ -42,6 +46,7 @@ function graded(
   return {
     title,
     note,
+    graded: true,
     color: (unit) => color(values[unit]),
     text: (unit) => (Number.isNaN(values[unit]) ? "–" : format(values[unit])),
     legend: (width) => rampLegend({ scale, low, high, beyond, format }, width),
@@ -60,11 +65,11 @@ function commonest(session: Session, column: Column): Layer {
     return sum(counts) ? maxIndex(counts) : -1;
   });
   const seen = [...new Set(winners)].filter((bin) => bin >= 0).sort((a, b) => totals[b] - totals[a]);
-  const named = seen.slice(0, seen.length > 9 ? 8 : 9);
-  const color = (bin: number) =>
-    bin < 0 ? EMPTY : segmentColor(named.includes(bin) ? named.indexOf(bin) : 8);
+  const rest = LEVELS.length - 1;
+  const named = seen.length > LEVELS.length ? seen.slice(0, rest) : seen;
+  const color = (bin: number) => (bin < 0 ? EMPTY : LEVELS[Math.min(seen.indexOf(bin), rest)]);
   const entries = named.map((bin) => ({ color: color(bin), text: binName(column, bin) }));
-  if (seen.length > named.length) entries.push({ color: segmentColor(8), text: "others" });
+  if (seen.length > named.length) entries.push({ color: LEVELS[rest], text: "others" });
   return {
     title: column.label,
     note: "The commonest value among each unit's rows.",
@@ -95,14 +100,18 @@ function columnLayer(session: Session, column: Column, bin?: number): Layer {
 
 function segmentLayer(session: Session): Layer {
   const units = session.state.partition?.units ?? [];
+  const empties = session.units.some((unit) => !session.report.hits[unit])
+    ? " Those drawn small hold no rows."
+    : "";
   const entries = session.segments.map((s) => ({
     color: segmentColor(s.number),
     text: `${s.number}  ${session.nameOf(s)}`,
   }));
   return {
     title: "Segments",
-    note: "Similar rows share a unit, and similar units lie side by side. Pale units hold no rows.",
-    color: (unit) => segmentColor(units[unit]) + (session.report.hits[unit] ? "" : "66"),
+    note: `Similar rows share a unit, and similar units lie side by side.${empties}`,
+    borrows: true,
+    color: (unit) => segmentColor(units[unit]),
     text: (unit) => String(units[unit]),
     legend: (width) => swatchLegend(entries, width),
   };
@@ -116,5 +125,7 @@ export function layerFor(session: Session, key: string): Layer {
   const measure = session.report.measures.find((measure) => measure.key === key);
   if (measure) return graded(session, measure.title, measure.note, measure.values);
   const [column, bin] = key.split(":").slice(1).map(Number);
-  return columnLayer(session, session.report.columns[column], bin);
+  const layer = columnLayer(session, session.report.columns[column], bin);
+  const { stand_ins } = session.report;
+  return stand_ins ? { ...layer, borrows: true, color: (unit) => layer.color(stand_ins[unit]) } : layer;
 }

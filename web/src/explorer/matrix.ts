@@ -7,6 +7,7 @@ import { type Section, section } from "../shared/shell";
 import { histogram } from "./histogram";
 import { columnKey } from "./layers";
 import { rankedColumns, segmentTag } from "./pictures";
+import { binEnds, type Profile } from "./profile";
 import type { Column, Segment } from "./report";
 import type { Session } from "./session";
 
@@ -36,6 +37,12 @@ function cell(session: Session, column: Column, segment: Segment): Child {
   );
 }
 
+/** For the table as a whole, the ends of the histogram's axis, or a category's commonest level. */
+function overview(column: Column, whole: Profile): string {
+  if (column.kind === "category" || column.bins.length < 2) return whole.summary(column);
+  return `${binEnds(column, 0)[0]} to ${binEnds(column, column.bins.length - 1).at(-1)}`;
+}
+
 function rowHead(session: Session, column: Column, reveal: () => void): Child {
   const index = session.report.columns.indexOf(column);
   const importance = Math.round(session.state.partition?.importance[index] ?? 0);
@@ -63,7 +70,7 @@ export function matrixSection(session: Session, reveal: () => void): Section {
   const { whole, report } = session;
   const line = (column: Column) => [
     rowHead(session, column, reveal),
-    h("div", { class: "cell" }, histogram(column, whole), caption(whole.summary(column))),
+    h("div", { class: "cell" }, histogram(column, whole), caption(overview(column, whole))),
     ...session.segments.map((segment) => cell(session, column, segment)),
   ];
   const matrix = foldable(report.columns.length, ROWS, "columns", (shown) => {

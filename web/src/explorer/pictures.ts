@@ -51,10 +51,11 @@ export function mapLabels(session: Session, named = true): Label[] {
   }));
 }
 
-export function basePicture({ state }: Session, layer: Layer): Picture {
+export function basePicture({ state, report }: Session, layer: Layer): Picture {
   return {
     tiling: state.layout.tiling,
     color: layer.color,
+    slight: layer.borrows ? (unit) => !report.hits[unit] : undefined,
     groups: state.borders ? state.partition?.units : null,
   };
 }

@@ -7,6 +7,10 @@ import type { Column, Report } from "./report";
 /** A bin's name; the one past the last holds the missing cells. */
 export const binName = (column: Column, bin: number): string => column.bins[bin] ?? "missing";
 
+/** The two ends of a number's bin, or its one value. */
+export const binEnds = ({ kind, bins }: Column, bin: number): string[] =>
+  kind === "number" ? bins[bin].split(" to ") : [bins[bin]];
+
 export class Profile {
   readonly rows: number;
   private histograms = new Map<Column, number[]>();
@@ -53,7 +57,8 @@ export class Profile {
     const [here, there] = [this.shares(column), other?.shares(column)];
     const gains = here.map((share, bin) => share - (there?.[bin] ?? 0));
     const bin = Math.max(...gains) >= 0.05 ? maxIndex(gains) : maxIndex(here);
-    return `${percent(here[bin])} ${binName(column, bin)}`;
+    const name = binName(column, bin);
+    return `${percent(here[bin])} ${/^\p{L}{2}/u.test(name) ? "" : "are "}${name}`;
   }
 }
 

@@ -110,6 +110,8 @@ export interface Report {
   /** The columns that formed the map. Of a very wide map, `columns` holds only those that vary most. */
   n_inputs: number;
   hits: Numbers;
+  /** For a unit with no rows, the most similar one that has some; for any other, itself. Null with no segments. */
+  stand_ins: Numbers | null;
   layouts: Layout[];
   measures: Measure[];
   columns: Column[];

@@ -11,15 +11,17 @@ import type { Session } from "./session";
 
 const [ROWS_SHOWN, MOST_ROWS, MOST_COLUMNS] = [8, 200, 60];
 
-export function holdings({ sample, n_rows }: Report): string {
+export function heldRows({ n_rows }: Report, { index }: Sample): string {
+  return index.length >= n_rows ? "every row" : `a sample of ${plural(index.length, "row")}`;
+}
+
+export function holdings(report: Report): string {
+  const { sample } = report;
   if (!sample) return "This report holds summaries by unit, and no rows of the table.";
-  const held = sample.index.length;
-  const rows =
-    held >= n_rows
-      ? `all ${plural(held, "row")}`
-      : `a sample of ${count(held)} of the ${plural(n_rows, "row")}`;
-  const without = sample.withheld.length ? ` Left out of them: ${sample.withheld.join(", ")}.` : "";
-  return `This report holds summaries by unit, and ${rows}.${without}`;
+  const without = sample.withheld.length
+    ? ` Columns left out of the rows: ${sample.withheld.join(", ")}.`
+    : "";
+  return `This report holds summaries by unit, and ${heldRows(report, sample)} of the table.${without}`;
 }
 
 /** The heading of a column of the sample, and a function that gives its cells with codes put into words. */
@@ -95,7 +97,7 @@ export function selectedRows(session: Session, sample: Sample): HTMLElement {
     const save = button([icon("download"), "Rows as CSV"], () => saveRows(session, sample, rows), {
       test: "download-rows",
     });
-    const noun = rows.length > MOST_ROWS ? "most typical rows" : "rows";
+    const noun = rows.length > MOST_ROWS ? "listed rows" : "rows";
     const lines = ordered.map((row) => ({
       index: sample.index[row],
       unit: sample.unit[row],

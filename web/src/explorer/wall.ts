@@ -27,11 +27,12 @@ function plane(session: Session, { column: index, bin }: Report["wall"][number],
   const value = h("span", { class: "numeric", test: "plane-value" });
   followPointer(view, { ...link(session, view), tooltip: undefined, lasso: () => true });
   let { scale } = session.state;
-  session.watch(["scale", "partition", "layout", "borders"], () => {
+  session.watch(["scale", "layout"], () => {
     if (scale !== session.state.scale) [scale, layer] = [session.state.scale, layerFor(session, key)];
     view.draw(basePicture(session, layer), true);
     legend.redraw();
   });
+  session.watch(["partition", "borders"], () => view.regroup(basePicture(session, layer).groups));
   session.watch(["hovered"], () =>
     fill(value, session.state.hovered >= 0 && layer.text(session.state.hovered)),
   );
@@ -68,12 +69,15 @@ function plane(session: Session, { column: index, bin }: Report["wall"][number],
 }
 
 export function wallSection(session: Session, reveal: () => void): Section {
-  const { wall, columns } = session.report;
+  const { wall, columns, stand_ins, hits } = session.report;
   const planes = wall.map((entry) => plane(session, entry, reveal));
   const shown = new Set(wall.map(({ column }) => column)).size;
   const lead = [
     "The same map, colored by each column in turn. Similar planes stand side by side",
     wall.some(({ bin }) => bin !== null) ? ", and a category shows the share of one value." : ".",
+    stand_ins &&
+      session.units.some((unit) => !hits[unit]) &&
+      " A unit with no rows takes the color of the most similar one that has some.",
     shown < columns.length &&
       ` These are the ${shown} most telling columns; the large map offers ${count(columns.length)}.`,
   ];

@@ -1,7 +1,7 @@
 import { INK, inkOn } from "../shared/colors";
 import { svg } from "../shared/dom";
 import { fitText, place, textWidth } from "../shared/figure";
-import type { Projection } from "./marks";
+import { isSmall, type Projection } from "./marks";
 import type { Box, Point } from "./tiling";
 
 export interface Label {
@@ -74,7 +74,9 @@ export function drawLabels(labels: Label[], view: Projection, zoom: number): SVG
   const taken: Box[] = [];
   return shown.flatMap(({ label, at }) => {
     discs.delete(label);
-    for (const limit of label.badge ? [Math.min(230, view.width / 2.4), 130, 80, 0] : [240]) {
+    for (const limit of label.badge
+      ? [...(isSmall(view) ? [] : [Math.min(260, view.width / 2.6), 130, 80]), 0]
+      : [240]) {
       const text = limit ? fitText(label.text, limit, label.size ?? 12, 600) : "";
       const box = room(label, text, at, view);
       const clashes = (other: Box) => overlap(box, other);

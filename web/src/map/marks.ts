@@ -12,10 +12,13 @@ export interface Picture {
   color: (unit: number) => string;
   /** Each cell's size, from 0 to 1. */
   size?: (unit: number) => number;
+  /** Units to draw small, unless `size` is given or the cells are too small for it to be more than noise. */
+  slight?: (unit: number) => boolean;
   /** Units that fade into the background. */
   faded?: (unit: number) => boolean;
   /** A number for each unit; borders are drawn where it changes. */
   groups?: Numbers | null;
+  /** Draw the units as dots, joined by their edges. */
   edges?: boolean;
   /** In order of priority: a label that would cover an earlier one is left out until zooming makes room. */
   labels?: Label[];
@@ -33,6 +36,8 @@ export interface Projection {
   width: number;
   height: number;
 }
+
+const FADED = 0.3;
 
 type Pen = Pick<CanvasPath, "moveTo" | "lineTo" | "closePath" | "rect" | "arc">;
 
@@ -59,7 +64,9 @@ function pitch(tiling: Tiling, view: Projection): number {
   return tiling.cells ? view.k : Math.min(view.width, view.height) / Math.sqrt(unitCount(tiling) + 1);
 }
 
-const dotRadius = (spacing: number) => Math.max(1.5, Math.min(6, 0.16 * spacing));
+export const isSmall = (view: Projection) => view.width < 370;
+
+const dotRadius = (spacing: number) => Math.max(1.8, Math.min(8, 0.2 * spacing));
 
 function traceUnit(pen: Pen, { centers, cells }: Tiling, view: Projection, unit: number, size: number): void {
   const [cx, cy] = [centers[2 * unit], centers[2 * unit + 1]];
@@ -90,26 +97,36 @@ function visibleUnits({ centers }: Tiling, { k, dx, dy, width, height }: Project
   return units;
 }
 
-function unitMarks({ tiling, color, size, faded }: Picture, view: Projection): Mark[] {
-  // Large cells stand a little apart; small ones overlap, or the background would show through as a mesh.
-  const spacing = pitch(tiling, view);
-  const full = tiling.cells ? 1 + (spacing > 11 ? -0.9 : 0.8) / spacing : dotRadius(spacing);
+/** One mark for each color, of the units in view. `size` is a cell's scale, or a dot's radius. */
+function unitMarks(
+  { tiling, color, faded }: Picture,
+  view: Projection,
+  size: (unit: number) => number,
+  strength = 1,
+): Mark[] {
   const marks = new Map<string, Mark & { units: number[] }>();
   for (const unit of visibleUnits(tiling, view)) {
-    const [fill, opacity] = [color(unit), faded?.(unit) ? 0.3 : 1];
-    const key = opacity < 1 ? `${fill} faded` : fill;
+    const [fill, opacity] = [color(unit), faded?.(unit) ? FADED * strength : strength];
+    const key = opacity < strength ? `${fill} faded` : fill;
     let mark = marks.get(key);
     if (!mark) {
       const units: number[] = [];
-      const scale = opacity < 1 && tiling.cells ? Math.min(1, full) : full;
-      const trace = (pen: Pen, i: number) =>
-        traceUnit(pen, tiling, view, units[i], scale * (size?.(units[i]) ?? 1));
+      const trace = (pen: Pen, i: number) => traceUnit(pen, tiling, view, units[i], size(units[i]));
       mark = { units, parts: 0, trace, fill, opacity };
       marks.set(key, mark);
     }
     mark.parts = mark.units.push(unit);
   }
   return [...marks.values()];
+}
+
+function cellMarks(picture: Picture, view: Projection): Mark[] {
+  const { tiling, size, slight, faded } = picture;
+  // Large cells stand a little apart; small ones overlap, or the background would show through as a mesh.
+  const large = view.k > 13;
+  const full = (unit: number) => 1 + (large ? -0.9 : faded?.(unit) ? 0 : 0.8) / view.k;
+  const own = size ?? ((unit: number) => (large && !tiling.cells?.free && slight?.(unit) ? 0.6 : 1));
+  return unitMarks(picture, view, (unit) => full(unit) * own(unit));
 }
 
 /** Lines between pairs of `points`. */
@@ -142,36 +159,43 @@ function sides(
   return ends;
 }
 
-/** A dark line in a light one, which shows on any color. */
-const cased = (path: Pick<Mark, "parts" | "trace">, width: number, casing: number): Mark[] => [
-  { ...path, stroke: "#fff", width: width + casing },
-  { ...path, stroke: INK, width },
+/** A line inside a wider one, which shows on any color. */
+const cased = (
+  path: Pick<Mark, "parts" | "trace">,
+  [inner, outer]: string[],
+  width: number,
+  casing: number,
+): Mark[] => [
+  { ...path, stroke: outer, width: width + casing },
+  { ...path, stroke: inner, width },
 ];
 
-function borderMarks({ tiling, groups }: Picture, view: Projection): Mark[] {
+export function borderMarks({ tiling, groups }: Picture, view: Projection): Mark[] {
   if (!groups || !tiling.cells) return [];
   const ends = sides(tiling.cells, visibleUnits(tiling, view), (a, b) => b >= 0 && groups[a] !== groups[b]);
-  const small = view.width < 300;
-  return cased(lines(tiling.cells.corners, ends, view), small ? 0.8 : 1.5, small ? 1 : 2);
+  const path = lines(tiling.cells.corners, ends, view);
+  return isSmall(view) ? cased(path, ["#fff", "#0003"], 1.2, 1) : cased(path, [INK, "#fff"], 1.7, 1.3);
 }
 
-function edgeMarks({ tiling }: Picture, view: Projection): Mark[] {
-  const path = lines(tiling.centers, tiling.edges, view);
-  if (!tiling.cells) return [{ ...path, stroke: "#7d8592", width: 1 }];
-  const crowd = Math.min(1, (1.5 * tiling.centers.length) / tiling.edges.length, view.k / 10);
+/** The units as dots, joined by their edges, on a tint of their cells. */
+function graphMarks(picture: Picture, view: Projection): Mark[] {
+  const { tiling, size, slight, edges } = picture;
+  const radius = dotRadius(pitch(tiling, view));
+  const own = size ? (unit: number) => 1.8 * size(unit) : (unit: number) => (slight?.(unit) ? 0.5 : 1);
+  const opacity = Math.max(0.25, Math.min(0.9, (1.2 * tiling.centers.length) / tiling.edges.length));
   return [
-    { ...path, stroke: INK, width: 0.8, opacity: 0.32 * crowd },
-    { ...dots(tiling.centers, Math.min(2.5, view.k / 10), view), fill: INK, opacity: 0.7 },
+    ...(tiling.cells ? unitMarks(picture, view, () => 1, 0.24) : []),
+    ...(edges
+      ? [{ ...lines(tiling.centers, tiling.edges, view), stroke: "#7d8592", width: 1, opacity }]
+      : []),
+    ...unitMarks({ ...picture, tiling: { ...tiling, cells: null } }, view, (unit) => radius * own(unit)),
   ];
 }
 
 export function pictureMarks(picture: Picture, view: Projection): Mark[] {
-  const points = picture.points
-    ? [{ ...dots(picture.points, 1.4, view), fill: "#8a8f98", opacity: 0.45 }]
-    : [];
-  const [units, edges] = [unitMarks(picture, view), picture.edges ? edgeMarks(picture, view) : []];
-  const layers = picture.tiling.cells ? [...units, ...edges] : [...edges, ...units];
-  return [...points, ...layers, ...borderMarks(picture, view)];
+  const { points, tiling, edges } = picture;
+  const scatter = points ? [{ ...dots(points, 1.4, view), fill: "#8a8f98", opacity: 0.45 }] : [];
+  return [...scatter, ...(edges || !tiling.cells ? graphMarks : cellMarks)(picture, view)];
 }
 
 /** The outline of a set of units. */
@@ -188,7 +212,8 @@ export function outlineMarks(tiling: Tiling, view: Projection, units: ReadonlySe
         dotRadius(pitch(tiling, view)) + 2,
         view,
       );
-  return path.parts ? cased(path, view.width < 300 ? 1.4 : 2.2, view.width < 300 ? 1.6 : 2.6) : [];
+  if (!path.parts) return [];
+  return cased(path, ["#fff", INK], isSmall(view) ? 1.4 : 2.4, isSmall(view) ? 1.8 : 2.4);
 }
 
 export function paint(context: CanvasRenderingContext2D, marks: Mark[]): void {

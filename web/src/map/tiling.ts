@@ -13,6 +13,8 @@ export interface Cells {
   corners: Numbers;
   /** The unit beyond the side that begins at each corner, over a seam too; -1 for none. */
   across: Numbers;
+  /** Whether they are Voronoi cells, not a lattice's. */
+  free: boolean;
 }
 
 /** Where a map's units lie, with y running down. Without `cells` the units are drawn as dots. */

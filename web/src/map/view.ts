@@ -2,7 +2,17 @@ import "./map.css";
 import { fill, h, svg } from "../shared/dom";
 import type { Drawing } from "../shared/figure";
 import { drawLabels } from "./labels";
-import { fit, outlineMarks, type Picture, type Projection, paint, pictureMarks, toPaths } from "./marks";
+import {
+  borderMarks,
+  fit,
+  isSmall,
+  outlineMarks,
+  type Picture,
+  type Projection,
+  paint,
+  pictureMarks,
+  toPaths,
+} from "./marks";
 import { schedule } from "./painter";
 import { bounds, center, type Point, type Tiling, unitAt } from "./tiling";
 
@@ -16,7 +26,7 @@ export interface Zoom {
 }
 
 /**
- * Shows a picture of a map: the cells on a canvas, and labels and outlines in SVG above it.
+ * Shows a picture of a map: the cells on a canvas, and borders, outlines and labels in SVG above it.
  *
  * It only draws. `interact` adds the pointer and the keyboard, and `zoomable` adds zooming.
  */
@@ -26,6 +36,7 @@ export class MapView {
   readonly overlay = svg("g");
   private canvas = h("canvas");
   private layers = {
+    borders: svg("g", { test: "border-lines" }),
     selection: svg("g", { test: "outline" }),
     labels: svg("g", { test: "labels" }),
     hover: svg("g", { test: "cursor" }),
@@ -33,6 +44,7 @@ export class MapView {
   private sheet = svg(
     "svg",
     { "aria-hidden": "true" },
+    this.layers.borders,
     this.layers.selection,
     this.layers.hover,
     this.layers.labels,
@@ -73,6 +85,14 @@ export class MapView {
     );
     this.redraw = later ? () => schedule(this.render) : this.render;
     this.redraw();
+  }
+
+  /** Changes the borders alone, which needs no painting. */
+  regroup(groups: Picture["groups"]): void {
+    this.picture = { ...this.picture, groups };
+    const view = this.projection();
+    this.layers.borders.classList.toggle("themed", !isSmall(view));
+    fill(this.layers.borders, toPaths(borderMarks(this.picture, view)));
   }
 
   /** Outlines a set of units. */
@@ -117,7 +137,11 @@ export class MapView {
   /** What the view shows, as vectors. */
   drawing(): Drawing {
     const view = this.projection();
-    const marks = [...pictureMarks(this.picture, view), ...outlineMarks(this.tiling, view, this.selection)];
+    const marks = [
+      ...pictureMarks(this.picture, view),
+      ...borderMarks(this.picture, view),
+      ...outlineMarks(this.tiling, view, this.selection),
+    ];
     const labels = drawLabels(this.picture.labels ?? [], view, this.zoom.k);
     const { width, height } = view;
     return { width, height, content: svg("svg", { width, height }, toPaths(marks), labels) };
@@ -147,6 +171,7 @@ export class MapView {
 
   private annotate(): void {
     fill(this.layers.labels, drawLabels(this.picture.labels ?? [], this.projection(), this.zoom.k));
+    this.regroup(this.picture.groups);
     this.select(this.selection);
     this.hover(this.hovered);
   }

@@ -4,6 +4,8 @@ import { interpolateCividis, interpolateGreys, interpolateViridis } from "d3-sca
 import palette from "../../../src/somscape/explorer/palette.json";
 
 export const EMPTY = palette.empty;
+/** Paul Tol's muted colors, so that levels are not taken for segments. The last, gray, is for all the rest. */
+export const LEVELS = palette.levels;
 export const INK = palette.ink;
 
 /** Few enough steps that a map is painted with few fills, and too many for the eye to count. */

@@ -92,7 +92,10 @@ export function foldable(total: number, limit: number, noun: string, draw: (show
   const redraw = () => {
     const label = open ? `Show only the first ${limit}` : `Show all ${total} ${noun}`;
     const more = button(label, flip, { class: "more", test: "more", "data-key": "more" });
-    fill(element, draw(open ? total : limit), total > limit + 2 && more);
+    const cut =
+      !open &&
+      h("p", { class: "print-only muted small" }, `These are the first ${limit} of ${total} ${noun}.`);
+    fill(element, draw(open ? total : limit), total > limit + 2 && more, cut);
   };
   redraw();
   return { element, redraw };

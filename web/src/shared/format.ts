@@ -22,7 +22,9 @@ export function number(value: number | null, span = Number.POSITIVE_INFINITY): s
   const needed = span > 0 ? Math.ceil(Math.log10(size / span)) + 2 : 10;
   const digits = Math.min(15, Math.max(3, needed || 0));
   if (size >= 1e12 || (size > 0 && size < 1e-4)) return format(`.${digits}~g`)(value);
-  return size >= 10 ** (digits - 1) ? whole(value) : format(`,.${digits}~r`)(value);
+  // As in the facts, commas start at 10,000, which spares the years.
+  const comma = size >= 1e4 ? "," : "";
+  return format(size >= 10 ** (digits - 1) ? `${comma}.0f` : `${comma}.${digits}~r`)(value);
 }
 
 export const shorten = (text: string, length: number): string =>
