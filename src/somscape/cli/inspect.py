@@ -38,7 +38,7 @@ def command(
 def show_reading(table: "Table", roles: "Roles", in_full: bool = False) -> None:
     """Print how the file and each column were read. Unless `in_full`, a very wide table is cut short."""
     say(f"{table.title}: {table.n_rows:,} rows, {len(table.columns):,} columns{_layout(table)}", "bold")
-    uses = _uses(roles)
+    uses = roles.by_column()
     shown = table.columns if in_full else table.columns[:_MAX_LINES]
     rows = (
         [c.name, c.kind, _USES[uses[c.name]], f"{c.missing:,}" if c.missing else "", _detail(c)]
@@ -50,10 +50,6 @@ def show_reading(table: "Table", roles: "Roles", in_full: bool = False) -> None:
     say("Correct a column with --categorical, --numeric, --ignore, --describe or --columns.", "dim")
     for text in table.notes:
         note(text)
-
-
-def _uses(roles: "Roles") -> dict[str, str]:
-    return {name: role for role, names in roles._asdict().items() for name in names}
 
 
 def _layout(table: "Table") -> str:
@@ -75,7 +71,7 @@ def _detail(column: "Column") -> str:
 
 
 def _as_json(table: "Table", roles: "Roles") -> dict[str, Any]:
-    uses = _uses(roles)
+    uses = roles.by_column()
     columns = [_column_json(column, uses[column.name]) for column in table.columns]
     return {
         "rows": table.n_rows,

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from somscape.tables.columns import Layout, Reading
+from somscape.tables.cells import Cells
+from somscape.tables.columns import Reading
 from somscape.tables.numbers import marks_decimals, marks_thousands
 from somscape.tables.settings import Settings
 from somscape.tables.spelling import NUMBERS, RIVALS
@@ -15,14 +16,14 @@ class Referee:
     """Settles a column from an earlier reading or from the rest of the file, and otherwise asks the user."""
 
     probes: list[Probe]
-    layout: Layout
+    cells: Cells
     settings: Settings
     like: Reading | None
 
     def settle(self, probe: Probe) -> str | None:
         """The spelling in which to convert the column again, if the present one is not the right one."""
         tally = probe.tally
-        if not isinstance(tally, ValueTally) or tally.doubtful is None:
+        if not isinstance(tally, ValueTally) or tally.doubtful is None or probe.name in self.cells.pointed:
             return None
         is_number = tally.spelling in NUMBERS
         if self.settings.decimal if is_number else self.settings.dates:
@@ -48,10 +49,11 @@ class Referee:
 
     def _proofs(self) -> dict[str, str]:
         """The spelling of each column that has shown it beyond doubt."""
+        typed = {probe.name: probe.tally for probe in self.probes if probe.name not in self.cells.pointed}
         return {
-            p.name: p.tally.spelling
-            for p in self.probes
-            if isinstance(p.tally, ValueTally) and p.tally.proven
+            name: tally.spelling
+            for name, tally in typed.items()
+            if isinstance(tally, ValueTally) and tally.proven
         }
 
     def _proven(self, pair: set[str]) -> str | None:
@@ -61,7 +63,7 @@ class Referee:
 
     def _earlier_choice(self, probe: Probe, pair: set[str]) -> str | None:
         """The spelling in the table that this one is read like, unless this file was plainly saved otherwise."""
-        if self.like is None or self.like.layout.separator != self.layout.separator:
+        if self.like is None or self.like.layout.separator != self.cells.layout.separator:
             return None
         earlier = {column.name: column.spelling for column in self.like.columns}
         changed = any({spelling, earlier[name]} == pair for name, spelling in self._proofs().items())
@@ -69,7 +71,7 @@ class Referee:
 
     def _decimal_mark(self, tally: ValueTally) -> str | None:
         assert tally.doubtful is not None
-        mark, separator = "comma" if "," in tally.example else "point", self.layout.separator
+        mark, separator = "comma" if "," in tally.example else "point", self.cells.layout.separator
         if (
             mark == "point" and separator is None
         ):  # A workbook's or a frame's numbers have no thousands marks.

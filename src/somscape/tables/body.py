@@ -1,6 +1,6 @@
 """The cells of the chosen table of a grid, without its titles, footers and the notes beside it."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import chain
 
 import numpy as np
@@ -9,40 +9,13 @@ import polars as pl
 from somscape.arrays import Array
 from somscape.tables import headers
 from somscape.tables.cells import Cells, tidy, unique_names
-from somscape.tables.columns import Layout, Reading
-from somscape.tables.grid import Grid, Region, find_regions
-from somscape.tables.settings import Settings
+from somscape.tables.columns import Layout
+from somscape.tables.grid import Grid
+from somscape.tables.regions import Region
 from somscape.tables.wording import count, quote
 
 _TAIL_ROWS = 40
 _TAIL_COLUMNS = 100
-
-
-def choose_region(
-    grid: Grid, title: str, settings: Settings, like: Reading | None
-) -> tuple[Region, list[Region]]:
-    """The table that the settings name, or else the largest; and all the tables found."""
-    if not grid.filled.any():
-        raise ValueError(f"{title} is empty.")
-    if settings.header is not None:
-        regions = [_named_region(grid, settings.header, title)]
-    else:
-        known = like.names if like and like.layout.header is not False else ()
-        regions = find_regions(grid, frozenset(name.casefold() for name in known))
-    if settings.table is None:
-        return max(regions, key=lambda region: region.size), regions
-    if settings.table > len(regions):
-        raise ValueError(
-            f"{title} has {count(len(regions), 'table')}, so there is no table {settings.table}."
-        )
-    return regions[settings.table - 1], regions
-
-
-def _named_region(grid: Grid, header: int, title: str) -> Region:
-    if header > len(grid) or (header and not grid.filled[header - 1].any()):
-        raise ValueError(f"Row {header} of {title} is empty, so it cannot be the header.")
-    start = header or int(grid.filled.any(axis=1).argmax())
-    return Region(header - 1 if header else None, start, len(grid), int(grid.filled.any(axis=0).sum()))
 
 
 class Body:
@@ -60,13 +33,17 @@ class Body:
         rows = np.flatnonzero(self._filled.any(axis=1))
         self._sample = self._first.texts(rows[:: 1 + len(rows) // 50], self._places[:_TAIL_COLUMNS])
         self._notes = self._opening_notes(grid)
-        self._left_out: dict[str, int] = {}
+        self._repeats = self._beside = 0
 
     def cells(self, layout: Layout) -> Cells:
         """The table's cells. Those of a file that is all in the grid are worked out only once."""
         layout.header = self._region.header is not None
         batches = self._batches if self._rest else list(self._batches()).__iter__
         return Cells(self._title, self._names, batches, layout, self._notes)
+
+    def names_at(self, places: Collection[int]) -> set[str]:
+        """The names of the table's columns at these places in the grid."""
+        return {name for name, place in zip(self._names, self._places, strict=True) if place in places}
 
     def _read_header(self, grid: Grid) -> tuple[list[str], int | None]:
         """The names by place, and the number of fields past which a line has too many."""
@@ -106,10 +83,10 @@ class Body:
         return notes
 
     def _batches(self) -> Iterator[pl.DataFrame]:
-        self._left_out = {}
+        self._repeats = self._beside = 0
         held: Grid | None = None
         for grid in chain([self._first], self._rest() if self._rest else ()):
-            grid = held + grid if held else grid
+            grid = (held + grid if held else grid).widened(self._first.frame.width)
             cut = len(grid) - self._count_footers(grid)
             yield self._rows(grid[:cut])
             held = grid[cut:]
@@ -123,32 +100,22 @@ class Body:
         if not self._used(tail).all():
             tail = grid[max(int(np.flatnonzero(self._used(grid)).max(initial=0)) - _TAIL_ROWS, 0) :]
         end = int(np.flatnonzero(self._used(tail)).max(initial=-1)) + 1
-        rows = self._widened(tail).texts(slice(0, end), self._places[:_TAIL_COLUMNS])
+        rows = tail.texts(slice(0, end), self._places[:_TAIL_COLUMNS])
         footers = headers.count_footers(rows, self._sample) if end and any(rows[-1]) else 0
         return len(tail) - end + footers
 
-    def _widened(self, grid: Grid) -> Grid:
-        absent = range(grid.frame.width, self._places[-1] + 1)
-        if not absent:
-            return grid
-        return Grid(
-            grid.frame.with_columns(pl.lit(None, pl.String).alias(str(p)) for p in absent),
-            grid.fields,
-            grid.offset,
-        )
-
     def _used(self, grid: Grid) -> Array:
-        used: Array = self._widened(grid).filled[:, self._places].any(axis=1)
+        used: Array = grid.filled[:, self._places].any(axis=1)
         return used
 
     def _rows(self, grid: Grid) -> pl.DataFrame:
         self._check_beside(grid)
-        frame = self._widened(grid).frame[:, self._places.tolist()]
+        frame = grid.frame[:, self._places.tolist()]
         frame.columns = self._names
         # In a table of one column, a blank line is a missing value.
         kept = (grid.fields > 0) | (len(self._names) == 1)
         if self._header and len(self._names) > 1 and (again := self._header_again(frame)).any():
-            self._lose("repeat", int(again.sum()))
+            self._repeats += int(again.sum())
             kept &= ~again
         return frame if kept.all() else frame.filter(kept)
 
@@ -157,13 +124,9 @@ class Body:
         for column, place in zip(reversed(frame.get_columns()), reversed(self._places), strict=True):
             if self._header[place] and again.any():
                 again &= column.str.contains(self._header[place], literal=True).fill_null(False).to_numpy()
-        rows = np.flatnonzero(again)
         names = [self._header[place] for place in self._places]
-        again[rows] = (
-            [[tidy(cell or "") for cell in row] == names for row in frame[rows].rows()]
-            if len(rows)
-            else False
-        )
+        for row in np.flatnonzero(again).tolist():
+            again[row] = [tidy(cell or "") for cell in frame.row(row)] == names
         return again
 
     def _check_beside(self, grid: Grid) -> None:
@@ -176,20 +139,17 @@ class Body:
         if longer.any():
             row = int(longer.argmax())
             raise ValueError(
-                f"Row {grid.offset + row + 1:,} of {self._title} has {grid.fields[row]} fields, but the header has "
-                f"{self._fields or len(self._names)}. Put quotes around cells that hold the separator, "
-                "or name it with --separator."
+                f"Row {grid.offset + row + 1:,} of {self._title} has {grid.fields[row]} fields, "
+                f"but the table has {self._fields or len(self._names)}. "
+                "Put quotes around cells that hold the separator, or name it with --separator."
             )
-        self._lose("beside", int(filled.sum()))
-
-    def _lose(self, what: str, n: int) -> None:
-        self._left_out[what] = self._left_out.get(what, 0) + n
+        self._beside += int(filled.sum())
 
     def _note_losses(self, tail: Grid | None) -> None:
         notes = []
-        if n := self._left_out.get("beside"):
+        if n := self._beside:
             notes.append(f"Left out {count(n, 'cell')} beside the table, under no column name.")
-        if n := self._left_out.get("repeat"):
+        if n := self._repeats:
             notes.append(f"Left out {count(n, 'repeat')} of the header.")
         if tail and (used := tail.filled.any(axis=1)).any():
             first = next(filter(None, tail.frame.row(int(used.argmax()))))

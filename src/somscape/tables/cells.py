@@ -16,7 +16,8 @@ class Cells:
     """Named columns that can be read from the top, in batches, any number of times.
 
     A batch holds text, or a format's own numbers and dates. `kinds` and `orders` are what the format itself
-    declares. `notes` may grow during the first pass.
+    declares. `pointed` names the text columns that were made from true numbers, whose decimal mark is
+    therefore a point. `notes` may grow during the first pass.
     """
 
     title: str
@@ -26,6 +27,7 @@ class Cells:
     notes: list[str] = field(default_factory=list)
     kinds: dict[str, str] = field(default_factory=dict)
     orders: dict[str, list[str]] = field(default_factory=dict)
+    pointed: set[str] = field(default_factory=set)
 
     @classmethod
     def of_frame(cls, title: str, frame: pl.DataFrame, layout: Layout) -> "Cells":
@@ -36,11 +38,12 @@ class Cells:
 
     def renamed(self, names: dict[str, str]) -> "Cells":
         """The same cells with some columns renamed, from old name to new."""
-        if not names:
+        if all(old == new for old, new in names.items()):
             return self
         return replace(
             self,
             names=[names.get(name, name) for name in self.names],
+            pointed={names.get(name, name) for name in self.pointed},
             batches=lambda: (batch.rename(names) for batch in self.batches()),
         )
 
@@ -83,35 +86,56 @@ def unique_names(names: Iterable[str | None]) -> list[str]:
 
 
 def match_names(wanted: Iterable[str], names: list[str]) -> dict[str, str]:
-    """For each wanted name, the one among `names` that equals it, or does but for case and spaces."""
-    exact = set(names)
-    loose = {tidy(name).casefold(): name for name in reversed(names)}
-    found = {name: name if name in exact else loose.get(tidy(name).casefold()) for name in wanted}
-    return {name: match for name, match in found.items() if match == name or (match and match not in found)}
+    """For each wanted name, the one among `names` that equals it, or does but for case and spacing."""
+    wanted, exact = list(wanted), set(names)
+    spare = {_loose(name): name for name in sorted(exact.difference(wanted))}
+    found = {name: name if name in exact else spare.pop(_loose(name), None) for name in wanted}
+    return {name: match for name, match in found.items() if match is not None}
+
+
+def _loose(name: str) -> str:
+    return tidy(name).casefold().replace("_", "").replace(" ", "")
+
+
+def belong_together(names: list[str], others: list[str]) -> bool:
+    """Whether two headers share enough names for their rows to make one table."""
+    shared = len(match_names(names, others))
+    return shared > 0 and shared >= 0.75 * max(len(names), len(others))
 
 
 def joined(parts: list[Cells], title: str) -> Cells:
-    """Several tables as one. Their columns must have the same names, in any order."""
-    first = parts[0]
-    aligned = [_aligned(part, first) for part in parts]
-    notes: list[str] = []
+    """Several tables as one, with columns matched by name. A few columns may be absent from some."""
+    names: list[str] = []
+    aligned = []
+    for part in parts:
+        aligned.append(_aligned(part, parts[0], names))
+        names = list(dict.fromkeys(names + aligned[-1].names))
+    absent = [sorted(set(names) - set(part.names)) for part in aligned]
+    notes = [
+        f"{p.title} lacks {some(gaps)}: read as missing there."
+        for p, gaps in zip(parts, absent, strict=True)
+        if gaps
+    ]
 
     def batches() -> Iterator[pl.DataFrame]:
-        for part in aligned:
-            yield from (batch[first.names] for batch in part.batches())
-            prefix = "" if part.title == title else f"{part.title}: "
-            notes.extend(prefix + note for note in part.notes if prefix + note not in notes)
+        for part, gaps in zip(aligned, absent, strict=True):
+            for batch in part.batches():
+                yield batch.with_columns(pl.lit(None, pl.String).alias(name) for name in gaps)[names]
+            notes.extend(text for note in part.notes if (text := f"{part.title}: {note}") not in notes)
 
-    return replace(first, title=title, batches=batches, notes=notes)
+    pointed = {name for part in aligned for name in part.pointed}
+    layout = replace(parts[0].layout, sheet=None)
+    return replace(
+        parts[0], title=title, names=names, batches=batches, layout=layout, notes=notes, pointed=pointed
+    )
 
 
-def _aligned(part: Cells, first: Cells) -> Cells:
-    if False in (part.layout.header, first.layout.header) and len(part.names) == len(first.names):
+def _aligned(part: Cells, first: Cells, names: list[str]) -> Cells:
+    """A part under the names of those before it."""
+    unnamed = False in (part.layout.header, first.layout.header)
+    if unnamed and len(part.names) == len(first.names):
         return part.renamed(dict(zip(part.names, first.names, strict=True)))
-    found = match_names(first.names, part.names)
-    differing = [name for name in first.names if name not in found]
-    if differing := differing or sorted(set(part.names) - set(found.values())):
-        raise ValueError(
-            f"{part.title} and {first.title} have different columns: only one has {some(differing)}."
-        )
-    return part.renamed({theirs: ours for ours, theirs in found.items() if ours != theirs})
+    if unnamed or not belong_together(part.names, first.names):
+        differing = some(sorted(set(part.names) ^ set(first.names)))
+        raise ValueError(f"{part.title} and {first.title} have different columns: only one has {differing}.")
+    return part.renamed({theirs: ours for ours, theirs in match_names(names, part.names).items()})

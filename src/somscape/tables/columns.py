@@ -24,7 +24,7 @@ class Column(Record):
     kind : {"number", "category", "ordered", "date", "identifier", "text", "empty"}
     spelling : str
         How cells become values: "label", "point", "comma" or "either" (the decimal mark), "day-first",
-        "month-first", "year-first", or "time" (hours since midnight).
+        "month-first", "year-first", "serial" (a spreadsheet's day numbers), or "time" (hours since midnight).
     role : {"form", "describe", "ignore"}
         What the column does for segments unless the user says otherwise.
     why : str

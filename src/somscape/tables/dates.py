@@ -2,6 +2,9 @@
 
 import polars as pl
 
+from somscape.tables.numbers import parse_either
+
+_SERIALS = (3_654, 73_050)  # 1910 to 2099
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = (
     "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?"
@@ -17,7 +20,7 @@ _DATE = (
 _FIELDS = ["a", "mark", "b", "c", "hour", "minute", "second", "half", "sign", "zone_hour", "zone_minute"]
 # Spellings that lack a day, or marks, are first rewritten as a full date.
 _REWRITES = {
-    r"^((?:19|20)[0-9]{2})([01][0-9])([0-3][0-9])$": "${1}-${2}-${3}",
+    r"^((?:19|20)[0-9]{2})([01][0-9])([0-3][0-9])(?:\.0)?$": "${1}-${2}-${3}",
     r"^((?:19|20)[0-9]{2})[-/]([01][0-9])$": "${1}-${2}-01",
     r"^([01]?[0-9])/((?:19|20)[0-9]{2})$": "${2}-${1}-01",
     rf"^({_MONTH})[- ]([0-9]{{4}})$": "${2}-${1}-01",
@@ -50,6 +53,12 @@ def parse_times(cells: pl.Series) -> pl.Series:
     parts = text.str.extract_groups(f"^{_CLOCK}$").struct.rename_fields(_FIELDS[4:8]).struct.unnest()
     # 18.30 is a number.
     return parts.select(pl.when(text.str.contains(r":|\..*\.|m")).then(_clock() / 3600)).to_series()
+
+
+def parse_serials(cells: pl.Series) -> pl.Series:
+    """A spreadsheet's day numbers, such as 45322.5, as seconds since 1970."""
+    days = parse_either(cells)
+    return ((days - 25_569) * 86_400).round().set(~days.is_between(*_SERIALS).fill_null(False), None)
 
 
 def native_values(cells: pl.Series) -> pl.Series:

@@ -10,10 +10,11 @@ import numpy as np
 import polars as pl
 
 from somscape.tables import limits
-from somscape.tables.body import Body, choose_region
+from somscape.tables.body import Body
 from somscape.tables.cells import Cells
 from somscape.tables.columns import Layout, Reading
 from somscape.tables.grid import Grid
+from somscape.tables.regions import choose_region
 from somscape.tables.separators import find_separator
 from somscape.tables.settings import Settings
 from somscape.tables.textfile import HEAD_CHARS, TextFile
@@ -35,10 +36,8 @@ def delimited_cells(file: TextFile, settings: Settings, like: Reading | None) ->
 
     body = Body(file.title, grid, region, rest if goes_on and region is regions[-1] else None)
     cells = body.cells(Layout("text", file.encoding, separator))
-    if settings.table is None and len(tables := [r for r in regions if r.width > 1]) > 1:
-        cells.notes.insert(
-            0, f"Read the largest of {len(tables)} tables; --table chooses another, from 1 to {len(regions)}."
-        )
+    if settings.table is None and len(regions) > 1:
+        cells.notes.insert(0, f"Read the largest of {len(regions)} tables; --table chooses another.")
     return cells
 
 
@@ -96,7 +95,7 @@ class _Splitter:
 
     def _by_csv(self, chunk: str, later: Iterator[str]) -> Grid:
         csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE_CHARS))
-        own = list(io.StringIO(chunk.rstrip("\0\x1a"), newline=""))
+        own = list(io.StringIO(chunk.replace("\0", "").rstrip("\x1a"), newline=""))
         taken: list[str] = []
         # A space after the separator is kept as typed, unless it would hide the start of a quoted cell.
         padded = self._separator == " " or f'{self._separator} "' in chunk

@@ -24,6 +24,7 @@ _CODE_WORDS = {
     "district",
     "zone",
 }
+_DATE_WORDS = {"date", "datum", "datetime", "dob", "birthdate"}
 _PLACE_WORDS = {"lat", "latitude", "lon", "lng", "longitude", "easting", "northing"}
 _SENTINEL = re.compile(r"-1|-9+[89]?|-[1-9]00+|-7{2,}|-8{2,}|9{2,}[89]|-?9{2,}\.9+|-32768")
 _SCALES = (
@@ -48,6 +49,12 @@ def named_as_identifier(name: str) -> bool:
     """Whether the name says that the values only tell rows or things apart."""
     parts = words(name)
     return parts[-1] in _IDENTIFIER_WORDS or parts[0] == "id"
+
+
+def named_as_date(name: str) -> bool:
+    """Whether the name says that the values are dates: "order_date", but not "sales to date"."""
+    parts = words(name)
+    return bool({parts[0], parts[-1]} & _DATE_WORDS) and "to" not in parts
 
 
 def tells_when_or_where(name: str, values: Array, whole: bool) -> bool:
@@ -124,6 +131,11 @@ def far_codes(values: Array, counts: Array) -> list[float]:
         if below_zero or gap > spread * (5 if n < 3 else 1 if value < 0 else 2):
             found.append(float(value))
     return found
+
+
+def may_be_day_numbers(values: Array) -> bool:
+    """Whether integers all lie where a spreadsheet's dates from 2010 to 2035 do."""
+    return bool(len(values) >= 10 and values[0] >= 40_179 and values[-1] <= 49_674)
 
 
 def known_order(levels: list[str]) -> list[str] | None:

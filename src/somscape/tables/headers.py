@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from statistics import median
 from typing import NamedTuple
 
@@ -15,13 +15,13 @@ _VALUE = re.compile(
 )
 _TOTAL = re.compile(r"(?:grand )?totals?|sum|celkem|итого|всего|summe|gesamt|totale?", re.IGNORECASE)
 _NOTE = re.compile(
-    r"[#*©]|(?:source|note|generated|exported|printed|page)s?\b|\(?[0-9,]+ (?:rows|records)", re.I
+    r"[#*©]|```|(?:source|note|generated|exported|printed|page)s?\b|\(?[0-9,]+ (?:rows|records)", re.I
 )
 _YEAR = re.compile(r"(?:19|20)[0-9]{2}")
 
 
 class Top(NamedTuple):
-    """Where a table begins. `sure` says that the header stands over numbers, or was known beforehand."""
+    """Where a table begins. `sure` says that the header cannot be an odd row of data."""
 
     header: int | None
     first: int
@@ -66,7 +66,8 @@ def find_top(rows: Sequence[Row], known: frozenset[str] = frozenset()) -> Top:
     if not named:
         return Top(None, first, False)
     header = _fullest(rows, named, margin=1.0)
-    return Top(header, _after_units(rows, header, values), True)
+    sure = sum(rows[header][place] not in NO_NUMBER_MARKERS for place in values) > 1 or header > 0
+    return Top(header, _after_units(rows, header, values), sure)
 
 
 def value_columns(rows: Sequence[Row]) -> list[int]:
@@ -83,25 +84,16 @@ def value_columns(rows: Sequence[Row]) -> list[int]:
 
 def count_footers(tail: Sequence[Row], body: Sequence[Row]) -> int:
     """How many of the last rows are empty, totals or notes, given some rows of the table's `body`."""
-    width, values = median(map(fill, body)), value_columns(body)
-    kept = len(tail)
-    for place in reversed(range(len(tail))):
-        row = tail[place]
+    width, values = max(map(fill, body)), value_columns(body)
+    usual_words = median(len(row[0].split()) for row in body)
+
+    def is_footer(row: Row) -> bool:
         if not any(row):
-            kept = place
-        elif width < 2 or (_is_value(row[0]) and not _NOTE.match(row[0])):
-            break
-        elif _is_total(row, body, values) or (
-            _is_narrow(row, width) and (0 in values or _NOTE.match(row[0]))
-        ):
-            if kept != place + 1:
-                break
-            kept = place
-        elif not _is_narrow(row, width):
-            break
-        elif kept == place + 1 and len(row[0].split()) > 2 + max(len(other[0].split()) for other in body):
-            kept = place
-    return len(tail) - kept
+            return True
+        out_of_place = 0 in values or _NOTE.match(row[0]) or len(row[0].split()) > 2 * usual_words + 1
+        return width > 1 and (_is_total(row, body, values) or bool(_is_narrow(row, width) and out_of_place))
+
+    return sum(1 for _ in takewhile(is_footer, reversed(tail)))
 
 
 def _is_value(cell: str) -> bool:
@@ -113,7 +105,7 @@ def _is_word(cell: str) -> bool:
 
 
 def _is_narrow(row: Row, width: float) -> bool:
-    return _is_word(row[0]) and fill(row) <= max(1, width / 3) and not any(map(_is_value, row))
+    return _is_word(row[0]) and (fill(row) == 1 or (fill(row) <= width / 3 and row[0].endswith(":")))
 
 
 def _is_total(row: Row, body: Sequence[Row], values: list[int]) -> bool:
@@ -168,12 +160,18 @@ def _fullest(rows: Sequence[Row], places: Sequence[int], margin: float) -> int:
 def _after_units(rows: Sequence[Row], header: int, values: list[int]) -> int:
     """The first row below the header that is no row of units or rules."""
     first = header + 1
-    while first < min(header + 4, len(rows) - 1):
-        cells = [rows[first][place] for place in values if rows[first][place]]
-        words = set(filter(_is_word, cells))
-        ruled = any(rows[first]) and all(re.fullmatch("[-=:+ ]{3,}|", cell) for cell in rows[first])
-        units = len(words) >= 2 and not any(map(_is_value, cells))
-        if not (ruled or units):
-            break
+    while first < min(header + 4, len(rows) - 1) and (
+        _is_rule(rows[first]) or _is_units(rows[first], values)
+    ):
         first += 1
     return first
+
+
+def _is_rule(row: Row) -> bool:
+    return all(re.fullmatch("[-=:+ ]*", cell) for cell in row)
+
+
+def _is_units(row: Row, values: list[int]) -> bool:
+    words = [row[place] for place in values if _is_word(row[place])]
+    alone = sum(map(_is_word, row)) == len(words) and len(row) > 1
+    return not any(map(_is_value, row)) and len(set(words)) >= (1 if alone else 2)

@@ -15,6 +15,7 @@ from somscape.tables.tallies import LabelTally, Probe, ValueTally
 from somscape.tables.wording import count, number_text, quote, some
 
 _SECONDS_A_DAY = 86_400
+_AS_NUMBER = "--numeric undoes that"
 
 
 @dataclass
@@ -84,17 +85,17 @@ class Typer:
             return replace(column, role="ignore")
         if not probe.kind and (too_many or _identifies(probe.name, levels.counts)):
             kind = "text" if guesses.is_prose(levels.names) else "identifier"
-            why = _joined("too many different values", probe.remark)
-            return replace(column, kind=kind, role="ignore", why=why + _remedy(probe, too_many))
+            why = "too many different values" + (f", with {probe.remark}" if probe.remark else "")
+            remedy = "" if too_many else "; --categorical undoes that"
+            return replace(column, kind=kind, role="ignore", why=why + remedy)
         if levels.merged:
             self.notes.append(f"{probe.name}: read {some(levels.merged)} in any letter case as one value.")
-        column.why = probe.remark and probe.remark + "; --numeric reads it as a number"
+        column.why = probe.remark and f"{probe.remark}; {_AS_NUMBER}"
         return _in_order(column, levels.names, probe.kind, order)
 
     def _from_values(self, probe: Probe, tally: ValueTally) -> Column:
-        column = Column(
-            probe.name, "number", tally.spelling, why=probe.remark, missing_codes=probe.missing_codes or []
-        )
+        column = Column(probe.name, "number", tally.spelling, why=probe.remark)
+        column.missing_codes = probe.missing_codes or []
         if not tally.filled:
             return column
         if tally.spelling in DATES:
@@ -103,19 +104,7 @@ class Typer:
             return replace(column, role="describe", why="a time of day, in hours")
         if probe.missing_codes is None and self.guess_codes:
             column.missing_codes = self._guess_missing_codes(probe.name, tally)
-        real = ~np.isin(tally.values, _code_values(column))
-        values, counts = tally.values[real], tally.counts[real]
-        if len(values) and guesses.tells_when_or_where(probe.name, values, tally.whole):
-            return replace(column, role="describe", why="a time or a place; list it in --columns to use it")
-        if probe.kind is None and guesses.is_serial(probe.name, tally):
-            why = "serial numbers; --numeric reads it as a number"
-            return replace(column, kind="identifier", role="ignore", why=why)
-        if probe.kind is None and tally.whole and (why_code := guesses.is_code(probe.name, values, counts)):
-            levels = [number_text(value) for value in values]
-            return replace(
-                column, kind="category", levels=levels, why=f"{why_code}; --numeric reads it as a number"
-            )
-        return column
+        return _kind_of_number(column, tally, declared=probe.kind is not None)
 
     def _guess_missing_codes(self, name: str, tally: ValueTally) -> list[str]:
         codes = guesses.far_codes(tally.values, tally.counts)
@@ -183,18 +172,28 @@ def with_labels(column: Column, label: str | None, code_labels: dict[object, str
     return replace(column, label=label or column.name, level_labels=labels)
 
 
+def _kind_of_number(column: Column, tally: ValueTally, declared: bool) -> Column:
+    real = ~np.isin(tally.values, _code_values(column))
+    values, counts = tally.values[real], tally.counts[real]
+    if len(values) and guesses.tells_when_or_where(column.name, values, tally.whole):
+        return replace(column, role="describe", why="a time or a place; --columns can use it")
+    if declared or not len(values) or not tally.whole:
+        return column
+    if guesses.is_serial(column.name, tally):
+        return replace(column, kind="identifier", role="ignore", why=f"serial numbers; {_AS_NUMBER}")
+    if why := guesses.is_code(column.name, values, counts):
+        return replace(
+            column, kind="category", levels=list(map(number_text, values)), why=f"{why}; {_AS_NUMBER}"
+        )
+    if guesses.may_be_day_numbers(values):
+        return replace(
+            column, why='perhaps a spreadsheet\'s day numbers; kind = "date" in the settings reads them'
+        )
+    return column
+
+
 def _identifies(name: str, counts: Array) -> bool:
     return guesses.names_rows(counts) or (guesses.named_as_identifier(name) and counts.max(initial=0) == 1)
-
-
-def _joined(*reasons: str) -> str:
-    return ", with ".join(filter(None, reasons))
-
-
-def _remedy(probe: Probe, too_many: bool) -> str:
-    if probe.remark:
-        return "; --numeric reads it as a number"
-    return "" if too_many else "; --categorical reads it as a category"
 
 
 def _in_order(

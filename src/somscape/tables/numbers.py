@@ -6,6 +6,7 @@ _UNIT = (
     r"(?:[A-Z]{0,2}\p{Sc}|%|USD|EUR|GBP|CHF|CZK|PLN|RUB|JPY|CNY|INR|SEK|NOK|DKK|CAD|AUD|Kč|zł|kr|Ft|руб|Rs)"
 )
 _MINUS = "-−–"
+_OTHER_FORMS = dict(zip("−０１２３４５６７８９．", "-0123456789.", strict=True))
 _DIGITS = r"(?:[1-9][0-9]{0,2}(?:[,\s'’][0-9]{3})+|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}|[0-9]*)(?:\.[0-9]*)?"
 _AMOUNT = rf"(?:{_UNIT}\s?)?[{_MINUS}+]?{_DIGITS}(?:\s?{_UNIT})?"
 # Accounts write a debt in brackets, or with the sign last.
@@ -17,7 +18,7 @@ def parse_point(cells: pl.Series) -> pl.Series:
     values = cells.cast(pl.Float64, strict=False)
     if values.null_count() == cells.null_count():
         return values
-    cell = pl.first().str.strip_chars().str.strip_prefix("'").str.replace("−", "-", literal=True)
+    cell = pl.first().str.strip_chars().str.strip_prefix("'").str.replace_many(_OTHER_FORMS)
     left = (values.is_null() & cells.is_not_null()).arg_true()
     stripped = cells.gather(left).to_frame().select(cell).to_series()
     plain = stripped.cast(pl.Float64, strict=False)

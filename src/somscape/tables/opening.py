@@ -184,7 +184,7 @@ def _renamed_like(cells: Cells, like: Reading) -> Cells:
             )
     if absent := [name for name in needed if name not in found]:
         raise ValueError(f"{cells.title} lacks columns that the model needs: {some(absent, 8)}.")
-    return cells.renamed({theirs: ours for ours, theirs in found.items() if ours != theirs})
+    return cells.renamed({theirs: ours for ours, theirs in found.items()})
 
 
 def _refuse_infinite(probes: list[Probe]) -> None:

@@ -15,6 +15,10 @@ class Roles(NamedTuple):
     describe: list[str]
     ignore: list[str]
 
+    def by_column(self) -> dict[str, str]:
+        """The role of each column."""
+        return {name: role for role, names in zip(ROLES, self, strict=True) for name in names}
+
 
 def choose_roles(table: Table, settings: Settings | None = None) -> Roles:
     """Give each column the role that the settings name, or else its default.

@@ -2,7 +2,6 @@
 
 import os
 import tomllib
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +41,8 @@ _MAX_LISTED_CODES = 60
 _PREFACE = """\
 # Edit this file and run the command again with --settings and its path. What you delete is worked out afresh.
 #
+# A first line such as only = ["age", "income"] forms the segments from just those columns.
+#
 # Each [columns.NAME] section takes:
 #   kind     "number", "category", "ordered", "date", "identifier" or "text"
 #   use      "form" the segments, only "describe" them, or "ignore"
@@ -64,9 +65,10 @@ def read_settings(path: str | os.PathLike[str]) -> Settings:
 
 
 def _settings(document: dict[str, Any]) -> Settings:
-    _check(document, _SECTIONS, "At the top")
+    _check(document, _SECTIONS | {"only": list}, "At the top")
     fields = dict(_check(document.get("file", {}), _FILE_KEYS, "In [file]"))
     fields["missing"] = {EVERY_COLUMN: fields["missing"]} if "missing" in fields else {}
+    fields["columns"] = document.get("only")
     columns = document.get("columns", {})
     for name, section in _check(columns, dict.fromkeys(columns, dict), "In [columns]").items():
         _check(section, {key: types for key, (types, _) in _COLUMN_KEYS.items()}, f"In column {quote(name)}")
@@ -98,19 +100,25 @@ def _segment_names(section: dict[str, Any]) -> dict[int, str]:
 
 def settings_text(settings: Settings, table: Table) -> str:
     """The settings as TOML, with a section for each column that shows what was decided."""
-    roles = {name: role for role, names in choose_roles(table, settings)._asdict().items() for name in names}
+    uses = {name: settings.use_of(name) for name in table.names}
+    if not settings.prepare:
+        uses |= choose_roles(table, settings).by_column()
+    # Preparation makes columns that the file does not have.
+    made = [name for name in dict.fromkeys(settings.named_columns()) if name not in uses]
     file = {key: getattr(settings, key) for key in _FILE_KEYS} | {
         "missing": settings.missing.get(EVERY_COLUMN)
     }
+    only = _line("only", list(settings.columns)) if settings.prepare and settings.columns else ""
     parts = [
-        _PREFACE,
+        _PREFACE + only,
         _section("file", file, "# Also: " + ", ".join(key for key, value in file.items() if value is None)),
         _section("map", settings.map, ""),
         _section("prepare", settings.prepare, '# missing = "mean"'),
         _section(
             "segment_names", {str(k): name for k, name in settings.segment_names.items()}, '# 0 = "A name"'
         ),
-        *("".join(_column_lines(column, roles[column.name], settings)) for column in table.columns),
+        *(_column_section(column, uses[column.name], settings) for column in table.columns),
+        *(_column_text(name, "made in preparation", _given(name, settings)) for name in made),
     ]
     return "\n".join(parts)
 
@@ -120,28 +128,33 @@ def _section(name: str, values: dict[str, Any], hint: str) -> str:
     return tomlkit.dumps({name: given}) if given else f"[{name}]\n{hint}".strip() + "\n"
 
 
-def _column_lines(column: Column, role: str, settings: Settings) -> Iterator[str]:
-    name = column.name
-    yield f"[columns.{tomlkit.key(name).as_string()}]  # {_summary(column)}\n"
+def _given(name: str, settings: Settings) -> dict[str, Any]:
+    """What the user has said of a column, by key."""
+    given = {key: getattr(settings, field).get(name) for key, (_, field) in _COLUMN_KEYS.items()}
+    return given | {"use": settings.use_of(name)}
+
+
+def _column_section(column: Column, use: str | None, settings: Settings) -> str:
+    keys = _given(column.name, settings)
     if column.kind != "empty":
-        yield _line("kind", column.kind)
-        yield _line("use", role)
-    yield (
-        _line("label", settings.labels.get(name) or name)
-        if column.has_values or name in settings.labels
-        else ""
-    )
-    if name in settings.weights:
-        yield _line("weight", settings.weights[name])
-    if name in settings.missing or (column.missing_codes and EVERY_COLUMN not in settings.missing):
-        yield _line("missing", [str(code) for code in settings.missing.get(name, column.missing_codes)])
+        keys |= {"kind": column.kind, "use": use}
+    if column.has_values:
+        keys["label"] = column.label
+    if column.missing_codes and keys["missing"] is None and EVERY_COLUMN not in settings.missing:
+        keys["missing"] = column.missing_codes
     if column.kind == "ordered":
-        yield _line("order", column.levels)
-    codes = {str(code): label for code, label in settings.codes.get(name, {}).items()}
+        keys["order"] = column.levels
     if column.has_levels and column.numeric_levels and len(column.levels) <= _MAX_LISTED_CODES:
-        pairs = zip(column.levels, column.level_labels, strict=True)
-        codes = {level: "" for level, label in pairs if label == level} | codes
-    yield from (_line(f"codes.{tomlkit.key(code).as_string()}", label) for code, label in codes.items())
+        unlabelled = (a for a, b in zip(column.levels, column.level_labels, strict=True) if a == b)
+        keys["codes"] = dict.fromkeys(unlabelled, "") | {str(k): v for k, v in (keys["codes"] or {}).items()}
+    return _column_text(column.name, _summary(column), keys)
+
+
+def _column_text(name: str, comment: str, keys: dict[str, Any]) -> str:
+    codes = keys.pop("codes") or {}
+    lines = [_line(key, value) for key, value in keys.items() if value is not None]
+    lines += [_line(f"codes.{tomlkit.key(str(code)).as_string()}", label) for code, label in codes.items()]
+    return f"[columns.{tomlkit.key(name).as_string()}]  # {comment}\n" + "".join(lines)
 
 
 def _line(key: str, value: Any) -> str:

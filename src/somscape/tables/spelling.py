@@ -14,10 +14,11 @@ PARSERS: dict[str, Callable[[pl.Series], pl.Series]] = {
     "year-first": partial(dates.parse_dates, order="year-first"),
     "day-first": partial(dates.parse_dates, order="day-first"),
     "month-first": partial(dates.parse_dates, order="month-first"),
+    "serial": dates.parse_serials,
     "time": dates.parse_times,
 }
 NUMBERS = ("point", "comma", "either")
-DATES = ("year-first", "day-first", "month-first")
+DATES = ("year-first", "day-first", "month-first", "serial")
 RIVALS = {"point": "comma", "comma": "point", "day-first": "month-first", "month-first": "day-first"}
 
 # "None" is not here: in a category it is a real value.
@@ -62,11 +63,14 @@ def readable(cells: pl.Series, spelling: str) -> int:
 
 def guess_spelling(cells: pl.Series, choices: tuple[str, ...]) -> str | None:
     """The first of `choices` that reads the most of a sample, if it reads at least half of the different cells."""
-    if cells.dtype != pl.String:
-        own = "time" if cells.dtype == pl.Time else "year-first" if cells.dtype.is_temporal() else "point"
-        return own if own in choices else None
+    if not choices:
+        return None
+    if cells.dtype.is_temporal():
+        return "time" if cells.dtype == pl.Time else "year-first"
+    if cells.dtype.is_numeric() and choices[0] in NUMBERS:
+        return "point"
     filled = cells.drop_nulls()
-    sample = filled.gather_every(1 + len(filled) // _SAMPLE_CELLS).to_list()
+    sample = filled.gather_every(1 + len(filled) // _SAMPLE_CELLS).cast(pl.String).to_list()
     distinct = [cell for cell in dict.fromkeys(sample) if cell.strip() not in NO_NUMBER_MARKERS]
     best, most = None, (len(distinct) - 1) // 2
     if sum(any(map(str.isdigit, cell[:40])) for cell in distinct) <= max(most, 0):

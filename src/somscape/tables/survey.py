@@ -12,6 +12,7 @@ import polars as pl
 from somscape.tables.ambiguity import Referee, give_up
 from somscape.tables.cells import Cells
 from somscape.tables.columns import Reading
+from somscape.tables.guesses import named_as_date
 from somscape.tables.settings import Settings
 from somscape.tables.spelling import DATES, NUMBERS, guess_spelling, parse, readable
 from somscape.tables.store import Store
@@ -36,7 +37,7 @@ class Survey:
             raise ValueError(f"{self.cells.title} has no rows.")
         for revise in (
             self._better_spelling,
-            Referee(self.probes, self.cells.layout, self.settings, self.like).settle,
+            Referee(self.probes, self.cells, self.settings, self.like).settle,
         ):
             pending = self.probes
             while pending := [probe for probe in pending if self._restart(probe, revise(probe))]:
@@ -72,10 +73,12 @@ class Survey:
         return True
 
     def _choices(self, probe: Probe) -> tuple[str, ...]:
-        numbers = (self.settings.decimal,) if self.settings.decimal else NUMBERS
-        dates = (self.settings.dates,) if self.settings.dates else DATES
-        by_kind = {None: (*numbers, *dates, "time"), "number": (*numbers, "time"), "date": dates}
-        return by_kind.get(probe.kind, ()) + (("year-first",) if probe.kind in (None, "date") else ())
+        numbers: tuple[str, ...] = (self.settings.decimal,) if self.settings.decimal else NUMBERS
+        if probe.name in self.cells.pointed:
+            numbers = ("point", "either")
+        dates = (self.settings.dates,) if self.settings.dates else ("year-first", "day-first", "month-first")
+        by_kind = {None: (*numbers, *dates, "time"), "number": (*numbers, "time"), "date": (*dates, "serial")}
+        return by_kind.get(probe.kind, ())
 
     def _fallback(self, probe: Probe) -> str:
         return self._choices(probe)[0] if probe.kind in ("number", "date") else "label"
@@ -92,13 +95,21 @@ class Survey:
             probe.remark = f"codes such as {quote(tally.code)}"
             return "label"
         if not tally.n_strays:
-            return None
+            return self._date_in_numbers(probe, tally)
         if other := self._spelling_of_strays(probe, tally):
             return other
         if probe.kind is None and _has_too_many_strays(tally):
             probe.remark = _stray_remark(tally)
             return "label"
         return None
+
+    def _date_in_numbers(self, probe: Probe, tally: ValueTally) -> str | None:
+        """The spelling of a column that is named as a date and holds 20240131 or a spreadsheet's 45322."""
+        if probe.kind or tally.spelling not in NUMBERS or not tally.filled or not named_as_date(probe.name):
+            return None
+        numbers = pl.Series(tally.values)
+        untried = (spelling for spelling in ("year-first", "serial") if spelling not in probe.tried)
+        return next((spelling for spelling in untried if readable(numbers, spelling) == len(numbers)), None)
 
     def _spelling_of_strays(self, probe: Probe, tally: ValueTally) -> str | None:
         strays = pl.Series(list(tally.strays))

@@ -138,11 +138,8 @@ class Table:
     def to_frame(self) -> pl.DataFrame:
         """The table as a polars frame in memory, with nulls for missing values. See `read_table`."""
         plain = [column.name for column in self.columns if not column.has_values]
-        typed = (
-            pl.concat((b.select(map(b.get_column, plain)) for _, b in self.batches()), how="vertical_relaxed")
-            if plain
-            else pl.DataFrame()
-        )
+        parts = [batch[plain] for _, batch in self.batches()] if plain else [pl.DataFrame()]
+        typed = pl.concat(parts, how="vertical_relaxed")
         return pl.DataFrame(
             [self._series(c) if c.has_values else _cleaned(typed.get_column(c.name), c) for c in self.columns]
         )
@@ -156,7 +153,7 @@ class Table:
             moments = (series * 1e6).round().cast(pl.Int64).cast(pl.Datetime("us"))
             return moments.cast(pl.Date) if column.whole else moments
         if column.spelling == "time":
-            return (series % 24 * 3.6e9).round().cast(pl.Int64).__mul__(1000).cast(pl.Time)
+            return ((series % 24 * 3.6e9).round().cast(pl.Int64) * 1000).cast(pl.Time)
         exact = column.whole and max(-(column.low or 0), column.high or 0) < 2**53
         return series.cast(pl.Int64) if exact else series
 

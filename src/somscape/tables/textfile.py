@@ -1,6 +1,7 @@
 """From bytes to text."""
 
 import codecs
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -113,7 +114,10 @@ class TextFile:
         """About the first `HEAD_CHARS` characters."""
         with self.open() as text:
             head = text.read(HEAD_CHARS) + text.readline(limits.MAX_LINE_CHARS) + text.readline(2**20)
-        if "\0" in head.rstrip("\0"):
+        if (
+            len(re.findall("\0+", head)) > len(head) / 8
+            or len(re.findall("[\1-\10\16-\31]", head)) > len(head) / 100
+        ):
             raise _no_table(self.title)
         return head
 
@@ -126,11 +130,10 @@ def _telling_bytes(path: Path) -> bytes:
     """The sample from which to tell a file's encoding: its first lines that are not plain ASCII."""
     with path.open("rb") as file:
         first = block = file.read(_SAMPLE_BYTES)
-        if b"\0" in first:  # Wide characters, which cannot be cut at a line's last byte.
+        if first.startswith((codecs.BOM_LE, codecs.BOM_BE)) or b"\0" in first[:8]:  # UTF-16 or UTF-32
             return first
         while block and block.isascii():
             block = file.read(_SAMPLE_BYTES)
         block += file.readline(limits.MAX_LINE_CHARS)
-    return (
-        b"\n".join(islice((line for line in block.splitlines() if not line.isascii()), 2_000)) or first[:1000]
-    )
+    lines = (line for line in block.replace(b"\0", b"").splitlines() if not line.isascii())
+    return b"\n".join(islice(lines, 2_000))

@@ -18,6 +18,8 @@ from somscape.tables.columns import Layout
 from somscape.tables.frames import array_cells, declared_categories
 from somscape.tables.textfile import TextFile
 
+_NO_RECORD = re.compile(r"^(?:#|//|```).*", re.MULTILINE)
+
 
 @contextmanager
 def _unless_damaged(title: str, format_name: str) -> Iterator[None]:
@@ -102,7 +104,7 @@ def som_pak_cells(file: TextFile) -> Cells:
 
 def is_json(head: str) -> bool:
     """Whether text begins as JSON Lines, or as a JSON list of objects."""
-    start = "".join(head[:1000].split())
+    start = "".join(_NO_RECORD.sub("", head)[:1000].split())
     return start.startswith(('{"', '[{"')) and '":' in start
 
 
@@ -128,7 +130,7 @@ def _records(file: TextFile) -> Iterator[dict[str, str | None]]:
     whole = file.head().lstrip().startswith("[")
     with file.open() as text:
         for number, line in enumerate([text.read()] if whole else file.lines(text), 1):
-            if line.strip():
+            if line.strip() and not _NO_RECORD.match(line):
                 with _unless_damaged(
                     file.title if whole else f"Line {number:,} of {file.title}", "JSON records"
                 ):

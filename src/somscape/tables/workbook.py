@@ -2,18 +2,20 @@
 
 import datetime
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 import python_calamine as calamine
 
 from somscape.tables import limits
-from somscape.tables.body import Body, choose_region
-from somscape.tables.cells import Cells, joined
+from somscape.tables.body import Body
+from somscape.tables.cells import Cells, belong_together, joined
 from somscape.tables.columns import Layout, Reading
 from somscape.tables.grid import Grid
+from somscape.tables.regions import choose_region
 from somscape.tables.settings import Settings
-from somscape.tables.wording import count, quote, some, unknown
+from somscape.tables.wording import quote, some, unknown
 
 # A table or sheet with this share of all the cells is plainly the main one.
 _MAIN_SHARE = 0.75
@@ -22,6 +24,7 @@ _MAIN_SHARE = 0.75
 class _Sheet(NamedTuple):
     name: str
     grid: Grid
+    fractions: set[int]  # The places of the columns that hold true numbers with decimals.
 
 
 def workbook_cells(path: Path, title: str, settings: Settings, like: Reading | None) -> Cells:
@@ -29,45 +32,49 @@ def workbook_cells(path: Path, title: str, settings: Settings, like: Reading | N
     sheets = [sheet for sheet in _read_sheets(path, title, settings.sheet) if sheet.grid.filled.any()]
     if not sheets:
         raise ValueError(f"{title if settings.sheet is None else 'Sheet ' + quote(settings.sheet)} is empty.")
-    if len(sheets) == 1:
-        return _sheet_cells(sheets[0], title, settings, like)
     earlier = [sheet for sheet in sheets if like and sheet.name == like.layout.sheet]
-    main = earlier or _main_sheets(sheets, title, like)
-    cells = joined([_sheet_cells(sheet, title, settings, like) for sheet in main], title)
-    names = some([sheet.name for sheet in main], 6)
-    cells.notes.insert(0, f"Read {names} of {len(sheets)} sheets as the table; --sheet chooses one.")
-    cells.layout.sheet = main[0].name if len(main) == 1 else None
+    main = sheets if len(sheets) == 1 else earlier or _main_sheets(sheets, title, like)
+    parts = [_sheet_cells(sheet, f"Sheet {quote(sheet.name)}", settings, like) for sheet in main]
+    cells = joined(parts, title) if len(parts) > 1 else replace(parts[0], title=title)
+    if len(sheets) > 1:
+        names = some([sheet.name for sheet in main], 6)
+        cells.notes.insert(0, f"Of {len(sheets)} sheets, read {names} as the table; --sheet chooses one.")
     return cells
 
 
 def _main_sheets(sheets: list[_Sheet], title: str, like: Reading | None) -> list[_Sheet]:
-    groups: dict[object, list[_Sheet]] = {}
-    for sheet in sheets:
-        region, regions = choose_region(sheet.grid, title, Settings(), like)
-        stackable = region.header is not None and len(regions) == 1
-        names = frozenset(filter(None, sheet.grid.frame.row(region.header or 0)))
-        groups.setdefault(names if stackable else sheet.name, []).append(sheet)
-    sizes = {key: sum(int(sheet.grid.filled.sum()) for sheet in group) for key, group in groups.items()}
+    """The largest sheet, and those that go on with its table."""
+    sizes = {sheet.name: int(sheet.grid.filled.sum()) for sheet in sheets}
+    names = {sheet.name: _column_names(sheet, title, like) for sheet in sheets}
     largest = max(sizes, key=sizes.__getitem__)
-    if sizes[largest] < _MAIN_SHARE * sum(sizes.values()):
-        names_ = some([sheet.name for sheet in sheets], 20)
-        raise ValueError(f"{title} has tables on {len(sheets)} sheets. Choose one with --sheet: {names_}.")
-    return groups[largest]
+    main = [s for s in sheets if s.name == largest or belong_together(names[s.name], names[largest])]
+    if sum(sizes[sheet.name] for sheet in main) < _MAIN_SHARE * sum(sizes.values()):
+        raise ValueError(
+            f"{title} has tables on {len(sheets)} sheets. Choose one with --sheet: {some(sizes, 20)}."
+        )
+    return main
+
+
+def _column_names(sheet: _Sheet, title: str, like: Reading | None) -> list[str]:
+    """The header of a sheet that holds one table."""
+    region, regions = choose_region(sheet.grid, title, Settings(), like)
+    if region.header is None or len(regions) > 1:
+        return []
+    return [name for name in sheet.grid.frame.row(region.header) if name]
 
 
 def _sheet_cells(sheet: _Sheet, title: str, settings: Settings, like: Reading | None) -> Cells:
     region, regions = choose_region(sheet.grid, title, settings, like)
-    tables = {number: r for number, r in enumerate(regions, 1) if r.width > 1}
-    several = settings.table is None and len(tables) > 1
-    if several and region.size < _MAIN_SHARE * sum(r.size for r in regions):
-        choices = ", ".join(f"{number} ({r})" for number, r in tables.items())
-        raise ValueError(
-            f"Sheet {quote(sheet.name)} of {title} has {count(len(tables), 'table')}. Choose one with --table: {choices}."
-        )
-    cells = Body(title, sheet.grid, region).cells(Layout("workbook", sheet=sheet.name))
+    several = settings.table is None and len(regions) > 1
+    if several and region.size < _MAIN_SHARE * sum(other.size for other in regions):
+        choices = ", ".join(f"{number} ({other})" for number, other in enumerate(regions, 1))
+        raise ValueError(f"{title} has {len(regions)} tables. Choose one with --table: {choices}.")
+    body = Body(title, sheet.grid, region)
+    cells = body.cells(Layout("workbook", sheet=sheet.name))
+    cells.pointed = body.names_at(sheet.fractions)
     if several:
         cells.notes.insert(
-            0, f"Read the largest of {len(tables)} tables, in {region}; --table chooses another."
+            0, f"Read the largest of {len(regions)} tables, in {region}; --table chooses another."
         )
     return cells
 
@@ -81,10 +88,7 @@ def _read_sheets(path: Path, title: str, wanted: str | None) -> list[_Sheet]:
             calamine.CalamineWorkbook.from_filelike(file) as book,
         ):
             names = [_sheet_named(wanted, book.sheet_names)] if wanted is not None else _visible(book)
-            return [
-                _Sheet(name, _grid(book.get_sheet_by_name(name, load_merged_cells=False), title))
-                for name in names
-            ]
+            return [_sheet(book.get_sheet_by_name(name, load_merged_cells=False), title) for name in names]
     except (calamine.CalamineError, zipfile.BadZipFile) as error:
         raise ValueError(f"{title} is damaged, locked or not a workbook ({error}).") from error
 
@@ -108,12 +112,16 @@ def _sheet_named(wanted: str | int, names: list[str]) -> str:
     return choices[str(wanted).casefold()]
 
 
-def _grid(sheet: calamine.CalamineSheet, title: str) -> Grid:
-    if sheet.start is None:
-        return Grid.of_rows([], title)
-    limits.check_area(sheet.start[0] + sheet.height, sheet.width, title)
-    rows = [[cell if type(cell) is str else _typed(cell) for cell in row] for row in sheet.to_python()]
-    return Grid.of_rows([[]] * sheet.start[0] + rows, title)
+def _sheet(sheet: calamine.CalamineSheet, title: str) -> _Sheet:
+    above = sheet.start[0] if sheet.start else 0
+    limits.check_area(above + sheet.height, sheet.width, title)
+    rows = sheet.to_python()
+    columns = enumerate(zip(*rows, strict=True))
+    fractions = {place for place, cells in columns if any(type(cell) is float and cell % 1 for cell in cells)}
+    typed = ([cell if type(cell) is str else _typed(cell) for cell in row] for row in rows)
+    return _Sheet(
+        sheet.name, Grid.of_rows([[]] * above + [row if any(row) else [] for row in typed], title), fractions
+    )
 
 
 def _typed(cell: object) -> str:

@@ -1,0 +1,129 @@
+"""The whole `somscape map` on a large mixed table: its time and memory, beside `pandas.read_csv`.
+
+python benchmarks/table_job.py make FOLDER/rows.csv --rows 1000000      # or rows.parquet
+python benchmarks/table_job.py speed FOLDER/rows.csv
+python benchmarks/table_job.py capped FOLDER/rows.parquet --gigabytes 2
+"""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import psutil
+import pyarrow.parquet
+from timing import show
+
+CHUNK_ROWS = 250_000
+GROUPS = 6
+LIBRARIES = "import polars, numba, sklearn.cluster, sklearn.tree, scipy.sparse.linalg, jinja2, typer"
+
+
+def chunk(start, n):
+    """Rows of 30 columns in six groups: 16 numbers, 11 categories, a date, a key, and 100,000 names."""
+    shape, rng = np.random.default_rng(0), np.random.default_rng(start + 1)
+    group = rng.integers(GROUPS, size=n)
+    columns = {"order_id": start + np.arange(n)}
+    for i in range(16):
+        x = shape.normal(size=GROUPS)[group] + rng.normal(size=n)
+        x = [(50 + 10 * x).round(2), np.exp(3 + x).round(2), (20 + 4 * x).round().astype(int), x.round(4)][
+            i % 4
+        ]
+        columns[f"measure_{i}"] = pl.Series(x).set(pl.Series(rng.random(n) < 0.02 * (i % 5 == 0)), None)
+    for i, levels in enumerate([2, 2, 3, 3, 4, 5, 6, 8, 10, 12, 20]):
+        code = np.where(
+            rng.random(n) < 0.6, shape.integers(levels, size=GROUPS)[group], rng.integers(levels, size=n)
+        )
+        columns[f"trait_{i}"] = pl.Series([f"kind {level}" for level in range(levels)]).gather(code)
+    columns["day"] = np.datetime64("2020-01-01") + rng.integers(1500, size=n)
+    columns["customer"] = "C" + pl.Series(rng.integers(100_000, size=n)).cast(pl.String)
+    return pl.DataFrame(columns)
+
+
+def make(path, rows):
+    chunks = (chunk(start, min(CHUNK_ROWS, rows - start)) for start in range(0, rows, CHUNK_ROWS))
+    if path.suffix == ".parquet":
+        with pyarrow.parquet.ParquetWriter(path, chunk(0, 10).to_arrow().schema) as file:
+            for frame in chunks:
+                file.write_table(frame.to_arrow())
+        return
+    with path.open("wb") as file:
+        for frame in chunks:
+            frame.write_csv(file, include_header=file.tell() == 0)
+
+
+def run(*arguments, cap=float("inf")):
+    """The seconds and peak resident megabytes of a Python process, which is killed if it passes `cap` bytes."""
+    start, peak = time.perf_counter(), 0
+    process = psutil.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL)
+    while process.poll() is None:
+        peak = max(peak, peak_bytes(process))
+        if peak > cap:
+            process.kill()
+            raise SystemExit(f"Passed the cap, at {peak / 1e6:.0f} MB.")
+        time.sleep(0.01)
+    if process.returncode:
+        raise SystemExit(f"{arguments} failed.")
+    return time.perf_counter() - start, peak / 1e6
+
+
+def peak_bytes(process):
+    """Linux keeps the high-water mark, which misses nothing between two looks."""
+    try:
+        status = Path(f"/proc/{process.pid}/status").read_text()
+    except OSError:
+        return process.memory_info().rss
+    return 1024 * int(status.partition("VmHWM:")[2].partition("kB")[0] or 0)
+
+
+def map_job(path, cap=float("inf")):
+    with tempfile.TemporaryDirectory() as folder:
+        return run("-m", "somscape", "map", path, "--out", Path(folder, "out"), cap=cap)
+
+
+def speed(path):
+    size, libraries = path.stat().st_size / 1e6, run("-c", LIBRARIES)[1]
+    jobs = {
+        "pandas.read_csv": lambda: run("-c", "import sys, pandas; pandas.read_csv(sys.argv[1])", path),
+        "somscape inspect": lambda: run("-m", "somscape", "inspect", path),
+        "somscape map": lambda: map_job(path),
+    }
+    results = {name: min(job(), job()) for name, job in jobs.items()}
+    rows = [
+        {
+            "process": name,
+            "seconds": seconds,
+            "times pandas": seconds / results["pandas.read_csv"][0],
+            "peak MB": peak,
+            "beyond our libraries, in files": (peak - libraries) / size,
+        }
+        for name, (seconds, peak) in results.items()
+    ]
+    show(f"{path.name}, {size:.0f} MB; our libraries take {libraries:.0f} MB", rows)
+
+
+def capped(path, gigabytes):
+    scan = pl.scan_parquet if path.suffix == ".parquet" else pl.scan_csv
+    rows = scan(path).select(pl.len()).collect().item()
+    seconds, peak = map_job(path, cap=gigabytes * 1e9)
+    row = {"rows": rows, "seconds": seconds, "microseconds a row": 1e6 * seconds / rows, "peak MB": peak}
+    show(f"{path.name}, {path.stat().st_size / 1e6:.0f} MB, under {gigabytes:g} GB", [row])
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("action", choices=["make", "speed", "capped"])
+    parser.add_argument("file", type=Path)
+    parser.add_argument("--rows", type=int, default=1_000_000)
+    parser.add_argument("--gigabytes", type=float, default=2)
+    options = parser.parse_args()
+    if options.action == "make":
+        make(options.file, options.rows)
+    elif options.action == "speed":
+        speed(options.file)
+    else:
+        capped(options.file, options.gigabytes)
