@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from functools import cached_property
 
 import numpy as np
+import polars as pl
 
 from somscape.arrays import Array
 from somscape.engines import ArraySource, Source
 from somscape.maps import Map
-from somscape.segments.choice import Choice, choose
+from somscape.segments.choice import CATEGORICAL, Choice, choose, is_trivial
 from somscape.segments.distances import Yardstick, farthest_rows, row_distances, unusual_rows
 from somscape.segments.explaining import Explainer
 from somscape.segments.findings import Partition, RowSample, Unusual
@@ -17,7 +18,7 @@ from somscape.segments.histograms import Binned, count_columns
 from somscape.segments.recipe import Recipe
 from somscape.segments.sample import Sample
 from somscape.segments.trust import Trust, put_to_trial
-from somscape.tables import Encoding, Table
+from somscape.tables import Column, Encoding, Table
 
 MOST_OFFERED = 10
 FEW_VALUES = 10
@@ -52,7 +53,7 @@ class Analysis:
         self.table, self.encoding, self.map, self.roles, self.recipe = table, encoding, fitted, roles, recipe
         self.sample = Sample.of(source, fitted, fitted.labels_)
         # Categories make gaps of their own, between any two combinations, so the flow of rows says little.
-        self.is_categorical = encoding.category_share >= 0.5
+        self.is_categorical = encoding.category_share >= CATEGORICAL
         method = Method("kmeans") if recipe.method.name == "auto" and self.is_categorical else recipe.method
         self.grouping = Grouping(fitted, method, fitted.hits_, self.sample.means, self.sample.rows)
         if (recipe.n_segments or 0) > self.grouping.most:
@@ -72,7 +73,10 @@ class Analysis:
     @cached_property
     def choice(self) -> Choice:
         natural = [k for k in self._splits if self._is_natural[k]] if self.is_categorical else self._natural
-        return choose(natural, self._trials[0], self._is_discrete)
+        starts = [span.start for span in self.encoding.spans.values()]
+        centers = {number: self.sample.centers(units) for number, units in self._splits.items()}
+        trivial = [number for number in centers if is_trivial(centers[number], starts, self._is_discrete)]
+        return choose(natural, self._trials[0], trivial, self.encoding.category_share)
 
     @property
     def n_segments(self) -> int:
@@ -117,13 +121,13 @@ class Analysis:
             row for each in self.partitions.values() for segment in each.segments for row in segment.typical
         ]
         index = np.union1d(drawn, np.array([*typical, *(row.index for row in self.unusual)], np.int64))
-        cells = self.table.cells(index)
+        cells = pl.DataFrame([_as_text(self.table, column, index) for column in self.table.columns])
         return RowSample(cells, index, self.map.labels_[index], self.distances[index], np.isin(index, drawn))
 
     @cached_property
-    def _is_discrete(self) -> bool:
+    def _is_discrete(self) -> Array:
         columns = map(self.table.column, self.encoding.names)
-        return any(column.has_levels or 1 < (column.distinct or 0) <= FEW_VALUES for column in columns)
+        return np.array([column.has_levels or 1 < (column.distinct or 0) <= FEW_VALUES for column in columns])
 
     @cached_property
     def _natural(self) -> list[int]:
@@ -134,7 +138,7 @@ class Analysis:
     def _splits(self) -> dict[int, Array]:
         """Each unit's segment, for every number of segments that may be shown or chosen."""
         numbers = {*range(2, min(MOST_OFFERED, self.grouping.most) + 1)} or {1}
-        numbers |= {*(self._natural if self._is_discrete else self._natural[-1:])}
+        numbers |= {*(self._natural if self._is_discrete.any() else self._natural[-1:])}
         numbers |= {self.recipe.n_segments} if self.recipe.n_segments else set()
         return {number: self.grouping.split(number) for number in sorted(numbers)}
 
@@ -145,3 +149,16 @@ class Analysis:
     @cached_property
     def _trials(self) -> tuple[dict[int, Trust], float]:
         return put_to_trial(self.sample, self.encoding.spans.values(), self.grouping.method, self._splits)
+
+
+def _as_text(table: Table, column: Column, index: Array) -> pl.Series:
+    """Some cells, from the typed values: those as typed would take another reading of the file."""
+    if not column.has_values:
+        return pl.repeat(None, len(index), dtype=pl.String, eager=True).alias(column.name)
+    values = table.values(column.name, index)
+    if column.has_levels:
+        return pl.Series(column.name, [*column.levels, None, None], pl.String).gather(values)
+    if column.kind == "date":
+        return pl.Series(column.name, [None if np.isnan(v) else column.show(v) for v in values], pl.String)
+    numbers = pl.Series(column.name, values, nan_to_null=True).round_sig_figs(15 if column.whole else 7)
+    return numbers.cast(pl.String).str.strip_suffix(".0")

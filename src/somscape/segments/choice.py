@@ -1,15 +1,20 @@
 """Choosing the number of segments, and saying whether gaps part them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
+from somscape.arrays import Array
 from somscape.segments.trust import Trust
 
+CATEGORICAL = 0.5  # A table is categorical if categories carry this share of its variance
 READABLE = range(3, 9)
 NEAR_BEST = 0.9
 STEADY = 0.75
 NOISE = 0.01
-LEAST_LEAD = 0.05
+CLEAR_LEAD = 0.05
+ONE_COLUMN = 0.8
 
 
 class Choice(NamedTuple):
@@ -18,22 +23,19 @@ class Choice(NamedTuple):
     number: int
     has_gaps: bool
 
-    def verdict(self, used: int, is_categorical: bool) -> str:
+    def verdict(self, used: int) -> str:
         """One sentence on the gaps, given the number of segments in use."""
         if self.has_gaps:
             other = "" if used == self.number else f"; they are shown as {used}"
             return f"Clear gaps part the rows into {self.number} natural groups{other}."
-        if used == 1:
-            return "No clear gaps found."
-        kinds = (
-            "kinds of rows that shade into each other"
-            if is_categorical
-            else "a division of one continuous cloud"
+        return "No clear gaps found" + (
+            f": these {used} segments shade into each other." if used > 1 else "."
         )
-        return f"No clear gaps found: these {used} segments are {kinds}."
 
 
-def choose(natural: Sequence[int], trust: Mapping[int, Trust], is_discrete: bool) -> Choice:
+def choose(
+    natural: Sequence[int], trust: Mapping[int, Trust], trivial: Collection[int], categories: float
+) -> Choice:
     """Take the largest natural number, or else the smallest steady one that explains nearly as much as any.
 
     Parameters
@@ -42,22 +44,38 @@ def choose(natural: Sequence[int], trust: Mapping[int, Trust], is_discrete: bool
         The numbers of segments that gaps alone part.
     trust : mapping
         The figures for each number that may be chosen.
-    is_discrete : bool
-        Whether some column has few values. Those make gaps of their own, in a shuffled table too, so that
-        only a lead over it counts.
+    trivial : collection of int
+        The numbers for which `is_trivial` holds.
+    categories : float
+        The share of the variance that categories carry.
     """
-    if natural and not is_discrete:
-        return Choice(max(natural), True)
     leads = {k: figures.lead for k, figures in trust.items()}
-    if proven := [k for k in natural if leads[k] >= max(LEAST_LEAD, NEAR_BEST * max(leads.values()))]:
-        return Choice(_smallest_good(proven, leads), True)
-    if leads.get(2, 0) >= max(LEAST_LEAD, *leads.values()):
+    sound = [k for k in leads if k not in trivial]
+    least = _least_lead(max(leads[k] for k in sound or leads), categories)
+    if proven := [k for k in natural if k in sound and leads[k] >= least]:
+        return Choice(max(proven), True)
+    if 2 in sound and leads[2] >= max(CLEAR_LEAD, *leads.values()):
         return Choice(2, False)
-    readable = [k for k in leads if k in READABLE] or [min(leads)]
+    readable = [k for k in sound if k in READABLE] or [k for k in leads if k in READABLE] or [min(leads)]
     enough = min(STEADY, max(trust[k].steadiness for k in readable) - 0.05)
-    return Choice(_smallest_good([k for k in readable if trust[k].steadiness >= enough], leads), False)
+    steady = {k: leads[k] for k in readable if trust[k].steadiness >= enough}
+    good = min(NEAR_BEST * max(steady.values()), max(steady.values()) - NOISE)
+    return Choice(min(k for k, lead in steady.items() if lead >= good), False)
 
 
-def _smallest_good(numbers: Sequence[int], leads: Mapping[int, float]) -> int:
-    best = max(leads[number] for number in numbers)
-    return min(number for number in numbers if leads[number] >= min(NEAR_BEST * best, best - NOISE))
+def _least_lead(best: float, categories: float) -> float:
+    """Among categories a gap may part off one corner and leave most untold, so it must also lead a shuffled table."""
+    if categories >= CATEGORICAL:
+        return max(CLEAR_LEAD, NEAR_BEST * best)
+    return best / 2 if categories > 0 and best > 2 * CLEAR_LEAD else -np.inf
+
+
+def is_trivial(centers: Array, starts: Sequence[int], is_discrete: Array) -> bool:
+    """Whether two of the segments differ in little but one column of few values.
+
+    Such a column makes gaps of its own in any table. `centers` has shape (segments, features), and `starts`
+    gives each column's first feature.
+    """
+    first, second = np.triu_indices(len(centers), 1)
+    by_column = np.add.reduceat((centers[first] - centers[second]) ** 2, starts, axis=1)
+    return bool((by_column * is_discrete > ONE_COLUMN * by_column.sum(axis=1, keepdims=True)).any())

@@ -1,8 +1,7 @@
-"""Conditions on one column: finding the best, and saying it in words and in SQL."""
+"""A condition on one column, in words and in SQL."""
 
 import re
-from collections.abc import Callable, Sequence
-from functools import cache
+from datetime import timedelta
 from typing import NamedTuple
 
 import numpy as np
@@ -10,23 +9,11 @@ import numpy as np
 from somscape.arrays import Array
 from somscape.segments.bins import DAY, show
 from somscape.segments.histograms import Binned
+from somscape.tables.wording import number_text
 
-MOST_LISTED = 4
 NUMBER = re.compile(r"[-+]?[0-9]*\.?[0-9]+(e[-+]?[0-9]+)?")
-VAGUE = {
-    "true",
-    "false",
-    "none",
-    "other",
-    "unknown",
-    "unset",
-    "medium",
-    "high",
-    "good",
-    "normal",
-    "small",
-    "large",
-}
+UNIT = re.compile(r"(?<=\S) \([^()\d]{1,6}\)$")  # As in "length (mm)"
+VAGUE = re.compile("true|false|none|other|unknown|unset|high|medium|good|normal|small|large", re.IGNORECASE)
 
 
 class Condition(NamedTuple):
@@ -44,36 +31,41 @@ class Condition(NamedTuple):
         """Whether it allows several things that are no single range."""
         return bool(self.mask.sum() > 1 and (self.mask[-1] or self.binned.histogram.kind == "category"))
 
+    @property
+    def speaks_for_itself(self) -> bool:
+        """Whether it is one level that means something without the column's name, as "parked vehicle" does."""
+        histogram, first = self.binned.histogram, int(self.mask.argmax())
+        if histogram.edges is not None or self.mask.sum() != 1 or first >= len(histogram.values):
+            return False
+        return sum(map(str.isalpha, histogram.bins[first])) > 3 and not VAGUE.fullmatch(histogram.bins[first])
+
     def text(self) -> str:
-        """The condition in words: "age under 30", "collision = parked vehicle"."""
+        """The condition in words: "age is under 30", "collision = parked vehicle"."""
         histogram = self.binned.histogram
         if self.is_missing or self.mask[:-1].all():
             return f"{histogram.label} is {'missing' if self.is_missing else 'filled'}"
         if histogram.kind != "category":
-            return f"{histogram.label} {self._range_text()}{' or missing' if self.mask[-1] else ''}"
+            words = self._range_text() + (" or missing" if self.mask[-1] else "")
+            return f"{histogram.label} {words if words.startswith('=') else f'is {words}'}"
         names = np.array([*histogram.bins, "missing"])
         others = ~self.mask & histogram.counts.any(axis=0)
         if 0 < others.sum() < self.mask.sum():
-            return f"{histogram.label} is {'neither' if others.sum() > 1 else 'not'} {' nor '.join(names[others])}"
+            negation = "neither" if others.sum() > 1 else "not"
+            return f"{histogram.label} is {negation} {' nor '.join(names[others])}"
         return f"{histogram.label} = {' or '.join(names[self.mask])}"
 
     def phrase(self) -> str:
         """The condition in as few words as make sense in a name: "low age", "parked vehicle"."""
-        histogram, chosen = self.binned.histogram, np.flatnonzero(self.mask)
+        histogram, text = self.binned.histogram, self.text()
         if self.is_missing:
             return f"{histogram.label} missing"
-        first = histogram.bins[chosen[0]]
-        if histogram.kind == "category" or (len(chosen) == 1 and histogram.kind == "ordered"):
-            speaks = len(chosen) == 1 and sum(map(str.isalpha, first)) > 3 and first.lower() not in VAGUE
-            return first if speaks and chosen[0] < len(histogram.values) else self.text()
-        if (
-            histogram.kind == "date"
-            or self.mask[-1]
-            or self.mask[:-1].all()
-            or (len(chosen) == 1 and histogram.values)
-        ):
-            return self.text()
-        return f"{'low' if self.mask[0] else 'high' if self.mask[-2] else 'middling'} {histogram.label}"
+        if self.speaks_for_itself:
+            return histogram.bins[self._ends()[0]]
+        is_range = histogram.kind in ("number", "ordered") and not self.mask[-1] and not self.mask[:-1].all()
+        if not is_range or text.startswith(f"{histogram.label} = "):
+            return text
+        degree = "low" if self.mask[0] else "high" if self.mask[-2] else "middling"
+        return f"{degree} {UNIT.sub('', histogram.label)}"
 
     def sql(self) -> str:
         """The condition in standard SQL. Cells that hold a code for "missing" count as NULL."""
@@ -117,17 +109,17 @@ class Condition(NamedTuple):
         return f"up to {high}" if self.mask[0] else f"{low} or more" if self.mask[-2] else f"{low} to {high}"
 
     def _edge(self, index: int) -> str:
-        edges = self.binned.histogram.edges
+        column, edges = self.binned.column, self.binned.histogram.edges
         assert edges is not None
-        if self.binned.histogram.kind == "date":
-            return (
-                str(np.datetime64(round(edges[index] * DAY), "s")).replace("T", " ").removesuffix(" 00:00:00")
-            )
-        return repr(float(edges[index])).removesuffix(".0")
+        if column.kind == "date":
+            return column.show(edges[index] * DAY)
+        if column.spelling == "time":
+            return str(timedelta(seconds=round(edges[index] * 3600))).zfill(8)
+        return number_text(edges[index])
 
     def _range_sql(self, name: str) -> str:
-        first, last = self._ends()
-        literal = _quoted if self.binned.histogram.kind == "date" else str
+        column, (first, last) = self.binned.column, self._ends()
+        literal = _quoted if column.kind == "date" or column.spelling == "time" else str
         tests = [] if self.mask[0] else [f"{name} >= {literal(self._edge(first))}"]
         tests += [] if self.mask[-2] else [f"{name} < {literal(self._edge(last + 1))}"]
         return " AND ".join(tests) or f"{name} IS NOT NULL"
@@ -143,69 +135,6 @@ class Condition(NamedTuple):
         return (
             f"{name} {'NOT IN' if negate else 'IN'} ({', '.join(items)})" if items else f"{name} IS NOT NULL"
         )
-
-
-class Candidates:
-    """Every short condition on some columns: a range of a number's bins, or a few levels, or all but a few."""
-
-    def __init__(self, columns: Sequence[Binned]) -> None:
-        self.columns = columns
-        self.sizes = np.array([len(binned.histogram.bins) for binned in columns])
-        self.width = int(self.sizes.max()) + 1
-        self._is_category = np.array([binned.histogram.kind == "category" for binned in columns])[:, None]
-        self._start, self._stop = start, stop = _ranges(self.width)
-        size = self.sizes[:, None]
-        range_cost = 0.5 * ((start > 0) & (stop < size)) + ((start < size) & (stop > size))
-        listed = np.minimum(stop - 1, size + 1 - stop)
-        level_cost = np.where((start == 0) & (listed < MOST_LISTED), listed, np.inf)
-        self._cost = np.where(stop <= size + 1, np.where(self._is_category, level_cost, range_cost), np.inf)
-
-    def padded(self, counts: Sequence[Array]) -> Array:
-        """Stack one array for each column, whose first axis is its bins, to shape (columns, width, ...)."""
-        stacked = np.zeros((len(counts), self.width, *counts[0].shape[1:]), counts[0].dtype)
-        for row, column in zip(stacked, counts, strict=True):
-            row[: len(column)] = column
-        return stacked
-
-    def best(
-        self,
-        inside: Array,
-        total: Array,
-        price: Array,
-        merit: Callable[[Array, Array], Array],
-        penalty: float,
-    ) -> tuple[Array, Array]:
-        """For each column, the mask that does best and its merit, less `penalty` for each complication.
-
-        `inside` and `total` count a segment's rows and all rows by bin, with shape (columns, width).
-        `merit` is a function of those two counts under a condition. A level is worth having if more than
-        `price` of its rows are inside.
-        """
-        places = np.arange(self.width)
-        worth = np.where(places <= self.sizes[:, None], inside - price * total, -np.inf)
-        order = np.where(self._is_category, np.argsort(-worth, kind="stable"), places)
-        hits, passed = (self._in_ranges(np.take_along_axis(counts, order, 1)) for counts in (inside, total))
-        merits = merit(hits, passed) - penalty * self._cost
-        chosen, rank = merits.argmax(axis=1)[:, None], order.argsort()
-        return (rank >= self._start[chosen]) & (rank < self._stop[chosen]), merits.max(axis=1)
-
-    def condition(self, index: int, mask: Array) -> Condition:
-        return Condition(self.columns[index], mask[: self.sizes[index] + 1] & self._can_occur(index))
-
-    def _can_occur(self, index: int) -> Array:
-        possible = np.ones(self.sizes[index] + 1, bool)
-        possible[-1] = self.columns[index].histogram.counts[:, -1].any()
-        return possible
-
-    def _in_ranges(self, counts: Array) -> Array:
-        running = np.zeros((len(counts), self.width + 1))
-        np.cumsum(counts, axis=1, out=running[:, 1:])
-        return np.asarray(running[:, self._stop] - running[:, self._start])
-
-
-@cache
-def _ranges(width: int) -> tuple[Array, ...]:
-    return np.triu_indices(width + 1, 1)
 
 
 def _quoted(text: str, mark: str = "'") -> str:

@@ -7,7 +7,7 @@ import numpy as np
 
 from somscape.arrays import Array
 from somscape.segments import profiles
-from somscape.segments.conditions import Candidates
+from somscape.segments.candidates import Candidates
 from somscape.segments.facts import Mark, find_marks, name_segments
 from somscape.segments.findings import Partition, Segment
 from somscape.segments.histograms import Binned
@@ -15,7 +15,7 @@ from somscape.segments.rules import RuleFinder
 from somscape.segments.sample import Sample
 from somscape.segments.trust import Trust
 from somscape.tables import guesses
-from somscape.tables.wording import quote
+from somscape.tables.wording import some
 
 TELLING_COLUMNS = 12
 TYPICAL_ROWS = 3
@@ -81,12 +81,11 @@ class Explainer:
 
 def _warnings(marks: Sequence[Mark]) -> list[str]:
     """Doubts about a segment whose strongest facts say nothing about the things that the rows describe."""
-    leading = [mark for mark in marks if mark.difference >= 0.7 * marks[0].difference]
-    names = ", ".join(quote(mark.fact.column) for mark in leading[:3])
-    if leading and all(mark.condition.is_missing for mark in leading):
-        return [f"It is marked only by missing values, in {names}."]
-    if leading and all(_is_identifier(mark.condition.binned) for mark in leading):
-        return [f"It is marked only by what looks like an identifier, {names}. Consider leaving that out."]
+    leading = [mark for mark in marks if mark.difference >= 0.95 * marks[0].difference]
+    if missing := [mark.fact.column for mark in leading if mark.condition.is_missing]:
+        return [f"What marks it most is missing values, in {some(missing)}."]
+    if keys := [mark.fact.column for mark in leading if _is_identifier(mark.condition.binned)]:
+        return [f"What marks it most looks like an identifier: {some(keys)}. Consider leaving that out."]
     return []
 
 

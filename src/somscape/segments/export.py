@@ -59,7 +59,7 @@ def write_scored(
         columns = _added(segments, scored.labels[rows], scored.units[rows], scored.distances[rows])
         return columns | {"far": scored.far[rows]}
 
-    write_rows(table, path, added, fill=filler and filler.values)
+    write_rows(table, path, added, fill=filler.values if filler else None)
 
 
 def summary(seg: "Segmenter") -> dict[str, Any]:
@@ -107,7 +107,7 @@ def write_workbook(seg: "Segmenter", path: Path) -> None:
     as_text = {"strings_to_formulas": False, "strings_to_urls": False}
     with replacing(path) as scratch, Workbook(scratch, as_text) as book:
         for name, frame in sheets.items():
-            colors = {
+            colors: Any = {
                 tuple(significance): {"type": "2_color_scale", "min_color": "#FFFFFF", "max_color": "#6BAED6"}
             }
             frame.write_excel(

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from somscape.arrays import Array
-from somscape.segments.conditions import Candidates, Condition
+from somscape.segments.candidates import Candidates
+from somscape.segments.conditions import Condition
 from somscape.segments.findings import Fact
 
 LEADING_FACTS = 3
@@ -29,6 +30,11 @@ class Mark(NamedTuple):
     def difference(self) -> float:
         return self.fact.here - self.fact.overall
 
+    @property
+    def clarity(self) -> float:
+        """How well the phrase reads in a name, on the scale of a difference in share."""
+        return 0.1 * (self.condition.speaks_for_itself - self.condition.is_list) - len(self.fact.phrase) / 500
+
 
 def find_marks(candidates: Candidates, counts: Sequence[Array], segment: int) -> list[Mark]:
     """The best fact of each column, by the difference between its share here and overall, largest first.
@@ -36,7 +42,9 @@ def find_marks(candidates: Candidates, counts: Sequence[Array], segment: int) ->
     `counts` holds each column's histograms by segment, of shape (segments, bins + 1).
     """
     table, sizes = candidates.padded([by_segment.T for by_segment in counts]), counts[0].sum(axis=1)
-    size, rest = sizes[segment], max(sizes.sum() - sizes[segment], 1)
+    size, rest = sizes[segment], sizes.sum() - sizes[segment]
+    if not rest:
+        return []
 
     def difference(inside: Array, total: Array) -> Array:
         return np.asarray(inside / size - (total - inside) / rest)
@@ -45,7 +53,7 @@ def find_marks(candidates: Candidates, counts: Sequence[Array], segment: int) ->
         table[:, :, segment], table.sum(axis=2), size / sizes.sum(), difference, PENALTY
     )
     marks = []
-    for index in np.flatnonzero(merits > LEAST_DIFFERENCE):
+    for index in np.flatnonzero(merits > LEAST_DIFFERENCE).tolist():
         condition, meeting = candidates.condition(index, masks[index]), table[index, masks[index]].sum(axis=0)
         shares = (float(meeting[segment] / size), float(meeting.sum() / sizes.sum()))
         fact = Fact(condition.binned.histogram.name, condition.text(), condition.phrase(), *shares)
@@ -72,10 +80,7 @@ def _telling_order(marks: Sequence[Mark], segment: int, sizes: Array) -> list[Ma
     background, chosen = 0.02 * rivals, list[Mark]()
     while left and len(chosen) < LEADING_FACTS:
         weights = (rivals + background) / (rivals + background).sum()
-        merits = [
-            m.fact.here - weights @ m.shares - len(m.fact.phrase) / 400 - 0.1 * m.condition.is_list
-            for m in left
-        ]
+        merits = [mark.fact.here - weights @ mark.shares + mark.clarity for mark in left]
         chosen.append(left.pop(int(np.argmax(merits))))
         rivals = rivals * chosen[-1].shares
     return chosen
@@ -109,4 +114,4 @@ def _repeats(marks: Sequence[Mark]) -> list[bool]:
     meets -= meets.mean(axis=1, keepdims=True)
     products = meets @ meets.T
     alike = products > SAME_ROWS * np.sqrt(np.outer(products.diagonal(), products.diagonal()))
-    return list(np.tril(alike, -1).any(axis=1))
+    return [bool(row.any()) for row in np.tril(alike, -1)]

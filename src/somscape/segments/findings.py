@@ -57,7 +57,7 @@ class Fact(Record):
     ----------
     column : str
     text : str
-        What is true of the rows: "collision = parked vehicle", "age under 30".
+        What is true of the rows: "collision = parked vehicle", "age is under 30".
     phrase : str
         The same in a few words, for a name: "parked vehicle", "low age".
     here, overall : float
@@ -187,7 +187,7 @@ class RowSample:
     Attributes
     ----------
     cells : polars.DataFrame
-        All the table's columns, identifiers and free text too, in table order.
+        All the table's columns, as text. Identifiers and free text are null; see `Segmenter.shown_rows`.
     index, unit, distance : ndarray of shape (rows,)
         Each row's position in the table, its unit (-1 for none) and its distance from that unit.
     drawn : ndarray of shape (rows,)

@@ -69,7 +69,7 @@ def _count_numbers(
     table: Table, column: Column, role: str, winners: Array, n_units: int, sample: Array
 ) -> Binned:
     scale = bins.DAY if column.kind == "date" else 1
-    filled = sample[~np.isnan(sample)] if not np.isnan(sample).all() else np.array([column.low])
+    filled = sample[~np.isnan(sample)] if not np.isnan(sample).all() else np.array([column.low or 0.0])
     edges, names, values = _number_bins(column, filled)
     inner, center = edges[1:-1] * scale, float(np.median(filled))
     counts, sums, squares = (
@@ -91,9 +91,10 @@ def _count_numbers(
 
 def _number_bins(column: Column, sample: Array) -> tuple[Array, list[str], list[str]]:
     """Edges, names, and the one value in each bin if the column has few."""
+    low, high = column.low or 0.0, column.high or 0.0
     if column.kind == "date":
-        return *bins.periods(sample, column.low, column.high), []
-    edges = bins.number_edges(sample, column.low, column.high, column.whole)
+        return *bins.periods(sample, low, high), []
+    edges = bins.number_edges(sample, low, high, column.whole)
     if column.distinct == len(edges) - 1 == len(np.union1d(sample, edges[:-1])):
         return edges, [bins.show(value) for value in edges[:-1]], [f"{value:.15g}" for value in edges[:-1]]
     return edges, bins.number_names(edges, column.whole), []

@@ -45,7 +45,7 @@ class _Pairs:
 
     def __init__(self, cost: Array, edges: Array | None) -> None:
         self.cost, self.alive = cost, np.ones(len(cost), bool)
-        self.allowed = np.full(cost.shape, edges is None)
+        self.allowed: Array = np.full(cost.shape, edges is None)
         if edges is not None:
             self.allowed[edges[:, 0], edges[:, 1]] = self.allowed[edges[:, 1], edges[:, 0]] = True
         self.partner, self.least = np.zeros(len(cost), np.int64), np.empty(len(cost))

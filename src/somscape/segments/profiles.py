@@ -46,7 +46,9 @@ def significance(counts: Array) -> Array:
 def outcomes(histograms: Sequence[Histogram], units: Array) -> list[list[Outcome]]:
     """For each segment, its estimates for the columns that were named as outcomes."""
     found: list[list[Outcome]] = [[] for _ in range(units.max() + 1)]
-    for histogram in (histogram for histogram in histograms if histogram.role == "outcome"):
+    for histogram in (
+        histogram for histogram in histograms if histogram.role == "outcome" and histogram.kind != "date"
+    ):
         estimates = list(_estimates(histogram, units))
         least = sorted((estimate.overall for estimate in estimates), reverse=True)[:MOST_OUTCOME_LEVELS]
         for level, *by_number, overall in (e for e in estimates if e.level is None or e.overall in least):

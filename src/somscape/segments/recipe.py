@@ -24,7 +24,7 @@ MODELS = {
     "tree": "EvolvingTree",
     "multilayer": "MultilayerSOM",
 }
-DEFAULTS = {
+DEFAULTS: dict[str, Any] = {
     "segments": None,
     "method": "auto",
     "weighted": True,

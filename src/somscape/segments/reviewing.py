@@ -13,11 +13,10 @@ LEAST_LEAD = 0.02
 LEAST_STEADINESS = 0.6
 
 
-def roles_of(roles: Roles, settings: Settings) -> dict[str, str]:
-    """ "input", "outcome" or "context" for each column to profile. Outcomes are those that the user named."""
-    described = {
-        name: "outcome" if settings.use_of(name) == "describe" else "context" for name in roles.describe
-    }
+def roles_of(table: Table, roles: Roles, settings: Settings) -> dict[str, str]:
+    """The role of each column to profile. Outcomes describe the segments because the user said so."""
+    by_default = {c.name for c in table.columns if c.role == "describe" and c.name not in settings.describe}
+    described = {name: "context" if name in by_default else "outcome" for name in roles.describe}
     return dict.fromkeys(roles.form, "input") | described
 
 

@@ -3,7 +3,8 @@
 import numpy as np
 
 from somscape.arrays import Array
-from somscape.segments.conditions import Candidates, Condition
+from somscape.segments.candidates import Candidates
+from somscape.segments.conditions import Condition
 from somscape.segments.findings import Rule
 from somscape.segments.histograms import Binned
 
@@ -86,7 +87,7 @@ class _Search:
         return now, *self.candidates.best(inside, total, price, self._f1, PENALTY)
 
     def _f1(self, hits: Array, passed: Array) -> Array:
-        return 2 * hits / (passed + self.size)
+        return np.asarray(2 * hits / (passed + self.size))
 
 
 def _clause(condition: Condition, among_others: bool) -> str:

@@ -47,7 +47,7 @@ class Sample:
         gaps = np.isnan(values)
         row, column = np.nonzero(gaps)
         rows[row, column] = means[units[row], column]
-        return cls(index, units, rows, means, gaps.any(axis=1))
+        return cls(index, units, rows, means, np.asarray(gaps.any(axis=1)))
 
     def centers(self, groups: Array) -> Array:
         """The mean row of each group of units, of shape (groups, features)."""
@@ -61,7 +61,7 @@ class Sample:
 
 def _placed_rows(winners: Array, size: int) -> Array:
     """About `size` of the rows that have a unit, without listing them all."""
-    placed = np.count_nonzero(winners >= 0)
+    placed = int(np.count_nonzero(winners >= 0))
     if not placed:
         raise ValueError("No row has a value in the columns that form the segments.")
     count = min(len(winners), size * len(winners) // placed)

@@ -12,6 +12,7 @@ from somscape.engines import Block, Source
 from somscape.maps import Map
 from somscape.segments.distances import Yardstick
 from somscape.segments.findings import Segment
+from somscape.segments.nodes import nearest
 from somscape.tables import MISSING, Column, Encoding, Table
 from somscape.tables.wording import count, quote
 
@@ -124,7 +125,7 @@ class Filler:
         self.table = table
         self.units = fitted.predict(_WithoutMissingLevels(table, encoding))
         self.by_unit = {
-            column.name: _unit_values(column, encoding.decode_column(column.name, fitted.codebook_))
+            column.name: _unit_values(column, encoding, fitted.codebook_)
             for column in columns
             if column.name in encoding.names and column.kind != "date" and column.spelling != "time"
         }
@@ -147,19 +148,28 @@ class Filler:
         return frame
 
 
-def _unit_values(column: Column, decoded: Array) -> pl.Series:
+def _unit_values(column: Column, encoding: Encoding, codebook: Array) -> pl.Series:
     """A value for each unit, and a last null for the rows that have none."""
+    decoded = encoding.decode_column(column.name, codebook)
     if column.kind == "category":
-        tie_break = np.array(column.counts) / sum(column.counts) * 1e-6
-        places = (decoded[:, : len(column.levels)] + tie_break).argmax(axis=1)
+        places = _likeliest_levels(
+            decoded[:, : len(column.levels)], np.delete(codebook, encoding.spans[column.name], 1)
+        )
     elif column.kind == "ordered":
         places = decoded.round().clip(0, len(column.levels) - 1).astype(int)
     else:
-        values = decoded.clip(column.low, column.high).tolist()
+        values = decoded.clip(column.low or 0.0, column.high or 0.0).tolist()
         digits = 5 + max(0, int(np.log10(max(map(abs, values)) / (np.ptp(values) or np.inf) + 1)))
         rounded = [round(v) if column.whole and abs(v) < 2**53 else float(f"{v:.{digits}g}") for v in values]
         return pl.Series([*rounded, None], strict=False)
     return pl.Series([*(column.levels[place] for place in places), None])
+
+
+def _likeliest_levels(shares: Array, other_features: Array) -> Array:
+    """A unit whose rows mostly lack the category takes its level from the most similar unit whose rows have it."""
+    places, known = shares.argmax(axis=1), shares.sum(axis=1) >= shares.sum(axis=1).max() / 2
+    places[~known] = places[known][nearest(other_features[~known], other_features[known])]
+    return np.asarray(places)
 
 
 class _WithoutMissingLevels(Source):

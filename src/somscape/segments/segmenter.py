@@ -138,13 +138,15 @@ class Segmenter(Stored, ClusterMixin, BaseEstimator):
         source = encoding.source(table)
         with one_blas_thread():
             fitted = recipe.new_map(source).fit(on_cluster(source, client), callbacks=callbacks)
-            analysis = Analysis(table, encoding, source, fitted, reviewing.roles_of(roles, settings), recipe)
+            analysis = Analysis(
+                table, encoding, source, fitted, reviewing.roles_of(table, roles, settings), recipe
+            )
             self._keep(analysis, settings.segment_names)
         if "device" in fitted.get_params(deep=False):
             fitted.set_params(device="cpu")  # So that the model also scores on a machine with no card
         self.preparation_, self.settings_text_ = preparation, settings_text
         self.n_features_in_ = len(given.reading.names)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if given.reading.layout.format not in ("array", "npy"):
             self.feature_names_in_ = np.array(given.reading.names, object)
         return self
@@ -213,6 +215,13 @@ class Segmenter(Stored, ClusterMixin, BaseEstimator):
         check_is_fitted(self)
         explorer.write_page(explorer.segmenter_page(self, rows=rows, identifiers=identifiers), path)
 
+    def shown_rows(self, identifiers: bool = False) -> RowSample | None:
+        """`rows_`, or with `identifiers` the same rows read again just as they were typed."""
+        check_is_fitted(self)
+        if identifiers and self.rows_ is not None and self.table_ is not None:
+            return replace(self.rows_, cells=self.table_.cells(self.rows_.index))
+        return self.rows_
+
     def summary(self) -> dict[str, Any]:
         """The contents of ``summary.json``: the segments, how far to trust them, and how the table was read."""
         check_is_fitted(self)
@@ -271,7 +280,7 @@ class Segmenter(Stored, ClusterMixin, BaseEstimator):
         self.map_, self.encoding_, self.reading_ = analysis.map, encoding, table.reading.only(encoding.names)
         self.partitions_, self.n_segments_ = analysis.partitions, analysis.n_segments
         self.has_gaps_ = analysis.choice.has_gaps
-        self.verdict_ = analysis.choice.verdict(self.n_segments_, analysis.is_categorical)
+        self.verdict_ = analysis.choice.verdict(self.n_segments_)
         self.histograms_ = [binned.histogram for binned in analysis.columns]
         self.yardstick_, self.unusual_ = analysis.yardstick, analysis.unusual
         self.errors_, self.density_ = analysis.errors(), analysis.density()
@@ -285,6 +294,10 @@ class Segmenter(Stored, ClusterMixin, BaseEstimator):
 
     def _open(self, X: Any, settings: Settings | None = None) -> Table:
         check_is_fitted(self)
+        if isinstance(X, np.ndarray) and X.ndim == 2 and X.shape[1] != self.n_features_in_:
+            raise ValueError(
+                f"X has {X.shape[1]} features, but Segmenter is expecting {self.n_features_in_} features as input."
+            )
         opener = self.preparation_.transform_table if self.preparation_ else as_table
         return opener(X, settings, like=self.reading_)
 

@@ -72,7 +72,7 @@ def put_to_trial(
     jobs = [(shuffled, np.arange(len(shuffled)), Method("kmeans") if method.name == "auto" else method)]
     jobs += [(rows, rng.permutation(len(rows))[:size], method) for _ in range(RESAMPLES)]
     with ThreadPoolExecutor(thread_count(-1)) as pool:
-        chance, *trials = pool.map(lambda job: _trial(*job, numbers), jobs)
+        chance, *trials = pool.map(lambda job: _trial(job[0], job[1], job[2], numbers), jobs)
     real, by_chance = (
         _explained(rows, sample.units, splits),
         _explained(shuffled, chance.winners, chance.splits),

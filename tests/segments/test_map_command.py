@@ -1,0 +1,166 @@
+import csv
+import json
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import polars as pl
+import pytest
+from made_tables import customers, with_gaps
+
+from somscape import Segmenter, cli, load
+from somscape.cli import terminal
+
+FRAME, KIND = customers(300)
+RESULTS = {"report.html", "rows.csv", "profiles.csv", "summary.json", "settings.toml", "model.somscape"}
+OUT = Path("t-map")
+
+
+@pytest.fixture
+def somscape(tmp_path, monkeypatch, capsys):
+    """Runs the command in a folder that holds t.csv, and returns what it printed."""
+    monkeypatch.chdir(tmp_path)
+    FRAME.write_csv("t.csv")
+    terminal.console.cache_clear()
+
+    def run(line):
+        monkeypatch.setattr(sys, "argv", ["somscape", *line.split()])
+        with pytest.raises(SystemExit) as end:
+            cli.main()
+        return capsys.readouterr().out if end.value.code == 0 else str(end.value.code)
+
+    return run
+
+
+def contents(folder=OUT):
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.name != ".somscape-files.json"}
+
+
+def read(path):
+    with Path(path).open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_the_demo_runs_in_a_process_of_its_own(tmp_path):
+    done = subprocess.run(
+        [sys.executable, "-m", "somscape", "demo"], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert done.returncode == 0 and "% here, " in done.stdout and "Gentoo" in done.stdout
+    assert set(contents(tmp_path / "somscape-demo")) == RESULTS
+
+
+def test_map_prints_the_reading_and_the_segments(somscape):
+    printed = somscape("map t.csv --describe left")
+    assert "identifier" in printed and "3 natural groups" in printed and "outcome left = yes" in printed
+    assert [int(row["segment"]) for row in read(OUT / "rows.csv")] == KIND.tolist()
+    assert json.loads((OUT / "summary.json").read_text())["n_segments"] == 3
+
+
+def test_rows_keep_their_cells_and_the_users_own_segment_column(somscape):
+    notes = ["007", "=1+1", "-1,5", "@x", "+cmd|x", "two\nlines"] * 50
+    FRAME.with_columns(note=pl.Series(notes), segment=pl.lit("mine")).write_csv("t.csv")
+    somscape("map t.csv --ignore note")
+    rows = read(OUT / "rows.csv")
+    assert [row["note"] for row in rows[:6]] == ["007", "'=1+1", "-1,5", "'@x", "'+cmd|x", "two\nlines"]
+    assert [row["customer_id"] for row in rows] == FRAME["customer_id"].to_list()
+    assert rows[0]["segment"] == "mine" and rows[0]["somscape_segment"] == str(KIND[0])
+
+
+def test_no_output_holds_a_formula(somscape):
+    FRAME.select("age", ("=" + pl.col("channel")).alias("=evil")).write_csv("t.csv")
+    somscape("map t.csv --split --workbook --segments 3")
+    cells = [cell for path in OUT.glob("*.csv") for row in read(path) for cell in (*row, *row.values())]
+    assert "'=online" in cells and not any(cell.startswith("=") for cell in cells)
+    with zipfile.ZipFile(OUT / "profiles.xlsx") as book:
+        assert not any(b"<f>" in book.read(name) for name in book.namelist())
+
+
+def test_each_segment_gets_a_file_and_stale_ones_go(somscape):
+    somscape("map t.csv --split --segments 5")
+    somscape("map t.csv --split --segments 3")
+    assert [len(read(path)) for path in sorted(OUT.glob("segment-*"))] == [
+        (k == KIND).sum() for k in range(3)
+    ]
+
+
+def test_options_reach_the_map_and_the_settings_repeat_them(somscape):
+    somscape(
+        "map t.csv --shape 5x6 --lattice rect --wrap torus --radius 2,0.4 --neighborhood bubble --seed 4"
+    )
+    som = load(OUT / "model.somscape").map_
+    assert (som.shape, som.wrap, som.radius, som.random_state) == ((5, 6), "torus", (2, 0.4), 4)
+    somscape("map t.csv --settings t-map/settings.toml --out again")
+    assert contents(Path("again"))["rows.csv"] == contents()["rows.csv"]
+    somscape("map t.csv --settings t-map/settings.toml --model gas")
+    assert type(load(OUT / "model.somscape").map_).__name__ == "GrowingNeuralGas"
+
+
+def test_edited_settings_are_used_and_never_overwritten(somscape):
+    somscape("map t.csv")
+    edited = (OUT / "settings.toml").read_text().replace('# 0 = "A name"', '0 = "Students"')
+    (OUT / "settings.toml").write_text(edited)
+    assert "Students" in somscape("map t.csv --settings t-map/settings.toml")
+    assert "were not used" in somscape("map t.csv")
+    assert (OUT / "settings.toml").read_text() == edited
+
+
+@pytest.mark.parametrize("run_before", [False, True])
+def test_a_file_that_is_not_ours_is_not_overwritten(somscape, run_before):
+    somscape("map t.csv") if run_before else OUT.mkdir()
+    (OUT / "rows.csv").write_text("mine")
+    assert "will not be overwritten" in somscape("map t.csv")
+    assert (OUT / "rows.csv").read_text() == "mine"
+
+
+@pytest.mark.parametrize("failure", [OSError("disk full"), KeyboardInterrupt()])
+def test_a_failed_run_leaves_earlier_results_whole(somscape, monkeypatch, failure):
+    def fail(*_):
+        raise failure
+
+    somscape("map t.csv")
+    before = contents()
+    monkeypatch.setattr(Segmenter, "save", fail)
+    somscape("map t.csv --segments 5")
+    assert contents() == before
+
+
+@pytest.mark.parametrize(
+    "line, message",
+    [
+        ("map absent.csv", "absent.csv"),
+        ("map empty.csv", "empty"),
+        ("map t.csv --ignore spnd", "Did you mean 'spend'"),
+        ("map t.csv --segments 99", "Too many segments"),
+        ("map t.csv --model forest", "must be one of"),
+        ("map t.csv --model gas --lattice rect", "no gas option"),
+        ("map t.csv --shape big", "20x30"),
+        ("map t.csv --out t.csv", "not a folder"),
+        ("apply t.csv t.csv", "not a somscape model"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_leaves_nothing(somscape, line, message):
+    Path("empty.csv").touch()
+    error = somscape(line)
+    assert error.startswith("error: ") and message in error and "\n" not in error
+    assert sorted(path.name for path in Path().iterdir()) == ["empty.csv", "t.csv"]
+
+
+def test_apply_keeps_the_numbers_fills_gaps_and_reports(somscape):
+    somscape("map t.csv --describe left")
+    new, kind = customers(400, seed=1)
+    new = with_gaps(new, "age", 4).with_columns(pl.col("color").replace("red", "green")).filter(kind > 0)
+    new.write_csv("new.csv", separator=";", decimal_comma=True)
+    somscape("apply t-map/model.somscape new.csv --out scored.csv")
+    printed = somscape("apply t-map/model.somscape new.csv --out scored.csv --fill")
+    rows = read("scored.csv")
+    assert [int(row["segment"]) for row in rows] == kind[kind > 0].tolist()
+    assert all(30 < int(row["age"]) < 85 and row["far"] in ("true", "false") for row in rows)
+    assert "mix of segments has drifted" in printed and "Unseen categories in 'color'" in printed
+
+
+def test_apply_does_not_overwrite_its_input(somscape):
+    somscape("map t.csv")
+    before = Path("t.csv").read_bytes()
+    assert "will not be overwritten" in somscape("apply t-map/model.somscape t.csv --out t.csv")
+    assert Path("t.csv").read_bytes() == before
