@@ -14,6 +14,7 @@ from somscape.lab import ClusterClassifier, LinearClassifier, LinearRegressor, c
 from somscape.lab.catalog import LEARNERS, MAPS, make_models
 from somscape.lab.harm import add_noise
 from somscape.prepare import Field, Rows
+from somscape.tables import Settings
 
 X, Y = load_iris(return_X_y=True)
 
@@ -141,7 +142,13 @@ def test_workers_give_the_same_results_and_one_that_dies_loses_nothing_else(on_w
         def fit(self, X, y):
             os._exit(1)
 
-    result = compare(X, Y, {"lvq": "lvq", "linear": "linear", "baseline": "baseline", "crash": Crash()}, repeats=1, n_jobs=2)
+    result = compare(
+        X,
+        Y,
+        {"lvq": "lvq", "linear": "linear", "baseline": "baseline", "crash": Crash()},
+        repeats=1,
+        n_jobs=2,
+    )
     assert result.failures().rows() == [("crash", "Its process died, as when memory runs out.", 1)]
     assert means(result) == means(compare(X, Y, "lvq", repeats=1, n_jobs=1)) | {"crash": None}
 
@@ -154,7 +161,11 @@ def test_a_cluster_does_the_fits_and_gives_the_same_results():
             raise ValueError(os.getpid())
 
     models = {"lvq": "lvq", "witness": Witness()}
-    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "worker_dashboard_address": "127.0.0.1:0"}
+    loopback = {
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+        "worker_dashboard_address": "127.0.0.1:0",
+    }
     with distributed.LocalCluster(n_workers=1, threads_per_worker=2, **loopback) as cluster:
         far = compare(X, Y, models, noise=[0.1], scheduler=cluster.scheduler_address)
         assert far.failures().rows() == [("witness", str(cluster.workers[0].pid), 10)]
@@ -179,6 +190,7 @@ def test_parameters_go_in_brackets():
         (Y, {"repeats": 10**9}, "100,000"),
         (Y, {"damage": [25]}, "from 0 to 1"),
         (Y, {"by": "x0"}, "subgroups take 20"),
+        (Y, {"prepare": {"drop": True}, "settings": Settings(weights={"x7": 2})}, "no column .x7"),
         (Y, {"prepare": {"scale": "big"}}, "must be one of zscore"),
         (Y[:10], {}, "150 values"),
         (0 * Y, {}, "nothing to learn"),

@@ -58,9 +58,15 @@ def test_a_trained_model_scores_a_file_as_it_was_saved(folder):
 
 def test_compare_prints_and_writes_its_results(folder):
     write_lines("lines.csv", range(40))
-    printed = run("compare lines.csv --target Kind --models lvq --repeats 2 --test-size 25 --noise 10% --damage 50")
+    printed = run(
+        "compare lines.csv --target Kind --models lvq --repeats 2 --test-size 25 --noise 10% --damage 50"
+    )
     assert all(words in printed for words in ("2 random splits with 25%", "noise", "10%", "damage", "50%"))
-    assert pl.read_csv("lines-comparison/scores.csv")["model"].sort().to_list() == ["baseline", "linear", "lvq"]
+    assert pl.read_csv("lines-comparison/scores.csv")["model"].sort().to_list() == [
+        "baseline",
+        "linear",
+        "lvq",
+    ]
     assert pl.read_csv("lines-comparison/runs.csv").height == 2 * (3 + 3 + 1)
     assert "Models of Kind" in (folder / "lines-comparison/report.html").read_text()
 

@@ -176,3 +176,10 @@ def test_a_mixed_frame_goes_through_a_scikit_learn_pipeline(people, convert):
 def test_a_mistake_in_the_settings_is_named(people, prepare, message):
     with pytest.raises(ValueError, match=message):
         prepared(people, prepare)
+
+
+def test_only_the_commonest_levels_of_the_first_table_get_columns():
+    towns = ["big"] * 2000 + [f"town {number}" for number in range(300) for _ in range(2 + (number >= 201))]
+    preparation = Preparation().fit(pl.DataFrame({"town": towns}))
+    matrix = preparation.transform(pl.DataFrame({"town": ["town 0", "town 0", "town 299"]}))
+    assert (matrix.shape, matrix.sum(axis=1).tolist()) == ((3, 100), [0, 0, 1])

@@ -1,5 +1,6 @@
 """`somscape train`: one model of a column, cross-validated and saved."""
 
+import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -63,12 +64,12 @@ def command(
 
 
 def _show_search(trained: "TableModel") -> None:
-    import tomlkit
-
     if trained.trials:
         kept = {trial["step"]: trial["choice"] for trial in trained.trials[1:] if trial["kept"]}
-        kept |= {"radius": kept["radius"][1]} if "radius" in kept else {}
-        chosen = "; ".join(tomlkit.dumps(kept).splitlines()) or "none, for none was clearly better"
+        chosen = (
+            "; ".join(f"{step} = {json.dumps(choice)}" for step, choice in kept.items())
+            or "none, for none was clearly better"
+        )
         say(f"The search tried {len(trained.trials) - 1} changes, and kept: {chosen}.")
 
 

@@ -91,7 +91,7 @@ class ClusterClassifier(Classifier):
     def _divide(self, Z: Array, winners: Array) -> Array:
         layer = copy(self._layers[-1])
         layer.hits_ = np.bincount(winners, minlength=len(layer.codebook_)).astype(np.float64)
-        n_groups = min(self._n_groups, np.count_nonzero(layer.hits_))
+        n_groups = min(self._n_groups, int(np.count_nonzero(layer.hits_)))
         if self.method == "auto":
             return group_units(layer, n_groups, X=Z)
         return group_units(layer, n_groups, self.method, weighted=self.weighted, on=self.on)

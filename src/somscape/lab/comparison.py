@@ -140,6 +140,7 @@ class Scorebook:
 
     def __init__(self, problem: Problem, by: str | None) -> None:
         self.problem, self.by = problem, by
+        self.subgroups: Array | None
         self.subgroup_names, self.subgroups = problem.groups(by) if by else ([], None)
         self.runs: list[dict[str, Any]] = []
         self.confusions: dict[str, Array] = {}

@@ -21,7 +21,7 @@ def comparison_page(comparison: Comparison) -> str:
         "source": comparison.title,
         "protocol": comparison.protocol,
         "target": target.name,
-        "classes": target.classes,
+        "classes": target.labels,
         "measures": target.measures,
         "rows": comparison.n_rows,
         "inputs": comparison.inputs,

@@ -1,5 +1,6 @@
 """From a table and a target to the rows that models are trained and judged on."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -9,14 +10,15 @@ import polars as pl
 
 from somscape.arrays import Array
 from somscape.prepare import Aggregator, Discretizer, Preparation, Rows
-from somscape.prepare.prepared import split_aggregate
+from somscape.prepare.prepared import fit_aggregate, split_aggregate
 from somscape.prepare.rows import group_codes, typed_column
 from somscape.storage.encoding import Record
-from somscape.tables import Settings, Table, as_table, choose_roles
+from somscape.tables import Column, Settings, Table, as_table, choose_roles
 from somscape.tables.levels import as_number
 from somscape.tables.spelling import NUMBERS
-from somscape.tables.wording import count, number_text, quote, some
+from somscape.tables.wording import count, quote, some
 
+WHOLE_NUMBER = re.compile("0|-?[1-9][0-9]{0,17}")
 MAX_CLASSES = 200
 FEW_VALUES = 5  # Whole numbers with no more values are taken for classes.
 
@@ -28,14 +30,15 @@ class Target(Record):
     Attributes
     ----------
     name : str
-    classes : list of str
-        Empty for a number.
+    classes, labels : list of str
+        As the table has them, and as a report calls them. Empty for a number.
     numeric : bool
         Whether the classes were given as whole numbers, and so are predicted as such.
     """
 
     name: str
     classes: list[str]
+    labels: list[str]
     numeric: bool = False
 
     @property
@@ -77,10 +80,7 @@ class Problem:
         settings = settings or Settings()
         settings = replace(settings, prepare=settings.prepare | (prepare or {}))
         aggregator, steps = split_aggregate(settings.prepare)
-        table = as_table(X, settings)
-        if aggregator is not None:
-            settings = aggregator.fit(table).settings_for(settings)
-            table = aggregator.table(table, settings)
+        table, settings = fit_aggregate(aggregator, as_table(X, settings), settings)
         goal, y = _read_target(table, target, settings, bands)
         names = _inputs(table, settings, [*reserved, *([target] if isinstance(target, str) else [])])
         if weights := {name: weight for name, weight in settings.weights.items() if name in names}:
@@ -133,21 +133,26 @@ def _read_target(
     values = table.values(target)
     if bands is not None:
         goal, y = _banded(target, _numbers(values, column.levels, column.numeric_levels, target), bands)
-    elif column.has_levels:
-        whole = all(
-            level.removeprefix("-").isdecimal() and str(int(level)) == level for level in column.levels
-        )
-        goal, y = Target(target, list(column.levels), whole), values.astype(np.intp)
-    elif (
-        column.whole and (column.distinct or np.inf) <= FEW_VALUES and settings.kinds.get(target) != "number"
-    ):
-        levels = np.unique(values[~np.isnan(values)])
-        goal = Target(target, [number_text(level) for level in levels], numeric=True)
-        y = np.where(np.isnan(values), -1, np.searchsorted(levels, values))
     else:
-        goal, y = Target(target, []), values
+        goal, y = _plain(column, values, settings.kinds.get(target) == "number")
     _check_target(goal, y)
     return goal, y
+
+
+def _plain(column: Column, values: Array, is_number: bool) -> tuple[Target, Array]:
+    if column.has_levels:
+        numeric = all(WHOLE_NUMBER.fullmatch(level) for level in column.levels)
+        return Target(column.name, list(column.levels), list(column.level_labels), numeric), values.astype(
+            np.intp
+        )
+    if is_number or not column.whole or (column.distinct or np.inf) > FEW_VALUES:
+        return Target(column.name, [], []), values
+    levels = np.unique(values[~np.isnan(values)])
+    names, codes = (
+        [f"{level:.0f}" for level in levels],
+        np.where(np.isnan(values), -1, np.searchsorted(levels, values)),
+    )
+    return Target(column.name, names, names, numeric=True), codes
 
 
 def _as_column(values: Any, n_rows: int) -> tuple[Table, str, Settings]:
@@ -173,7 +178,9 @@ def _numbers(values: Array, levels: list[str], numeric_levels: bool, name: str) 
 def _banded(name: str, values: Array, cuts: Sequence[float]) -> tuple[Target, Array]:
     discretizer = Discretizer(cuts=cuts)
     bands = discretizer.fit_transform(values[:, None]).ravel()
-    return Target(name, discretizer.names_[0]), np.nan_to_num(bands, nan=-1).astype(np.intp)
+    return Target(name, discretizer.names_[0], discretizer.names_[0]), np.nan_to_num(bands, nan=-1).astype(
+        np.intp
+    )
 
 
 def _check_target(target: Target, y: Array) -> None:

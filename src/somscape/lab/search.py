@@ -14,7 +14,7 @@ from somscape.arrays import Array, Seed
 from somscape.engines import ArraySource
 from somscape.lab.folds import Fold, losses, scores
 from somscape.maps import SOM
-from somscape.maps.parameters import check_number
+from somscape.maps.parameters import check_number, first_and_last
 from somscape.prepare import Rows
 from somscape.prepare.base import some_rows
 
@@ -174,7 +174,7 @@ def search_map(
         raise ValueError("A search needs at least 4 rows.")
     test, train = ArraySource(*rows.select(slice(held))), ArraySource(*rows.select(slice(held, None)))
     tried = product(shapes or map_shapes(len(rows.values), som.max_units), radii)
-    maps = [clone(som).set_params(shape=shape, radius=(None, radius)) for shape, radius in tried]
+    maps = [clone(som).set_params(shape=shape, radius=(None, float(radius))) for shape, radius in tried]
     trials = pl.DataFrame([_measured(clone(candidate).fit(train), test) for candidate in maps])
     disorder, error = pl.col("topographic_error"), pl.col("quantization_error")
     ordered = trials.with_row_index().filter(disorder <= disorder.min().clip(max_topographic_error))
@@ -186,7 +186,7 @@ def _measured(som: SOM, test: ArraySource) -> dict[str, Any]:
     return {
         "shape": "x".join(map(str, np.atleast_1d(som.shape_))),
         "units": len(som.codebook_),
-        "radius": float(som.radius[1]),
+        "radius": first_and_last("radius", som.radius)[1],
         "quantization_error": som.quantization_error(test),
         "topographic_error": som.topographic_error(test),
     }

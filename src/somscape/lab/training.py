@@ -17,10 +17,11 @@ from somscape.lab.folds import Fold
 from somscape.lab.problem import Problem, Target
 from somscape.lab.search import Recipe, RecipeSearch
 from somscape.lab.splits import Splitting
-from somscape.prepare import Aggregator, Preparation, Rows
+from somscape.prepare import Aggregator, Field, Preparation, Rows
 from somscape.prepare.base import whole_seed
-from somscape.storage import Stored
-from somscape.tables import Reading, Settings, Table, as_table, write_rows
+from somscape.prepare.prepared import open_aggregated
+from somscape.storage import Stored, check_indices
+from somscape.tables import Reading, Settings, Table, write_rows
 from somscape.tables.wording import count
 
 
@@ -110,19 +111,21 @@ class TableModel(Stored):
         ]
         return [*table.notes, *unseen, f"Predicted {self.target.name} for {count(table.n_rows, 'row')}."]
 
+    def _check_loaded(self) -> None:
+        if self.model.n_features_in_ != len(self.features):
+            raise ValueError("the model does not fit its preparation")
+        if self.target.classes:
+            check_indices("classes_", self.model.classes_, (None,), len(self.target.classes))
+
     def __repr__(self) -> str:
         return f"<TableModel: {self.target.name} by {self.name}, from {count(len(self._inputs), 'column')}>"
 
     @property
-    def _inputs(self) -> list[str]:
-        return [field.name for field in self.preparation.inputs_]
+    def _inputs(self) -> list[Field]:
+        return self.preparation.inputs_
 
     def _table(self, X: Any, settings: Settings | None = None) -> Table:
-        if self.aggregator is None:
-            return as_table(X, settings, self.reading)
-        return self.aggregator.table(
-            as_table(X, settings, self.aggregator.reading_), Settings(), self.reading
-        )
+        return open_aggregated(self.aggregator, X, settings, self.reading)
 
     def _by_spans(self, answer: Callable[[Array], Array], table: Table) -> Array:
         spans = (Rows.of_table(table, self._inputs, span) for span in table.spans())

@@ -20,6 +20,7 @@ from somscape.tables.levels import find_levels, level_codes
 from somscape.tables.opening import type_cells
 from somscape.tables.wording import count, unknown
 
+WHOLE = r"^[0-9]{1,15}(\.0)?$"
 PICKING = ("first", "last", "commonest")
 
 
@@ -80,6 +81,10 @@ class Aggregator(Stored, TransformerMixin, BaseEstimator):
         self.reading_ = lines.reading.only(self.inputs_)
         return self
 
+    def fit_transform(self, X: Any, y: Any = None) -> pl.DataFrame:
+        """Fit and transform, reading a file only once."""
+        return self.fit(lines := as_table(X)).transform(lines)
+
     def transform(self, X: Any) -> pl.DataFrame:
         """A polars frame with a row for each key, in the order in which they first appear."""
         check_is_fitted(self)
@@ -119,7 +124,10 @@ class Aggregator(Stored, TransformerMixin, BaseEstimator):
     def _series(self, table: Table, column: Column) -> pl.Series:
         is_key = column.name in self.keys_
         if column.kind == "date" or (column.kind == "number" and not is_key):
-            return typed_column(table, column.name)
+            values = typed_column(table, column.name)
+            return (
+                values.cast(pl.Float64) if values.dtype.is_integer() else values
+            )  # Integers would overflow.
         labels = _labels(table.text(column.name), column.missing_codes)
         return labels.cast(pl.Float64, strict=False) if column.numeric_levels and not is_key else labels
 
@@ -158,6 +166,8 @@ def _formula_errors() -> Iterator[None]:
 
 def _labels(cells: pl.Series, missing_codes: list[str]) -> pl.Series:
     """Cells read as a category of their own, since a new line's customer or country may well be new."""
+    if not missing_codes and cells.str.contains(WHOLE).all():  # Most keys are, and they may be millions.
+        return cells.str.strip_suffix(".0")
     tally = cells.drop_nulls().rename("cell").value_counts()
     typed = tally["cell"].to_list()
     levels = find_levels(typed, tally["count"].to_numpy(), missing_codes).names

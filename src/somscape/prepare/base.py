@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 from warnings import catch_warnings
 
 import numpy as np
@@ -15,8 +15,10 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from somscape.arrays import Array, Seed
+from somscape.maps.parameters import check_count
 from somscape.storage import Stored
 
+MAX_FEATURES = 1_000_000
 SAMPLE_ROWS = 5000  # What the steps that fit many small models look at
 
 
@@ -43,6 +45,12 @@ class Step(Stored, TransformerMixin, BaseEstimator):
         return np.asarray(
             validate_data(self, X, reset=reset, dtype=np.float64, ensure_all_finite="allow-nan")
         )
+
+    def _check_loaded(self) -> None:
+        """No kernel sees a step's arrays, so it is enough that they fit together."""
+        if hasattr(self, "n_features_in_"):
+            check_count("n_features_in_", self.n_features_in_, 1, MAX_FEATURES)
+            self._transform(np.zeros((1, self.n_features_in_)))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -76,7 +84,7 @@ class RowStep(ValueStep):
     """
 
     rows_: Array
-    _unsaved = ("rows_",)
+    _unsaved: ClassVar[tuple[str, ...]] = ("rows_",)
 
     def fit_resample(self, X: Any, y: Any = None) -> tuple[Array, Array | None]:
         """Fit, and return the chosen rows of `X` and `y`, as imbalanced-learn's pipelines expect."""

@@ -137,4 +137,5 @@ class RegressionSmoother(ValueStep):
         self.regressions_ = Regressions.fit(X[some_rows(len(X), self.random_state)])
 
     def _transform(self, X: Array) -> Array:
-        return X + self.strength * (self.regressions_.predict(self.regressions_.fill(X)) - X)
+        predicted = self.regressions_.predict(self.regressions_.fill(X))
+        return np.asarray(X + self.strength * (predicted - X))

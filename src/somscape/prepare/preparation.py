@@ -118,8 +118,7 @@ class Preparation(Stored, TransformerMixin, BaseEstimator):
         check_is_fitted(self)
         if self.reading_ is None:
             return self.transform_rows(self._array_rows(X, reset=False)).matrix()
-        names = [field.name for field in self.inputs_]
-        return self.transform_rows(Rows.of_table(as_table(X, like=self.reading_), names)).matrix()
+        return self.transform_rows(Rows.of_table(as_table(X, like=self.reading_), self.inputs_)).matrix()
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """The names of the matrix's columns."""
@@ -129,7 +128,7 @@ class Preparation(Stored, TransformerMixin, BaseEstimator):
     def table_rows(self, table: Table, names: Sequence[str]) -> Rows:
         """The columns `names` of a table, with the groups that a sample needs."""
         groups = {order.by: group_codes(table, order.by)[1] for order in self._orders("sample") if order.by}
-        return replace(Rows.of_table(table, names), groups=groups)
+        return replace(Rows.of_table(table, [Field.of(table.column(name)) for name in names]), groups=groups)
 
     def fit_rows(self, rows: Rows, skip: Collection[str] = ()) -> Rows:
         """Learn the steps. Return the rows to train on, as they were before the first of the steps in `skip`."""
@@ -203,6 +202,12 @@ class Preparation(Stored, TransformerMixin, BaseEstimator):
             if sampled
             else Rows(X, list(map(Field, names)), np.arange(len(X)))
         )
+
+    def _check_loaded(self) -> None:
+        if hasattr(self, "outputs_"):
+            row = Rows(np.zeros((1, len(self.inputs_))), self.inputs_, np.arange(1))
+            if self.transform_rows(row).fields != self.outputs_:
+                raise ValueError("the steps of preparation do not fit together")
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -55,15 +55,11 @@ class TablePreparation(Record):
             return None
         aggregator, steps = split_aggregate(settings.prepare)
         target = steps.pop("target", None)
-        return cls(aggregator, Preparation.of(steps), target)
+        return cls(aggregator, Preparation.of(steps, settings.map.get("seed", 0)), target)
 
     def fit_table(self, table: Table, settings: Settings) -> tuple[Table, Settings]:
         """Learn the steps. Return the table to map, and settings that say which columns form the map, and how."""
-        if self.aggregator is not None:
-            settings = self.aggregator.fit(table).settings_for(settings)
-            table = self.aggregator.table(table, settings)
-        for name in settings.named_columns():
-            table.column(name)
+        table, settings = fit_aggregate(self.aggregator, table, settings)
         roles = choose_roles(table, settings)
         names = [name for name in roles.form if name != self.target]
         self.reading = table.reading.only(names)
@@ -76,12 +72,8 @@ class TablePreparation(Record):
 
     def transform_table(self, X: Any, settings: Settings | None = None, like: Reading | None = None) -> Table:
         """Prepare new rows or lines, given as for `as_table`, and type them `like` the table that was mapped."""
-        if self.aggregator is None:
-            table = as_table(X, settings, self.reading)
-        else:
-            lines = as_table(X, settings, self.aggregator.reading_)
-            table = self.aggregator.table(lines, Settings(), self.reading)
-        rows = Rows.of_table(table, [field.name for field in self.steps.inputs_])
+        table = open_aggregated(self.aggregator, X, settings, self.reading)
+        rows = Rows.of_table(table, self.steps.inputs_)
         prepared = self._rewritten(table, self.steps.transform_rows(rows, skip=("scale", "project")), [])
         typed = as_table(prepared, like=like)
         return replace(
@@ -152,6 +144,25 @@ def split_aggregate(prepare: dict[str, Any]) -> tuple[Aggregator | None, dict[st
     """The aggregator that `[prepare]` settings ask for, which runs before any split of the rows, and the rest."""
     steps = dict(prepare)
     return (Aggregator.of(steps.pop("aggregate")) if "aggregate" in steps else None), steps
+
+
+def fit_aggregate(aggregator: Aggregator | None, table: Table, settings: Settings) -> tuple[Table, Settings]:
+    """The table and the settings after aggregation, if any. Only then can the settings' names be checked."""
+    if aggregator is not None:
+        settings = aggregator.fit(table).settings_for(settings)
+        table = aggregator.table(table, settings)
+    for name in settings.named_columns():
+        table.column(name)
+    return table, settings
+
+
+def open_aggregated(
+    aggregator: Aggregator | None, X: Any, settings: Settings | None, like: Reading | None
+) -> Table:
+    """New rows, or with an aggregator the rows of new lines, typed `like` the earlier ones."""
+    if aggregator is None:
+        return as_table(X, settings, like)
+    return aggregator.table(as_table(X, settings, aggregator.reading_), Settings(), like)
 
 
 def _series(field: Field, values: Array) -> pl.Series:

@@ -9,9 +9,10 @@ import polars as pl
 
 from somscape.arrays import Array
 from somscape.storage.encoding import Record
-from somscape.tables import Table
+from somscape.tables import Column, Table
 
 MAX_CELLS = 500_000_000
+MAX_MARKED = 100
 MISSING_LABEL = "(missing)"
 
 
@@ -25,6 +26,8 @@ class Field(Record):
     kind : {"number", "date", "ordered", "category"}
     levels : list of str
         What the codes of an ordered column or a category stand for.
+    marked : list of int
+        The levels of a category that get a column of 0 and 1: the 100 commonest.
     weight : float
         Its share in squared distances.
     """
@@ -32,20 +35,26 @@ class Field(Record):
     name: str
     kind: str = "number"
     levels: list[str] = field(default_factory=list)
+    marked: list[int] = field(default_factory=list)
     weight: float = 1.0
+
+    @classmethod
+    def of(cls, column: Column) -> Self:
+        """The field of a table's column. Of two levels, one says it all."""
+        commonest = np.sort(np.argsort(-np.array(column.counts), kind="stable")[:MAX_MARKED]).tolist()
+        marked = [1] if len(commonest) == 2 and not column.missing else commonest
+        return cls(column.name, column.kind, list(column.levels), marked if column.kind == "category" else [])
 
     @property
     def features(self) -> list[str]:
-        """The names of its columns in a matrix: one for each level of a category, unless it has just two."""
-        if self.kind != "category":
-            return [self.name]
-        return [f"{self.name}={level}" for level in self.levels[len(self.levels) == 2 :]]
+        """The names of its columns in a matrix."""
+        return [f"{self.name}={self.levels[code]}" for code in self.marked] or [self.name]
 
     def expand(self, values: Array, gap: float) -> Array:
-        """The columns of `features`. A category of several columns has `gap` in them where it is missing."""
-        if self.kind != "category" or len(self.levels) == 2:
+        """The columns of `features`. A category with a column for each level has `gap` in them where it is missing."""
+        if self.marked in ([], [1]):
             return values[:, None]
-        return np.where(np.isnan(values)[:, None], gap, values[:, None] == np.arange(len(self.levels)))
+        return np.where(np.isnan(values)[:, None], gap, values[:, None] == self.marked)
 
 
 @dataclass(frozen=True)
@@ -72,18 +81,15 @@ class Rows:
     groups: Mapping[str, Array] = field(default_factory=dict)
 
     @classmethod
-    def of_table(cls, table: Table, names: Sequence[str], span: slice = slice(None)) -> Self:
-        """The columns `names` of a table, in the rows `span`."""
+    def of_table(cls, table: Table, fields: list[Field], span: slice = slice(None)) -> Self:
+        """Some columns of a table, in the rows `span`."""
         numbers = np.arange(*span.indices(table.n_rows))
-        _check_size(len(numbers), len(names))
-        columns = [table.column(name) for name in names]
-        values = np.empty((len(numbers), len(names)))
-        for column, out in zip(columns, values.T, strict=True):
+        _check_size(len(numbers), len(fields))
+        values = np.empty((len(numbers), len(fields)))
+        for column, out in zip(fields, values.T, strict=True):
             cells = table.values(column.name, span)
-            out[:] = np.where(cells < 0, np.nan, cells) if column.has_levels else cells
-        return cls(
-            values, [Field(column.name, column.kind, list(column.levels)) for column in columns], numbers
-        )
+            out[:] = np.where(cells < 0, np.nan, cells) if column.levels else cells
+        return cls(values, fields, numbers)
 
     def take(self, rows: Array) -> Self:
         """The rows at the given places."""

@@ -34,7 +34,7 @@ function confusion(classes: string[], counts: Numbers, width: number): Drawing {
           width: cell - 1,
           height: cell - 1,
           fill: segmentColor(predicted === truth ? 0 : 5),
-          opacity: 0.08 + 0.62 * Math.sqrt(n / total),
+          opacity: 0.02 + 0.68 * Math.sqrt(n / total),
         }),
         cell > 27 &&
           svg(
