@@ -10,6 +10,7 @@ import pytest
 from sklearn.base import clone, is_classifier
 from sklearn.datasets import load_wine, make_friedman1
 from sklearn.utils.estimator_checks import check_estimator
+from threadpoolctl import threadpool_limits
 
 import somscape
 from somscape import supervised
@@ -115,6 +116,17 @@ def test_frames_give_the_same_model_and_nothing_is_touched(model):
     for frame, series in ((pd.DataFrame, pd.Series), (pl.DataFrame, pl.Series)):
         table, new = (frame(dict(zip(names, rows.T, strict=True))) for rows in (X, new_X))
         np.testing.assert_array_equal(answers(clone(model).fit(table, series(y)), new), expected)
+
+
+@pytest.mark.parametrize("model", [LVQClassifier(), RBFClassifier(30, output="logistic")], ids=repr)
+def test_ties_fall_alike_on_any_number_of_threads(model):
+    rng = np.random.default_rng(0)
+    X = rng.integers(3, size=(3000, 6))
+    y, fits = (X.sum(axis=1) + rng.integers(4, size=3000)) // 4, []
+    for threads in (1, 2):
+        with threadpool_limits(threads):
+            fits.append(clone(model).fit(X, y))
+    np.testing.assert_array_equal(*(fit.predict_proba(X) for fit in fits))
 
 
 @every_model

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from functools import cache
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags, gen_batches
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
+from threadpoolctl import ThreadpoolController
 
 from somscape.arrays import Array, Seed
 from somscape.engines.sources import LARGEST_VALUE, ArraySource
@@ -21,6 +23,9 @@ from somscape.supervised.scaler import Scaler
 BLOCK_ROWS = 1024
 MOST_CLASSES = 1000
 LEAST_SAMPLED = 20  # Rows of each class
+
+# scikit-learn breaks ties and rounds sums differently on each number of threads.
+_openmp = cache(lambda: ThreadpoolController().select(user_api="openmp"))
 
 
 class Supervised(Stored, BaseEstimator):
@@ -43,7 +48,7 @@ class Supervised(Stored, BaseEstimator):
         X, y = validate_data(self, X, y, dtype=np.float64, order="C", ensure_all_finite=False)
         _refuse_infinite(X)
         self.scaler_ = Scaler.standard(X) if self.scale else Scaler.identity(X)
-        with one_blas_thread():
+        with one_blas_thread(), _openmp().limit(limits=1):
             self._fit(self.scaler_.transform(X), self._encode(y), np.random.default_rng(self.random_state))
         return self
 
@@ -83,7 +88,8 @@ class Supervised(Stored, BaseEstimator):
         check_is_fitted(self)
         X = validate_data(self, X, dtype=np.float64, order="C", ensure_all_finite=False, reset=False)
         _refuse_infinite(X)
-        return np.concatenate([compute(self.scaler_.transform(X[rows])) for rows in blocks(len(X))])
+        with one_blas_thread():
+            return np.concatenate([compute(self.scaler_.transform(X[rows])) for rows in blocks(len(X))])
 
     def _check_loaded(self) -> None:
         if hasattr(self, "scaler_"):

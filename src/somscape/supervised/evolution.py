@@ -56,9 +56,8 @@ class Evolution:
     def _random_genes(self, n: int) -> Array:
         """The first input comes from the last layer; the others mostly from the columns."""
         draws = self.rng.random((2, n, 1 + min(self.depth, GENES - 1)))
-        genes: Array = (draws[0] * np.where(draws[1] < COLUMN_SHARE, self.n_features, self.size)).astype(
-            np.int64
-        )
+        choices = np.where(draws[1] < COLUMN_SHARE, self.n_features, self.size)
+        genes: Array = (draws[0] * choices).astype(np.int64)
         genes[:, 0] = self.kinds[(draws[0, :, 0] * len(self.kinds)).astype(np.int64)]
         genes[:, 1] = self.leaders[(draws[0, :, 1] * len(self.leaders)).astype(np.int64)]
         return genes

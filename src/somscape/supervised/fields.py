@@ -92,7 +92,7 @@ class MapClassifier(Classifier, _MapModel):
     Parameters
     ----------
     map : Map, optional
-        Any unfitted map; by default ``SOM()``.
+        Any unfitted map; by default ``SOM()``. On a small, noisy table a smaller map predicts better.
     scale : bool
         Measure distances between standard scores. If False, the columns are used as given.
     random_state : int, Generator or None

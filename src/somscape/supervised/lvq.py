@@ -161,9 +161,8 @@ class LVQClassifier(Classifier):
 
     def _fit(self, Z: Array, y: Array, rng: np.random.Generator) -> None:
         codebook, self.prototype_classes_ = self._start(Z, y, rng)
-        training = Training(
-            self.scaler_.fill(Z) if self.rule == "gmlvq" else Z, y, self.prototype_classes_, rng
-        )
+        Z = self.scaler_.fill(Z) if self.rule == "gmlvq" else Z
+        training = Training(Z, y, self.prototype_classes_, rng)
         sample = self._sample(y, BLOCK_ROWS, rng)
         if self.rate is None:
             self._train_safely(training, codebook, Z[sample], y[sample])
@@ -177,7 +176,8 @@ class LVQClassifier(Classifier):
         Where a prototype wins more wrong rows than right ones, Kohonen's rules drive it ever farther away.
         """
         distances = squared_distances(Z, codebook)
-        fair = distances.min(axis=1) > 0  # The start has learned its own rows by heart.
+        by_heart = distances.argmin(axis=0)[distances.min(axis=0) == 0]  # The rows that became prototypes
+        fair = ~np.isin(np.arange(len(Z)), by_heart)
         first_hits = np.sum(fair & (self.prototype_classes_[distances.argmin(axis=1)] == y))
         for rate in RATES[self.rule] / 4 ** np.arange(6):
             self._keep(*self._train(training, codebook, rate))
