@@ -1,0 +1,95 @@
+"""`somscape documents`: from a collection of texts to a map that can be browsed and searched."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from somscape.cli.map import open_report
+from somscape.cli.output import is_foreign, named_after, output_folder
+from somscape.cli.reading import reading_options
+from somscape.cli.terminal import compile_notice, note, print_table, progress, say
+
+if TYPE_CHECKING:
+    from somscape.tables import Settings
+    from somscape.text import WEBSOM, Documents
+
+RESULTS = ("report.html", "documents.csv", "model.somscape")
+
+
+@reading_options(without=("settings", "columns", "ignore", "describe", "categorical", "numeric", "missing"))
+def command(
+    sources: Annotated[
+        list[str], typer.Argument(metavar="SOURCE...", help="A folder or a zip of text files, or a table.")
+    ],
+    settings: "Settings",
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="By default NAME-map.")] = None,
+    topics: Annotated[
+        int | None,
+        typer.Option("--topics", "--segments", metavar="K", min=1, help="By default chosen for you."),
+    ] = None,
+    column: Annotated[
+        str | None, typer.Option(metavar="NAME", help="A table's column of texts; by default the wordiest.")
+    ] = None,
+    name_column: Annotated[
+        str | None, typer.Option(metavar="NAME", help="A table's column of titles or identifiers.")
+    ] = None,
+    method: Annotated[
+        Literal["svd", "random", "categories"], typer.Option(help="How word counts become short vectors.")
+    ] = "svd",
+    max_units: Annotated[
+        int | None, typer.Option(metavar="N", min=4, help="By default 8 * sqrt(documents), and at most 900.")
+    ] = None,
+    seed: Annotated[int, typer.Option(metavar="N", min=0, help="For whatever is drawn at random.")] = 0,
+    no_open: Annotated[bool, typer.Option("--no-open", help="Do not open the report in a browser.")] = False,
+) -> None:
+    """Map a collection of texts, and find its topics and keywords."""
+    from somscape.text import WEBSOM, read_documents
+
+    websom = WEBSOM(topics, method=method, max_units=max_units, random_state=seed)
+    out = out or named_after(sources[0] if sources[0] == "-" else str(Path(sources[0]).resolve()), "-map")
+    with output_folder(out, RESULTS) as scratch, compile_notice(), progress() as step:
+        step("Reading", 0.0)
+        documents = read_documents(
+            sources, settings, column=column, name_column=name_column, ignore=_is_result
+        )
+        _map(websom, documents, scratch, step)
+    _show_topics(websom)
+    say()
+    say(f"Report: {out / 'report.html'}", "bold")
+    if not no_open:
+        open_report(out)
+
+
+def _is_result(path: str) -> bool:
+    """An earlier run's results may lie among the documents."""
+    return path.endswith((".html", ".csv", ".somscape")) and not is_foreign(Path(path))
+
+
+def _map(websom: "WEBSOM", documents: "Documents", folder: Path, step: Callable[..., None]) -> None:
+    if documents.table is not None and documents.columns is not None:
+        say(f"The texts are in the column {documents.columns[0]}.")
+        for line in documents.table.source.notes:
+            note(line)
+    step("Mapping", 0.35)
+    try:
+        units = websom.fit_predict(documents)
+    except ValueError as error:
+        raise ValueError(" ".join([str(error), *(f"{line}." for line in documents.notes())])) from None
+    for line in documents.notes(units):
+        note(line)
+    step("Writing", 0.7)
+    websom.export(folder, documents)
+
+
+def _show_topics(websom: "WEBSOM") -> None:
+    topics = websom.topics_
+    sizes = [int((topics == topic).sum()) for topic in range(websom.n_topics_)]
+    say(f"{sum(sizes):,} documents on {len(websom.unit_topics_):,} units.")
+    say()
+    rows = [
+        (topic, f"{size:,}", f"{size / sum(sizes):.0%}", ", ".join(words[:7]))
+        for topic, (size, words) in enumerate(zip(sizes, websom.topic_keywords_, strict=True))
+    ]
+    print_table(("topic", "documents", "share", "keywords"), rows, right=(0, 1, 2))

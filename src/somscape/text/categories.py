@@ -1,0 +1,81 @@
+"""The word category map: words that stand between like words share a unit."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from sklearn.preprocessing import normalize
+
+from somscape.arrays import Array
+from somscape.maps import SOM
+from somscape.storage import check_indices
+from somscape.storage.encoding import Record
+from somscape.text.words import Vocabulary, tokenize
+
+CODE_LENGTH = 90
+SAMPLE_CHARACTERS = 2**24
+WORDS_PER_UNIT = 6
+MOST_UNITS = 720
+
+
+@dataclass(eq=False)
+class WordMap(Record):
+    """A map of words, each unit of which is a category.
+
+    Attributes
+    ----------
+    map : SOM
+        Its `labels_` give the unit of each of `words`.
+    words : ndarray of shape (words,)
+        The words' numbers in the collection's vocabulary.
+    """
+
+    map: SOM
+    words: Array
+
+    def _check_loaded(self) -> None:
+        check_indices("labels_", self.map.labels_, self.words.shape, len(self.map.codebook_))
+
+
+def map_words(
+    texts: Sequence[str], vocabulary: Vocabulary, words: Array, rng: np.random.Generator
+) -> WordMap:
+    """Map the words with the numbers `words` by the mean random codes of the words before and after them."""
+    pairs = _neighbors(_sample(texts, rng), vocabulary)
+    after, before = pairs[words], pairs.T.tocsr()[words]
+    contexts = np.hstack([_mean_codes(side, rng) for side in (before, after)])
+    som = SOM(
+        lattice_for(min(len(words) / WORDS_PER_UNIT, MOST_UNITS)), random_state=int(rng.integers(2**31))
+    )
+    return WordMap(som.fit(contexts), words)
+
+
+def lattice_for(units: float) -> tuple[int, int]:
+    """The rows and columns of a lattice of about that many units that suits a screen."""
+    rows = max(2, round(np.sqrt(0.8 * units)))
+    return rows, max(2, int(units / rows))
+
+
+def _sample(texts: Sequence[str], rng: np.random.Generator) -> list[str]:
+    order = rng.permutation(len(texts))
+    sizes = np.cumsum([len(texts[at]) for at in order])
+    return [texts[at] for at in order[: np.searchsorted(sizes, SAMPLE_CHARACTERS) + 1]]
+
+
+def _neighbors(texts: Sequence[str], vocabulary: Vocabulary) -> sparse.csr_array:
+    """How often each word is followed by each other one within a text."""
+    tokens = tokenize(texts)
+    numbers = vocabulary.numbers(tokens.vocabulary.words)[tokens.numbers]
+    follows = numbers >= 0
+    follows[1:] &= numbers[:-1] >= 0
+    follows[tokens.starts[tokens.starts < len(numbers)]] = False
+    second = np.flatnonzero(follows)
+    ones = np.ones(len(second), np.float32)
+    return sparse.csr_array((ones, (numbers[second - 1], numbers[second])), (len(vocabulary),) * 2)
+
+
+def _mean_codes(neighbors: sparse.csr_array, rng: np.random.Generator) -> Array:
+    """Square roots keep the few commonest neighbors, such as articles, from drowning all others."""
+    used = neighbors[:, np.flatnonzero(neighbors.sum(axis=0))].sqrt()
+    return np.asarray(normalize(used @ rng.standard_normal((used.shape[1], CODE_LENGTH), np.float32)))

@@ -1,0 +1,320 @@
+"""A map of a collection of documents."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator, TransformerMixin, clone
+from sklearn.utils.validation import check_is_fitted
+
+from somscape.arrays import Array, Seed
+from somscape.maps import SOM, Map
+from somscape.maps.callbacks import Callback
+from somscape.maps.parameters import check_choice, check_count, check_number
+from somscape.storage import Stored, check_indices
+from somscape.text import encoding
+from somscape.text.categories import WordMap, lattice_for, map_words
+from somscape.text.documents import Documents, as_texts, snippet
+from somscape.text.index import WordIndex
+from somscape.text.keywords import Usage
+from somscape.text.reading import read_documents
+from somscape.text.topics import find_topics
+from somscape.text.words import count_words
+from somscape.text.writing import write_places
+
+METHODS = ("svd", "random", "categories")
+COMPONENTS = {"svd": 64, "random": 500}
+MOST_UNITS = 900
+TOPIC_KEYWORDS = 10
+SNIPPET = 160
+
+
+class WEBSOM(Stored, TransformerMixin, BaseEstimator):
+    """A map of documents, with topics, keywords and search, for any language that is written with spaces.
+
+    Wherever texts are taken, they are `Documents`, or a list, an array, a series or a one-column frame of strings.
+
+    Parameters
+    ----------
+    n_topics : int, optional
+        By default the number from 2 to 10 that parts the documents best.
+    method : {"svd", "random", "categories"}
+        How a document's word weights are shortened: by truncated SVD, by random projection, or, in the
+        two-level form, to a histogram over a map of word categories.
+    n_components : int, optional
+        The length of a projection: by default 64 for "svd" and 500 for "random".
+    max_units : int, optional
+        The size of the hexagonal map. By default 8 sqrt(documents), at most 900, and at most half the documents.
+    map : Map, optional
+        An unfitted map to use instead of that one.
+    min_df : int
+        A word forms the map if at least this many documents hold it,
+    max_df : float
+        and at most this share of them.
+    max_words : int
+        Of those, only this many of the commonest are taken. Search knows every word.
+    random_state : int, Generator or None
+
+    Attributes
+    ----------
+    map_ : Map
+    labels_ : ndarray of shape (documents,)
+        Each document's unit; -1 for one that has none of the map's words.
+    topics_ : ndarray of shape (documents,)
+        Each document's topic, from 0, largest first; -1 likewise.
+    unit_topics_ : ndarray of shape (units,)
+    n_topics_ : int
+    topic_keywords_ : list of list of str
+    topic_names_ : list of str
+    distances_ : ndarray of shape (documents,)
+        From each document to its unit. The least mark the most typical documents.
+    names_, snippets_ : list of str
+        Each document's name, and its first 160 characters.
+    word_map_ : WordMap or None
+        The map of word categories, in the two-level form.
+
+    Examples
+    --------
+    >>> texts = ["cats chase mice", "dogs chase cats", "stocks and bonds fell", "bonds and shares rose"]
+    >>> websom = WEBSOM(n_topics=2).fit(texts)
+    >>> websom.search("mice and cats", n=1)
+    array([0])
+    >>> bool(websom.topics_[0] == websom.topics_[1] != websom.topics_[2])
+    True
+    """
+
+    def __init__(
+        self,
+        n_topics: int | None = None,
+        *,
+        method: str = "svd",
+        n_components: int | None = None,
+        max_units: int | None = None,
+        map: Map | None = None,
+        min_df: int = 2,
+        max_df: float = 0.4,
+        max_words: int = 50_000,
+        random_state: Seed = 0,
+    ) -> None:
+        self.n_topics = n_topics
+        self.method = method
+        self.n_components = n_components
+        self.max_units = max_units
+        self.map = map
+        self.min_df = min_df
+        self.max_df = max_df
+        self.max_words = max_words
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any = None, *, callbacks: Sequence[Callback] = ()) -> Self:
+        """Index the texts `X`, map them, and find their topics. `callbacks` watch the document map learn."""
+        self._check_parameters()
+        texts, rng = as_texts(X), np.random.default_rng(self.random_state)
+        vocabulary, counts = count_words(texts)
+        if (worded := np.count_nonzero(np.diff(counts.indptr))) < 2:
+            raise ValueError(f"A map needs at least 2 documents with words in them; there are {worded}.")
+        self.index_ = WordIndex.of(vocabulary, counts)
+        self._fit_encoder(texts, counts, rng)
+        vectors = self.encoder_.encode(counts)
+        self.map_ = self._new_map(worded, rng).fit(vectors, callbacks=callbacks)
+        self.distances_: Array = self.map_.scan(vectors, distances=True).distances
+        self.unit_topics_ = find_topics(self.map_, vectors, self.n_topics, rng)
+        self.topic_keywords_ = self.keywords(self.unit_topics_, TOPIC_KEYWORDS)
+        self._remember(X if isinstance(X, Documents) else Documents(), texts)
+        return self
+
+    def fit_predict(self, X: Any, y: Any = None) -> Array:
+        """Fit, and return `labels_`."""
+        return self.fit(X).labels_
+
+    def encode(self, X: Any) -> Array:
+        """The vectors that the map sees, of shape (texts, features); NaN for a text with none of its words."""
+        check_is_fitted(self)
+        return self.encoder_.encode(self.index_.count(as_texts(X)))
+
+    def predict(self, X: Any) -> Array:
+        """The unit of each text, of shape (texts,); -1 for one with none of the map's words."""
+        vectors = self.encode(X)
+        return self.map_.predict(vectors) if len(vectors) else np.empty(0, self.labels_.dtype)
+
+    def predict_topics(self, X: Any) -> Array:
+        """The topic of each text, of shape (texts,); -1 for one with none of the map's words."""
+        return self.topics_of(self.predict(X))
+
+    def transform(self, X: Any) -> Array:
+        """Each text's place in the plane, of shape (texts, 2); NaN for one with none of the map's words."""
+        units = self.predict(X)
+        return np.vstack([self.map_.positions_, [np.nan, np.nan]])[units]
+
+    def topics_of(self, units: Array) -> Array:
+        """The topic of each of `units`; -1 stays -1."""
+        return np.asarray(np.r_[self.unit_topics_, -1][units])
+
+    def search(self, text: str, n: int = 10) -> Array:
+        """The indices of the `n` documents that are most like `text`, best first; fewer if fewer share a word.
+
+        Raises
+        ------
+        ValueError
+            If no document holds any of its words.
+        """
+        check_is_fitted(self)
+        return self.index_.nearest(as_texts([text])[0], n)[0]
+
+    def answer(self, text: str, n: int = 10) -> dict[str, Any]:
+        """Search as `search` does, and tell all that a reader would be shown, in values that JSON can hold.
+
+        Returns
+        -------
+        dict
+            `unit`, `topic` and `topic_name` say where the text lands: -1, -1 and None if it has none of the
+            map's words. `unknown` lists its words that no document holds. Each of `documents` has an `id` (its
+            index), a `name`, a `text` (its snippet), a `unit` and a `score` (its cosine with the text).
+        """
+        check_is_fitted(self)
+        text = as_texts([text])[0]
+        best, scores = self.index_.nearest(text, n)
+        documents = [
+            {"id": at, "name": self.names_[at], "text": self.snippets_[at], "unit": unit, "score": score}
+            for at, unit, score in zip(
+                best.tolist(), self.labels_[best].tolist(), scores.tolist(), strict=True
+            )
+        ]
+        unit = self.predict([text])
+        topic = self.topics_of(unit).item()
+        place = {"unit": unit.item(), "topic": topic, "topic_name": [*self.topic_names_, None][topic]}
+        return place | {"unknown": self.index_.unknown(text), "documents": documents}
+
+    def word_hits(self, word: str) -> Array:
+        """How many documents of each unit hold `word`, of shape (units,). With several words, all of them."""
+        check_is_fitted(self)
+        units = self.labels_[self.index_.holding(as_texts([word])[0])]
+        return np.bincount(units[units >= 0], minlength=len(self.map_.hits_))
+
+    def keywords(self, groups: Array | None = None, n: int = 5) -> list[list[str]]:
+        """Up to `n` words that are frequent in a part of the map and rare elsewhere, for each part.
+
+        Parameters
+        ----------
+        groups : array-like of shape (units,), optional
+            Each unit's part, from 0; -1 for none. By default each unit is a part.
+        n : int
+        """
+        usage = self.usage()
+        check_count("n", n)
+        groups = np.arange(len(usage.sizes)) if groups is None else np.asarray(groups)
+        if groups.shape != usage.sizes.shape or groups.dtype.kind not in "iu":
+            raise ValueError(f"groups must hold a whole number for each of the {len(usage.sizes)} units.")
+        return usage.keywords(groups, n)
+
+    def usage(self) -> Usage:
+        """Where on the map each word is used. It answers many requests for keywords at the cost of one."""
+        check_is_fitted(self)
+        return Usage.of(self.index_, self.encoder_.words, self.labels_, len(self.map_.hits_))
+
+    def to_html(self, path: str | PathLike[str], X: Any = None) -> None:
+        """Write the map as one offline page. Given the fitted texts `X`, it shows more than their snippets."""
+        from somscape.explorer import documents, write_page
+
+        check_is_fitted(self)
+        write_page(documents.documents_page(self, X), path)
+
+    def export(self, folder: str | PathLike[str], documents: Documents) -> None:
+        """Write report.html, documents.csv and model.somscape into `folder`, given the fitted `documents`."""
+        folder = Path(folder)
+        folder.mkdir(parents=True, exist_ok=True)
+        with ThreadPoolExecutor(1) as pool:
+            saving = pool.submit(self.save, folder / "model.somscape")
+            self.to_html(folder / "report.html", documents)
+            write_places(documents, self.labels_, self.topics_, self.topic_names_, folder / "documents.csv")
+            saving.result()
+
+    def score_files(self, files: Sequence[Path], out: Path, **reading: Any) -> list[str]:
+        """Place the documents of `files`, write them with their units and topics, and return lines to print."""
+        check_is_fitted(self)
+        documents = read_documents(files, like=self.columns_, **reading)
+        units = self.predict(documents)
+        write_places(documents, units, self.topics_of(units), self.topic_names_, out)
+        placed = np.count_nonzero(documents.by_entry(units) >= 0)
+        return [f"Placed {placed:,} of {len(documents.entries):,} documents.", *documents.notes(units)]
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """The names of the columns that `transform` gives."""
+        check_is_fitted(self)
+        return self.map_.get_feature_names_out()
+
+    @property
+    def labels_(self) -> Array:
+        return self.map_.labels_
+
+    @property
+    def topics_(self) -> Array:
+        return self.topics_of(self.labels_)
+
+    @property
+    def n_topics_(self) -> int:
+        return len(self.topic_keywords_)
+
+    @property
+    def topic_names_(self) -> list[str]:
+        return [", ".join(words[:3]) or f"topic {topic}" for topic, words in enumerate(self.topic_keywords_)]
+
+    def _check_parameters(self) -> None:
+        check_choice("method", self.method, METHODS)
+        check_count("n_topics", self.n_topics, optional=True)
+        check_count("n_components", self.n_components, optional=True)
+        check_count("max_units", self.max_units, 4, optional=True)
+        check_count("min_df", self.min_df)
+        check_number("max_df", self.max_df, 0, 1)
+        check_count("max_words", self.max_words)
+        if not isinstance(self.map, Map | None):
+            raise ValueError(f"map must be a map such as SOM(), not {self.map!r}.")
+
+    def _fit_encoder(self, texts: list[str], counts: sparse.csr_array, rng: np.random.Generator) -> None:
+        words = encoding.choose_words(self.index_, self.min_df, self.max_df, self.max_words)
+        idf = self.index_.idf[words]
+        self.word_map_: WordMap | None = None
+        matrix: Any
+        if self.method == "categories":
+            self.word_map_ = map_words(texts, self.index_.vocabulary, words, rng)
+            matrix = encoding.category_matrix(self.word_map_)
+        elif self.method == "random":
+            matrix = encoding.random_matrix(len(words), self.n_components or COMPONENTS["random"], rng)
+        else:
+            matrix = encoding.svd_matrix(counts, words, idf, self.n_components or COMPONENTS["svd"], rng)
+        self.encoder_ = encoding.Encoder(words, idf, matrix)
+
+    def _new_map(self, n_documents: int, rng: np.random.Generator) -> Map:
+        if self.map is not None:
+            unfitted: Map = clone(self.map)
+            return unfitted
+        shape = lattice_for(self.max_units or min(8 * n_documents**0.5, n_documents / 2, MOST_UNITS))
+        return SOM(shape, shortcut=True, random_state=int(rng.integers(2**31)))
+
+    def _remember(self, documents: Documents, texts: list[str]) -> None:
+        self.names_ = list(documents.names) or [f"document {number}" for number in range(len(texts))]
+        self.snippets_ = [snippet(text, SNIPPET) for text in texts]
+        self.title_ = documents.title
+        self.columns_ = documents.columns
+
+    def _check_loaded(self) -> None:
+        if not hasattr(self, "map_"):
+            return
+        n_words, n_documents = self.index_.postings.shape
+        check_indices("unit_topics_", self.unit_topics_, self.map_.hits_.shape, self.n_topics_)
+        for part in (self.encoder_, self.word_map_ or self.encoder_):
+            check_indices("words", part.words, (None,), n_words)
+        if {len(self.labels_), len(self.distances_), len(self.names_), len(self.snippets_)} != {n_documents}:
+            raise ValueError("its parts disagree on the number of documents")
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "map_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        return tags

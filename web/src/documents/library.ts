@@ -1,0 +1,62 @@
+/** The state that the views of a document map share. */
+
+import { range } from "d3-array";
+import { Store } from "../shared/store";
+import { type Answer, type DocumentReport, type Entry, strings } from "./report";
+import { Finder, type Found } from "./words";
+
+export type Coloring = "topics" | "documents" | "distance";
+
+interface State {
+  selection: ReadonlySet<number>;
+  coloring: Coloring;
+  query: string;
+  found: Found | null;
+  answer: Answer | null;
+  /** The document that is being read. */
+  open: Entry | null;
+}
+
+export class Library extends Store<State> {
+  readonly entries: Entry[];
+  readonly finder: Finder;
+
+  constructor(readonly report: DocumentReport) {
+    super({ selection: new Set(), coloring: "topics", query: "", found: null, answer: null, open: null });
+    const { ids, units, names, texts } = report.documents;
+    const bodies = strings(texts);
+    this.entries = strings(names).map((name, i) => ({ id: ids[i], name, text: bodies[i], unit: units[i] }));
+    this.finder = new Finder(report.index, units, report.hits);
+  }
+
+  select(units: Iterable<number>, add = false): void {
+    this.set({
+      selection: new Set([...(add ? this.state.selection : []), ...units]),
+      answer: null,
+      open: null,
+    });
+  }
+
+  unitsOf(topic: number): number[] {
+    return range(this.report.hits.length).filter((unit) => this.report.unit_topics[unit] === topic);
+  }
+
+  /** Lights up the units that hold a keyword, over the whole map. */
+  find(query: string): void {
+    this.set({ query, found: this.finder.find(query), selection: new Set(), answer: null, open: null });
+  }
+
+  /** Shows where a passage landed. Its documents get the fuller texts that the page holds. */
+  land(answer: Answer): void {
+    const textOf = ({ id, text }: Entry) => this.entries.find((entry) => entry.id === id)?.text ?? text;
+    const documents = answer.documents.map((entry) => ({ ...entry, text: textOf(entry) }));
+    this.set({ answer: { ...answer, documents }, selection: new Set(), query: "", found: null, open: null });
+  }
+
+  /** The listed documents that are in the selection and hold the keyword; those that use it most come first. */
+  matching(): Entry[] {
+    const { selection, found } = this.state;
+    const ranked = found && [...found.uses].sort((a, b) => b[1] - a[1]).map(([at]) => this.entries[at]);
+    return (ranked ?? this.entries).filter(({ unit }) => !selection.size || selection.has(unit));
+  }
+}

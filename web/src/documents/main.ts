@@ -1,0 +1,4 @@
+import { start } from "../shared/payload";
+import { mountDocuments } from "./app";
+
+start(mountDocuments);
