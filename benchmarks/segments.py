@@ -1,10 +1,13 @@
 """The quality of segments: python benchmarks/segments.py DATA_FOLDER [PART...]
 
-The parts are fcps, real, unseen, noise, ostrava and models. "real" holds the tables on which the method was
+The parts are fcps, real, unseen, noise, ostrava, models and speed. "real" holds the tables on which the method was
 developed; "unseen" played no part in that.
 """
 
+import os
+import subprocess
 import sys
+import tempfile
 from itertools import combinations
 from pathlib import Path
 
@@ -14,13 +17,14 @@ from sklearn import datasets
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import StandardScaler
-from timing import show
+from timing import best_time, show
 
 from somscape import SOM, read_table
 from somscape.segments import Segmenter, penguins
-from somscape.tables import Settings
+from somscape.tables import Settings, open_table
 
 FCPS = ("atom", "chainlink", "engytime", "hepta", "lsun", "target", "tetra", "twodiamonds", "wingnut")
+LIBRARIES = "jinja2, numba, polars, rich.console, scipy.sparse.csgraph, sklearn.base, typer"
 SEEDS = (0, 1, 2)
 OSTRAVA_CATEGORIES = [f"p{n}" for n in (6, 7, 8, 9, 10, 11, 12, 15, 16, 17, 18, 19, "5a")]
 OSTRAVA_NUMBERS = ["p13a", "p13b", "p13c", "p14"]
@@ -177,6 +181,33 @@ def models(data):
     show("FCPS on other maps, and by other methods", rounded(rows))
 
 
+def speed(data):
+    rows = []
+    for name in ("sales/wholesale.csv", "accidents/edinburgh.csv", "accidents/ostrava.csv", "adult.csv.gz"):
+        table = open_table(data / name)
+        seconds, fit = best_time(lambda table=table: Segmenter().fit(table), repeats=3, budget=4)
+        rows.append(
+            {"table": name, "rows": table.n_rows, "features": fit.encoding_.n_features, "seconds": seconds}
+        )
+    show("Segmenter.fit on a table that has been read", rounded(rows))
+    with tempfile.TemporaryDirectory() as folder:
+
+        def run(*arguments, **environment):
+            command = [sys.executable, *arguments]
+            subprocess.run(command, cwd=folder, env=os.environ | environment, capture_output=True, check=True)
+
+        jobs = {
+            "import the libraries": lambda: run("-c", f"import {LIBRARIES}"),
+            "somscape demo": lambda: run("-m", "somscape", "demo"),
+            "somscape demo, compiling": lambda: run("-m", "somscape", "demo", NUMBA_CACHE_DIR=folder),
+        }
+        times = {
+            name: best_time(job, repeats=1 if "compiling" in name else 3, budget=9)[0]
+            for name, job in jobs.items()
+        }
+    show("Whole processes", rounded([{"job": name, "seconds": seconds} for name, seconds in times.items()]))
+
+
 PARTS = {
     "fcps": lambda data: against_classes("FCPS", fcps_tables(data)),
     "real": lambda data: against_classes("Real tables used in development", real_tables(data)),
@@ -187,6 +218,7 @@ PARTS = {
     "noise": noise,
     "ostrava": ostrava,
     "models": models,
+    "speed": speed,
 }
 
 if __name__ == "__main__":

@@ -112,3 +112,8 @@ def test_a_few_far_rows_head_the_unusual_ones_and_take_no_segment():
     assert seg.n_segments_ == 3 and adjusted_rand_score(y, seg.labels_) > 0.99
     assert {row.index for row in seg.unusual_[:5]} == set(range(29_995, 30_000))
     assert seg.unusual_[0].columns[0] == "x0"
+
+
+def test_repeated_rows_are_natural_groups():
+    seg = Segmenter().fit(np.repeat([[0.0, 0.0], [1.0, 5.0], [2.0, 3.0]], [50, 30, 20], axis=0))
+    assert seg.has_gaps_ and np.bincount(seg.labels_).tolist() == [50, 30, 20]

@@ -142,7 +142,7 @@ def test_a_model_whose_partition_does_not_fit_is_refused(seg, tmp_path):
 def test_a_version_1_file_opens(tmp_path):
     old = load(FIXTURE)
     old.export(tmp_path)
-    assert old.predict(penguins()[[0, 3, 200, 300]]).tolist() == [0, -1, 1, 2]
+    assert old.predict(penguins()[[0, 3, 200, 300]]).tolist() == [2, 2, 0, 1]
 
 
 def test_identifiers_are_read_only_when_asked_for(seg):

@@ -87,7 +87,7 @@ def command(
     given |= {"model": model, "max_units": max_units, "epochs": epochs, "lattice": lattice, "wrap": wrap}
     given |= {"metric": metric, "algorithm": algorithm, "neighborhood": neighborhood, "start": start}
     given |= {"schedule": schedule, "device": device, "checkpoint": checkpoint}
-    settings = _with_options(settings, given | {"shape": _shape(shape), "radius": _radius(radius)})
+    settings = _with_options(settings, given | {"shape": parse_shape(shape), "radius": parse_radius(radius)})
     out = out or named_after(files[0], "-map")
     run(files, settings, out, scheduler, split=split, workbook=workbook, report_rows=report_rows)
     if is_foreign(out / "settings.toml") and not context.params.get("settings"):
@@ -173,13 +173,13 @@ def _with_options(settings: "Settings", options: dict[str, Any]) -> "Settings":
     return replace(settings, map=kept | given, segment_names=names)
 
 
-def _shape(text: str | None) -> list[int] | None:
+def parse_shape(text: str | None) -> list[int] | None:
     if text is not None and not re.fullmatch(r"[0-9]+([x,][0-9]+){0,2}", text):
         raise ValueError(f"--shape takes rows and columns, such as 20x30; not {text!r}.")
     return None if text is None else [int(side) for side in re.split("[x,]", text)]
 
 
-def _radius(text: str | None) -> Any:
+def parse_radius(text: str | None) -> Any:
     if text is None:
         return None
     if not re.fullmatch(r"((auto|[0-9]*\.?[0-9]+),)?[0-9]*\.?[0-9]+", text):

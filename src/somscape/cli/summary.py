@@ -14,16 +14,15 @@ COLUMNS = 5
 
 def show_segments(seg: "Segmenter") -> None:
     """Print each segment's name, size, facts and outcomes, and how far to trust the whole."""
+    from somscape.segments.findings import percent
+    from somscape.tables.wording import count
+
     labels = {histogram.name: histogram.label for histogram in seg.histograms_}
     say()
     say(seg.verdict_, "bold")
     for segment in seg.segments_:
         say()
-        size = (
-            f"{segment.size:,} rows, {segment.share:.0%}"
-            if segment.share >= 0.005
-            else f"{segment.size:,} rows"
-        )
+        size = f"{count(segment.size, 'row')}, {percent(segment.share)}"
         say(f"{segment.number:>2}  {segment.name} ({size}; steadiness {segment.steadiness:.2f})", "bold cyan")
         for fact in segment.facts[:FACTS]:
             say(f"      {fact}")

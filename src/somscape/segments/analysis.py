@@ -15,6 +15,7 @@ from somscape.segments.explaining import Explainer
 from somscape.segments.findings import Partition, RowSample, Unusual
 from somscape.segments.grouping import Grouping, Method
 from somscape.segments.histograms import Binned, count_columns
+from somscape.segments.nodes import FEW_ROWS
 from somscape.segments.recipe import Recipe
 from somscape.segments.sample import Sample
 from somscape.segments.trust import Trust, put_to_trial
@@ -73,6 +74,7 @@ class Analysis:
     @cached_property
     def choice(self) -> Choice:
         natural = [k for k in self._splits if self._is_natural[k]] if self.is_categorical else self._natural
+        natural = natural or [number for number in self._splits if self._are_heaps(number)]
         starts = [span.start for span in self.encoding.spans.values()]
         centers = {number: self.sample.centers(units) for number, units in self._splits.items()}
         trivial = [number for number in centers if is_trivial(centers[number], starts, self._is_discrete)]
@@ -144,7 +146,14 @@ class Analysis:
 
     @cached_property
     def _is_natural(self) -> dict[int, bool]:
-        return {number: self.grouping.is_natural(units) for number, units in self._splits.items()}
+        return {k: self._are_heaps(k) or self.grouping.is_natural(units) for k, units in self._splits.items()}
+
+    def _are_heaps(self, number: int) -> bool:
+        """Whether the table is that many rows, each repeated. No row flows within such a group."""
+        hits = self.map.hits_[self.map.hits_ > 0]
+        return bool(
+            1 < number == len(hits) and hits.min() >= FEW_ROWS and self._trials[0][number].explained > 0.9999
+        )
 
     @cached_property
     def _trials(self) -> tuple[dict[int, Trust], float]:

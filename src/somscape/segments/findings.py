@@ -10,6 +10,11 @@ if TYPE_CHECKING:
     import polars as pl
 
 
+def percent(share: float) -> str:
+    """A share as a whole percentage, which is 0% or 100% only if that is exact."""
+    return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
+
+
 @dataclass
 class Histogram(Record):
     """One column, counted for each unit of the map. Adding units' rows gives the profile of any region.
@@ -71,7 +76,7 @@ class Fact(Record):
     overall: float
 
     def __str__(self) -> str:
-        return f"{self.text}: {self.here:.0%} here, {self.overall:.0%} overall"
+        return f"{self.text}: {percent(self.here)} here, {percent(self.overall)} overall"
 
 
 @dataclass

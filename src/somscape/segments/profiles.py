@@ -93,7 +93,7 @@ def _estimates(histogram: Histogram, units: Array) -> Iterator[Estimate]:
             yield _share(name, level, counts.sum(axis=1))
 
 
-@np.errstate(invalid="ignore", divide="ignore")
+@np.errstate(all="ignore")
 def _mean(histogram: Histogram, units: Array, size: Array) -> Estimate:
     assert histogram.sums is not None and histogram.squares is not None
     sums, squares = by_segment(histogram.sums, units), by_segment(histogram.squares, units)

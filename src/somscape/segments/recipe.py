@@ -52,7 +52,7 @@ class Recipe:
 
     @classmethod
     def of(cls, table: Mapping[str, Any], map: Map | None = None) -> "Recipe":
-        options = DEFAULTS | {"model": "som"} | dict(table)
+        options: dict[str, Any] = DEFAULTS | {"model": "som"} | dict(table)
         n_segments, *method, seed, model = (options.pop(key) for key in [*DEFAULTS, "model"])
         recipe = cls(n_segments, Method(*method), seed, model, options, map)
         recipe._check()
