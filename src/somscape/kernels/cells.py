@@ -9,6 +9,7 @@ from somscape.kernels.graph import (
     DEGREE,
     NEIGHBOR,
     SIMPLICES,
+    STEP,
     UNITS,
     Graph,
     Rule,
@@ -24,9 +25,11 @@ from somscape.kernels.graph import (
 )
 from somscape.kernels.nearest import WIDTH
 
+WIDE = 1.25  # Times the median unit's mean edge length
+
 
 @kernel
-def learn(graph: Graph, rows: Array, rule: Rule, min_density: float) -> int:
+def learn(graph: Graph, rows: Array, rule: Rule, min_density: float, first_removal: int) -> int:
     """Take a step for each float64 row, until the graph is crowded. Returns the number of rows used."""
     scores, features = nearest.new_scores(graph.units), rows.shape[1]
     shares = np.empty(len(graph.counters))
@@ -42,8 +45,8 @@ def learn(graph: Graph, rows: Array, rule: Rule, min_density: float) -> int:
         adapt(graph, winner, row, rule.winner_rate, rule.neighbor_rate)
         credit(graph, winner, 1.0, rule.decay)
         if count_step(graph, np.sqrt(scores[winner] * (features / present)), rule.interval):
-            if min_density > 0:
-                remove_sparse_units(graph, min_density)
+            if min_density > 0 and graph.counts[STEP] >= first_removal:
+                _remove_sparsest_unit(graph, min_density)
             if should_grow(graph, rule):
                 insert(graph, shares)
     return len(rows)
@@ -119,13 +122,13 @@ def _split_simplices(graph: Graph, a: int, b: int, new: int) -> None:
 
 
 @kernel
-def remove_sparse_units(graph: Graph, min_density: float) -> None:
-    """Remove the units under `min_density`, their simplices, and whatever is then in none; but never all."""
-    sparse, simplices, kept = _sparse_units(graph, min_density), graph.simplices, 0
+def _remove_sparsest_unit(graph: Graph, min_density: float) -> None:
+    """If it is too sparse, remove it, its simplices, and whatever is then in none; but never everything."""
+    sparsest, simplices, kept = _sparsest_unit(graph, min_density), graph.simplices, 0
     for simplex in range(graph.counts[SIMPLICES]):
         doomed = False
         for corner in range(simplices.shape[1]):
-            doomed |= sparse[simplices[simplex, corner]]
+            doomed |= simplices[simplex, corner] == sparsest
         for corner in range(0 if doomed else simplices.shape[1]):
             simplices[kept, corner] = simplices[simplex, corner]
         kept += not doomed
@@ -136,19 +139,30 @@ def remove_sparse_units(graph: Graph, min_density: float) -> None:
 
 
 @helper
-def _sparse_units(graph: Graph, min_density: float) -> Array:
+def _sparsest_unit(graph: Graph, min_density: float) -> int:
+    """Of the units with wide cells, the one of least density; -1 if none is under `min_density`."""
     count, dimension = graph.counts[UNITS], graph.simplices.shape[1] - 1
-    volumes, sparse = np.empty(count), np.empty(count, np.bool_)
-    longest = volume = hits = 0.0
+    lengths, longest, volume, hits = np.empty(count), 0.0, 0.0, 0.0
     for unit in range(count):
-        volumes[unit] = mean_edge_length(graph, unit)
-        longest = max(longest, volumes[unit])
+        lengths[unit] = mean_edge_length(graph, unit)
+        longest = max(longest, lengths[unit])
     for unit in range(count):
-        volumes[unit] = (volumes[unit] / longest) ** dimension
-        volume, hits = volume + volumes[unit], hits + graph.counters[unit]
+        volume, hits = volume + (lengths[unit] / longest) ** dimension, hits + graph.counters[unit]
+    sparsest, least = -1, min_density
     for unit in range(count):
-        sparse[unit] = graph.counters[unit] / hits < min_density * volumes[unit] / volume
-    return sparse
+        density = graph.counters[unit] / hits / (lengths[unit] / longest) ** dimension * volume
+        if density < least and _is_wide(lengths, unit):
+            sparsest, least = unit, density
+    return sparsest
+
+
+@helper
+def _is_wide(lengths: Array, unit: int) -> bool:
+    """An empty cell of ordinary size is a chance hole between rows, not a gap between clusters."""
+    narrower = 0
+    for other in range(len(lengths)):
+        narrower += WIDE * lengths[other] < lengths[unit]
+    return 2 * narrower > len(lengths)
 
 
 @helper

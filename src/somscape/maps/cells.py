@@ -5,6 +5,7 @@ from collections.abc import Callable
 from somscape.arrays import Array, Seed
 from somscape.kernels import cells
 from somscape.kernels.graph import Graph, Rule
+from somscape.maps.dynamic import GROWING_SHARE
 from somscape.maps.growth import GrowingGraph, Growth
 from somscape.maps.parameters import check_count, check_number
 
@@ -27,10 +28,11 @@ class GrowingCellStructures(GrowingGraph):
     winner_rate, neighbor_rate : float
         How far the winner (ε_b) and its neighbors (ε_n) move toward a row.
     decay : float, optional
-        The share (α) of its hits that each unit forgets at each step. The default is ``0.1 / max_units``.
+        The share (α) of its hits that each unit forgets at each step. The default is ``0.04 / max_units``.
     min_density : float
-        Before each insertion, units whose density is under this share (η) of the mean are removed, so that the
-        mesh comes apart between clusters. Fritzke takes 0.09. With 0 it stays in one piece.
+        The share (η) of the mean density under which a unit with a wide cell is removed, so that the mesh
+        comes apart between clusters; 0.1 to 0.2 suits. Removal begins after 60% of training, and takes the
+        sparsest unit in each interval. With 0 the mesh stays in one piece.
     target_error : float
         No unit is inserted while the recent quantization error is at most this.
     n_jobs : int
@@ -91,7 +93,8 @@ class GrowingCellStructures(GrowingGraph):
         return Growth.simplex(self._least_units())
 
     def _kernel(self, rule: Rule) -> Callable[[Graph, Array], int]:
-        return lambda graph, rows: cells.learn(graph, rows, rule, float(self.min_density))
+        first_removal = int(GROWING_SHARE * self.steps_)  # A coarse mesh would lose whole clusters.
+        return lambda graph, rows: cells.learn(graph, rows, rule, float(self.min_density), first_removal)
 
     def _check_parameters(self) -> None:
         check_count("dimension", self.dimension, 1, MAX_DIMENSION)

@@ -19,6 +19,7 @@ from somscape.maps.online import presentations
 from somscape.maps.parameters import check_count
 from somscape.maps.sammon import MovingLayout
 from somscape.maps.starts import Survey
+from somscape.storage import check_array
 
 MAX_DEFAULT_UNITS = 900
 STREAM_UNITS = 200
@@ -104,6 +105,8 @@ class DynamicMap(Map, Generic[L]):
         fitted = self.__sklearn_is_fitted__()
         source = self._source(X, reset=not fitted)
         self._check_parameters()
+        if fitted:
+            check_array("codebook_", self.codebook_, (None, source.n_features))
         self._plan(self.max_units_ if fitted else STREAM_UNITS, self.steps_ if fitted else None)
         with one_blas_thread():
             learner = self._resume() if fitted else self._start(self._opening(source), self._rng())
@@ -201,4 +204,6 @@ def _by_weight(source: Source, draws: int) -> Source:
     if source.rows(0, 1).weights is None:
         return source
     totals = np.cumsum(np.concatenate([block.weights for block in source.blocks()]), dtype=np.float64)
+    if totals[-1] == 0:
+        raise ValueError("There is nothing to train on: every weight is zero.")
     return _Repeated(source, np.searchsorted(totals, (np.arange(draws) + 0.5) / draws * totals[-1]))

@@ -31,7 +31,7 @@ class GrowingNeuralGas(GrowingGraph):
     relief : float
         The factor (α) on the errors of the two units between which one is inserted.
     decay : float, optional
-        The share of its error that each unit forgets at each step. The default is ``0.1 / max_units``.
+        The share of its error that each unit forgets at each step. The default is ``0.04 / max_units``.
     patience : float or None
         A unit goes when it has been neither winner nor runner-up for ``patience * max_units`` steps, which
         frees the units that a drifting stream leaves behind. With None they stay, as in Fritzke's paper.
@@ -62,7 +62,7 @@ class GrowingNeuralGas(GrowingGraph):
         epochs: int | None = None,
         steps: int | None = None,
         interval: int | None = None,
-        winner_rate: float = 0.05,
+        winner_rate: float = 0.15,
         neighbor_rate: float = 0.001,
         max_age: int = 50,
         relief: float = 0.5,

@@ -35,7 +35,7 @@ from somscape.storage import check_array, check_indices
 from somscape.storage.encoding import Record
 
 MOST_SIMPLEX_CELLS = 2**25
-COUNTER_MEMORY = 10  # Steps for each unit
+COUNTER_MEMORY = 25  # Steps for each unit
 
 
 @dataclass(eq=False)

@@ -1,6 +1,6 @@
 """The multilayer self-organizing map."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from math import prod
 from typing import Any, Self
 
@@ -38,8 +38,10 @@ class PyramidLearner:
         return np.arange(self.lattices[0].n_units)
 
     def geometry(self, layout: Layout, rows: Source) -> Geometry:
-        lattice = self.lattices[0]
-        return lattice.geometry(layout(self.codebook) if lattice.sides[0] > 1 else None)
+        geometry = self.lattices[0].geometry()
+        if geometry.kind == "free":
+            geometry.positions = layout(self.codebook)
+        return geometry
 
     def learn(self, rows: Array) -> None:
         errors = []
@@ -170,7 +172,7 @@ class MultilayerSOM(DynamicMap[PyramidLearner]):
         self, name: str, given: Any, usual: list[tuple[float, float]], most: float
     ) -> list[Schedule]:
         given = [None] * len(usual) if given is None else given
-        if not np.iterable(given) or len(given) != len(usual):
+        if not isinstance(given, Sized) or len(given) != len(usual):
             raise ValueError(f"{name} must have an entry for each of the {len(usual)} layers, not {given!r}.")
         schedules = []
         for ends, (usual_first, usual_last) in zip(given, usual, strict=True):
@@ -189,9 +191,10 @@ class MultilayerSOM(DynamicMap[PyramidLearner]):
 
     def _label(self, source: Source) -> Self:
         super()._label(source)
-        ancestors = self._chains(np.arange(len(self.codebook_), dtype=self.labels_.dtype))
+        ancestors = self._chains(np.arange(len(self.codebook_), dtype=np.int32))
         for layer, units in zip(self.layers_, ancestors, strict=True):
-            layer.labels_ = np.append(units, units.dtype.type(-1))[self.labels_]
+            if isinstance(self.labels_, np.ndarray):  # Those of rows on a cluster stay there.
+                layer.labels_ = np.append(units, np.int32(-1))[self.labels_]
             layer.hits_ = np.bincount(units, self.hits_, len(layer.codebook_))
             if hasattr(self, "feature_names_in_"):
                 layer.feature_names_in_ = self.feature_names_in_
@@ -226,7 +229,10 @@ class MultilayerSOM(DynamicMap[PyramidLearner]):
 
 
 def _halving(survey: Survey, units: int) -> list[tuple[int, int]]:
-    shapes = [survey.default_shape(False, units)]
+    """A first layer of up to `units`, in the proportions that a `SOM` would take, and the layers above it."""
+    short, long = survey.default_shape(False)
+    rows = max(2, round((units * short / long) ** 0.5))
+    shapes = [(rows, units // rows)]
     while len(shapes) == 1 or prod(shapes[-1]) > TOP_UNITS:
         rows, columns = shapes[-1]
         shapes.append((-(-rows // 2), -(-columns // 2)))

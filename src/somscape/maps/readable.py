@@ -42,8 +42,8 @@ def readable_view(model: Map, shape: int | Sequence[int] | None = None, **parame
     ((40,), np.float64(150.0))
     """
     check_is_fitted(model)
-    cells = max(4, min(len(model.codebook_) // UNITS_PER_CELL, MOST_CELLS))
-    view = SOM(shape, **{"max_units": cells} | parameters).fit(model.codebook_, sample_weight=model.hits_)
+    parameters.setdefault("max_units", max(4, min(len(model.codebook_) // UNITS_PER_CELL, MOST_CELLS)))
+    view = SOM(shape, **parameters).fit(model.codebook_, sample_weight=model.hits_)
     if hasattr(model, "feature_names_in_"):
         view.feature_names_in_ = model.feature_names_in_
     return view

@@ -3,7 +3,8 @@
 from typing import Any
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg import cholesky
+from scipy.linalg.lapack import dpotrs
 from scipy.spatial.distance import cdist, pdist, squareform
 
 from somscape.arrays import Array
@@ -145,17 +146,18 @@ def _descend(points: Array, start: Array, max_iter: int, tol: float) -> Array:
         best = trial if stress < lowest else best
         if stalled:
             break
-        previous, plain = plain, trial - cho_solve(stiffness, slope.T, check_finite=False).T
+        previous, plain = plain, trial - dpotrs(stiffness, slope.T)[0].T
         trial, lowest, run = plain + (plain - previous) * (run / (run + 2)), stress, run + 1
     return best.T[_first_copies(distances)]
 
 
-def _factored_stiffness(distances: Array) -> Any:
+def _factored_stiffness(distances: Array) -> Array:
     """The Cholesky factor of the weights' Laplacian, plus the constant that pins the layout's center."""
     laplacian = squareform(-1 / np.maximum(distances, CLOSEST), checks=False)
     np.fill_diagonal(laplacian, -laplacian.sum(1))
     laplacian += 1 / max(distances.max(initial=0), CLOSEST)
-    return cho_factor(laplacian.T, overwrite_a=True, check_finite=False)
+    factor: Array = cholesky(laplacian.T, overwrite_a=True, check_finite=False)
+    return factor
 
 
 def _first_copies(distances: Array) -> Array:

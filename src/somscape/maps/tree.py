@@ -21,7 +21,7 @@ from somscape.maps.starts import Survey
 from somscape.storage import check_array, check_indices
 from somscape.storage.encoding import Record
 
-RATE = (0.2, 0.03)
+RATE = (0.1, 0.03)
 FAINTEST_PULL = 1e-3
 MAX_FANOUT = 1000
 
@@ -109,7 +109,11 @@ class TreeLearner:
 
     def __init__(self, model: "EvolvingTree", codebook: Array, branches: Branches) -> None:
         self._tree, self.error = branches.tree(codebook, model.max_units_), branches.error
-        self._features, self._total, self._threshold = codebook.shape[1], model.steps_, model._threshold()
+        self._features, self._total, self._threshold = (
+            codebook.shape[1],
+            model.steps_,
+            int(model.threshold or model.threshold_),
+        )
         first, last = first_and_last("rate", model.rate)
         self._rate = Schedule(
             "exponential", RATE[0] if first is None else first, RATE[1] if last is None else last
@@ -186,6 +190,7 @@ class EvolvingTree(DynamicMap[TreeLearner]):
 
     Attributes
     ----------
+    threshold_ : int
     branches_ : Branches
         The inner nodes, and every node's parent. See `Map` for the other attributes.
 
@@ -221,6 +226,7 @@ class EvolvingTree(DynamicMap[TreeLearner]):
         self.random_state = random_state
 
     def _start(self, survey: Survey, rng: np.random.Generator) -> TreeLearner:
+        self.threshold_: int = int(self.threshold or self._default_threshold(survey.rows))
         root, none = survey.mean[None], np.empty(0, np.int64)
         stump = Branches(int(self.fanout), none, root[none], np.zeros(1, np.int64), np.full(1, np.nan))
         return TreeLearner(self, root, stump)
@@ -233,16 +239,18 @@ class EvolvingTree(DynamicMap[TreeLearner]):
         self.branches_: Branches = learner.branches
 
     def _label(self, source: Source) -> Self:
-        totals = self.scan(source, winners=True, pairs=True)
-        self.labels_, self.hits_ = totals.winners, totals.hits
-        self.geometry_ = Geometry(sammon(self.codebook_), _edges(totals, self.codebook_))
-        return self
+        edges = _edges(self.scan(source, pairs=True), self.codebook_)
+        self.geometry_ = Geometry(sammon(self.codebook_), edges)
+        return super()._label(source)
 
     def _search(self) -> Search:
         return TreeSearch(self.codebook_, self.branches_)
 
-    def _threshold(self) -> int:
-        return int(self.threshold or max(2, GROWING_SHARE * self.steps_ // self._thresholds_to_grow()))
+    def _default_threshold(self, sample: Array) -> int:
+        """A row with enough copies gets a leaf to itself, where they are no hits."""
+        copies = np.unique((sample * np.cos(np.arange(sample.shape[1]))).sum(1), return_counts=True)[1]
+        counted = copies[copies <= max(1, len(sample) / self.max_units_)].sum() / len(sample)
+        return max(2, int(GROWING_SHARE * self.steps_ * max(counted, 0.1) / self._thresholds_to_grow()))
 
     def _thresholds_to_grow(self) -> float:
         """One for each split, and about half of one in each leaf that is left."""
@@ -265,6 +273,7 @@ class EvolvingTree(DynamicMap[TreeLearner]):
     def _check_loaded(self) -> None:
         super()._check_loaded()
         if self.__sklearn_is_fitted__():
+            check_count("threshold_", self.threshold_)
             check_array(
                 "codebook_", self.codebook_, (len(self.branches_.hits), self.branches_.vectors.shape[1])
             )
