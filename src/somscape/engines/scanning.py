@@ -1,11 +1,16 @@
 """The pass over a whole source."""
 
 from collections.abc import Iterable
+from contextlib import suppress
+from copy import deepcopy
+from dataclasses import dataclass
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from somscape.arrays import Array
+from somscape.engines.extras import require_card
 from somscape.engines.search import Search, UnmeasurableRow
 from somscape.engines.sources import BLOCK_CELLS, Source
 from somscape.engines.threads import in_order
@@ -24,15 +29,55 @@ class Engine(NamedTuple):
 
     def scan(self, source: Source, search: Search, want: Want) -> Totals:
         """Find every row's winner and add up what is wanted. Any number of threads gives the same bits."""
+        with suppress(UnmeasurableRow):
+            return source.reduce(Pass(self, search, want), _join)
+        return source.refuse_infinite()
+
+    def label(self, source: Source, search: Search) -> tuple[Any, Array]:
+        """Each row's winner and each unit's hits. The winners of a Dask collection are a lazy Dask array."""
+        later = source.defer(Pass(self, search, Want(winners=True)).winners)
+        totals = self.scan(source, search, Want(winners=later is None))
+        return totals.winners if later is None else later, totals.hits
+
+
+@dataclass(frozen=True)
+class Pass:
+    """The pass over rows that are at hand: a whole source, or one part of it on a worker."""
+
+    engine: Engine
+    search: Search
+    want: Want
+
+    def __call__(self, source: Source, first: int) -> Totals:
+        if self.engine.device == "cuda":
+            require_card()
+            from somscape.engines import gpu
+
+            return gpu.scan(source, self.search, self.want)
 
         def total(span: tuple[int, int]) -> Totals:
-            return search.total(source.rows(*span), want, span[0])
+            return self.search.total(source.rows(*span), self.want, first + span[0])
 
-        try:
-            return combine(in_order(total, _spans(source, search), self.n_jobs), source.n_rows)
-        except UnmeasurableRow:
-            pass
-        source.refuse_infinite()
+        return combine(in_order(total, _spans(source, self.search), self.engine.n_jobs), source.n_rows)
+
+    def winners(self, source: Source, first: int) -> Array:
+        winners: Array = self(source, first).winners
+        return winners
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self.search.shortcut is not None:
+            raise ValueError(
+                "shortcut=True would send every row's winner to and fro; leave it out on a cluster."
+            )
+        engine = self.engine._replace(n_jobs=1)  # Dask already runs a task on each of a worker's threads.
+        return Pass, (engine, self.search, self.want)
+
+
+def _join(parts: list[Totals]) -> Totals:
+    """Like `combine`, but the parts stay as they are: Dask may need them again."""
+    by_row = [part.distances if part.winners is None else part.winners for part in parts]
+    n_rows = sum(len(values) for values in by_row if values is not None)
+    return combine([deepcopy(parts[0]), *parts[1:]], n_rows)
 
 
 def combine(parts: Iterable[Totals], n_rows: int) -> Totals:

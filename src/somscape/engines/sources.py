@@ -1,12 +1,15 @@
 """Where rows come from: in blocks, or as seeded samples."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from typing import Any, NamedTuple, NoReturn
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, NamedTuple, NoReturn, TypeVar
 
 import numpy as np
 
 from somscape.arrays import Array
+
+T = TypeVar("T")
 
 BLOCK_CELLS = 2**20
 LARGEST_VALUE = 1e150  # Its square still fits in float64.
@@ -36,6 +39,17 @@ class Source(ABC):
     def take(self, indices: Array) -> Block:
         """The rows at `indices`, in that order; they may repeat."""
 
+    def reduce(self, work: Callable[["Source", int], T], combine: Callable[[list[T]], T]) -> T:
+        """Call ``work(part, number of its first row)`` wherever each part lies, and `combine` the results in order.
+
+        Both must pickle, for rows that lie on a cluster. Rows that are at hand make one part.
+        """
+        return work(self, 0)
+
+    def defer(self, work: Callable[["Source", int], Array]) -> Any:
+        """For rows that should stay on a cluster, a lazy array of the int32 that `work` gives each. Else None."""
+        return None
+
     def blocks(self) -> Iterator[Block]:
         """All rows, in order."""
         step = max(1, BLOCK_CELLS // self.n_features)
@@ -61,15 +75,24 @@ class Source(ABC):
 
     def refuse_infinite(self) -> NoReturn:
         """Raise the error that names the first cell too large to measure."""
-        start = 0
-        for block in self.blocks():
-            for row, column in np.argwhere(abs(block.values) > np.float64(LARGEST_VALUE))[:1]:
-                raise ValueError(
-                    f"Row {start + row}, column {column} (counting from 0) holds {block.values[row, column]}. "
-                    f"Values must be finite and within {LARGEST_VALUE:g}; use NaN for a missing one."
-                )
-            start += len(block.values)
+        for row, column, value in self.reduce(_first_infinite, _first_of):
+            raise ValueError(
+                f"Row {row}, column {column} (counting from 0) holds {value}. "
+                f"Values must be finite and within {LARGEST_VALUE:g}; use NaN for a missing one."
+            )
         raise ValueError("The distances from rows to units are too large to measure; rescale the columns.")
+
+
+def _first_infinite(source: Source, start: int) -> list[tuple[int, int, float]]:
+    for values, _ in source.blocks():
+        for row, column in np.argwhere(abs(values) > np.float64(LARGEST_VALUE))[:1]:
+            return [(start + row, column, values[row, column])]
+        start += len(values)
+    return []
+
+
+def _first_of(lists: list[list[T]]) -> list[T]:
+    return next(filter(None, lists), [])
 
 
 class ArraySource(Source):
@@ -87,8 +110,53 @@ class ArraySource(Source):
         quick = isinstance(self.values, np.ndarray) and self.values.flags.c_contiguous
         return self._block(self.values.take(indices, 0) if quick else self.values[indices], indices)
 
+    def __sizeof__(self) -> int:
+        """Dask reads this to decide what to spill to disk, and what is too large to move."""
+        return object.__sizeof__(self) + sum(
+            getattr(part, "nbytes", 0) for part in (self.values, self.weights)
+        )
+
     def _block(self, values: Any, rows: slice | Array) -> Block:
         dense = values if isinstance(values, np.ndarray) else values.toarray()
         return Block(
             np.ascontiguousarray(dense, self._dtype), None if self.weights is None else self.weights[rows]
         )
+
+
+class Reweighted(Source):
+    """A source whose weights are multiplied by ``factors(row numbers)``, which must pickle."""
+
+    def __init__(self, whole: Source, factors: Callable[[Array], Array], first: int = 0) -> None:
+        self.whole, self.factors, self.first = whole, factors, first
+        self.n_rows, self.n_features = whole.n_rows, whole.n_features
+
+    def rows(self, start: int, stop: int) -> Block:
+        return self._weighted(self.whole.rows(start, stop), np.arange(start, stop))
+
+    def take(self, indices: Array) -> Block:
+        return self._weighted(self.whole.take(indices), indices)
+
+    def reduce(self, work: Callable[[Source, int], T], combine: Callable[[list[T]], T]) -> T:
+        if type(self.whole).reduce is Source.reduce:
+            return work(self, 0)  # The same object in each epoch, so that a GPU keeps its rows.
+        return self.whole.reduce(partial(_on_reweighted, work, self.factors), combine)
+
+    def _weighted(self, block: Block, indices: Array) -> Block:
+        factors = self.factors(indices + self.first).astype(np.float64)
+        return Block(block.values, factors if block.weights is None else factors * block.weights)
+
+
+def _on_reweighted(
+    work: Callable[[Source, int], T], factors: Callable[[Array], Array], part: Source, first: int
+) -> T:
+    return work(Reweighted(part, factors, first), first)
+
+
+def check_weights(name: str, weights: Any, count: int) -> None:
+    """Refuse a NumPy or Dask array unless it holds `count` finite weights, none negative and not all zero."""
+    if weights.shape != (count,):
+        raise ValueError(f"{name} must have shape ({count},), not {weights.shape}.")
+    if not ((weights >= 0) & (weights < np.inf)).all():
+        raise ValueError(f"{name} must be finite and not negative.")
+    if not weights.any():
+        raise ValueError(f"{name} must have at least one weight that is not zero.")

@@ -1,0 +1,207 @@
+"""Rows that lie in partitions on a Dask cluster. The pass goes to them, and only its totals come back."""
+
+import pickle
+from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError
+from functools import lru_cache
+from itertools import pairwise
+from typing import Any, NamedTuple, TypeVar
+from uuid import uuid4
+
+import dask
+import dask.array as da
+import numpy as np
+from dask import delayed
+from dask.array.utils import meta_from_array
+from distributed import get_client
+
+from somscape.arrays import Array
+from somscape.engines.sources import ArraySource, Block, Source, check_weights
+
+T = TypeVar("T")
+
+FAN_IN = 8  # Totals are added in a fixed tree, so the result does not depend on which worker is quickest.
+SENT_CELLS = 2**23
+SENT_PARTS = 64
+LEAST_SENT_ROWS = 2**13
+SENDINGS = 4
+
+
+class _Part(NamedTuple):
+    """A partition's values and weights, as delayed values or futures, and the number of its first row."""
+
+    values: Any
+    weights: Any
+    first: int
+
+    def take(self, indices: Array) -> Any:
+        return delayed(_take)(self.values, self.weights, indices - self.first)
+
+    def fetch(self) -> Source:
+        return ArraySource(*dask.compute(self.values, self.weights))
+
+
+class CollectionSource(Source):
+    """The rows of a Dask array or data frame, computed by whichever scheduler is current."""
+
+    def __init__(self, collection: Any, weights: Any = None, keep: bool = False) -> None:
+        self.header = _header(collection)
+        self._lazy = _as_matrix(collection)
+        kept = keep and _has_client()
+        matrix = self._lazy.persist() if kept else self._lazy
+        lengths = matrix.chunks[0]
+        if np.isnan(lengths).any():
+            lengths = dask.compute(*map(delayed(len), _chunks(matrix)))
+        self._bounds = np.cumsum([0, *lengths])
+        self.n_rows, self.n_features = int(self._bounds[-1]), matrix.shape[1]
+        if not self.n_rows or not self.n_features:
+            raise ValueError(f"There is nothing to map: the shape is ({self.n_rows}, {self.n_features}).")
+        parts = zip(_chunks(matrix), self._weight_parts(weights, kept), self._bounds.tolist(), strict=False)
+        self._parts = [_Part(*part) for part in parts]
+        self._filled = np.flatnonzero(lengths).tolist()
+        self._fetch = lru_cache(2)(lambda number, parts=self._parts: parts[number].fetch())
+
+    def reduce(self, work: Callable[[Source, int], T], combine: Callable[[list[T]], T]) -> T:
+        result: T = _tree(work, combine, [self._parts[number] for number in self._filled]).compute()
+        return result
+
+    def defer(self, work: Callable[[Source, int], Array]) -> Any:
+        """The array reads the user's collection, not the partitions kept here, so it outlives the client."""
+        job, chunks, bounds = _job(work), _chunks(self._lazy), self._bounds.tolist()
+
+        def piece(number: int) -> Any:
+            task = delayed(_run)(job, chunks[number], None, bounds[number])
+            return da.from_delayed(task, (bounds[number + 1] - bounds[number],), meta=np.empty(0, np.int32))
+
+        return da.concatenate([piece(number) for number in self._filled])
+
+    def take(self, indices: Array) -> Block:
+        order = np.argsort(indices, kind="stable")
+        shares = np.split(indices[order], np.searchsorted(indices[order], self._bounds[1:-1]))
+        tasks = [part.take(share) for part, share in zip(self._parts, shares, strict=True) if len(share)]
+        blocks = dask.compute(*tasks or [self._parts[0].take(indices)])
+        return _stacked(blocks).select(np.argsort(order))
+
+    def rows(self, start: int, stop: int) -> Block:
+        """Whole partitions come to this process, and the last two stay, for callers that go through in order."""
+        first, last = np.searchsorted(self._bounds, [start, stop - 1], "right") - 1
+        offsets = enumerate(self._bounds[first : last + 1], first)
+        return _stacked([self._fetch(i).rows(max(start - at, 0), stop - at) for i, at in offsets])
+
+    def _weight_parts(self, weights: Any, kept: bool) -> Sequence[Any]:
+        lengths = tuple(np.diff(self._bounds).tolist())
+        if weights is None:
+            return [None] * len(lengths)
+        column = weights.to_dask_array() if hasattr(weights, "to_dask_array") else da.asarray(weights)
+        column = column.astype(np.float64)
+        column = column.compute_chunk_sizes() if np.isnan(column.shape).any() else column
+        check_weights("sample_weight", column, self.n_rows)
+        column = column.rechunk((lengths,))
+        return _chunks(column.persist() if kept else column)
+
+
+class SentSource(Source):
+    """A source of this process, whose rows go to the workers once, at the first full pass. Samples are read here."""
+
+    def __init__(self, whole: Source, client: Any) -> None:
+        self.whole, self.client = whole, client
+        self.n_rows, self.n_features = whole.n_rows, whole.n_features
+        size = min(max(1, SENT_CELLS // self.n_features), max(LEAST_SENT_ROWS, -(-self.n_rows // SENT_PARTS)))
+        self._spans = list(pairwise([*range(0, self.n_rows, size), self.n_rows]))
+        self._sent: dict[int, Any] = {}
+
+    def rows(self, start: int, stop: int) -> Block:
+        return self.whole.rows(start, stop)
+
+    def take(self, indices: Array) -> Block:
+        return self.whole.take(indices)
+
+    def reduce(self, work: Callable[[Source, int], T], combine: Callable[[list[T]], T]) -> T:
+        for _ in range(SENDINGS):
+            try:
+                tree = _tree(work, combine, [self._part(*span) for span in self._spans])
+                result: T = self.client.compute(tree).result()
+            except CancelledError:  # A worker died, and Dask cannot compute again what it was only given.
+                continue
+            return result
+        raise OSError(
+            f"The cluster lost its rows {SENDINGS} times running. Its workers may be short of memory."
+        )
+
+    def _part(self, start: int, stop: int) -> _Part:
+        if start not in self._sent or self._sent[start].status != "finished":
+            self._sent[start] = self.client.scatter(ArraySource(*self.whole.rows(start, stop)), hash=False)
+        return _Part(self._sent[start], None, start)
+
+
+def _tree(work: Callable[[Source, int], T], combine: Callable[[list[T]], T], parts: list[_Part]) -> Any:
+    """The graph of `work` on each part, and of `combine` on the results."""
+    job = _job(work)
+    level = [delayed(_run)(job, *part) for part in parts]
+    while len(level) > 1:
+        level = [delayed(combine)(level[i : i + FAN_IN]) for i in range(0, len(level), FAN_IN)]
+    return level[0]
+
+
+def _job(work: Callable[[Source, int], Any]) -> Any:
+    """`work` as one node of the graph, so that a worker fetches the codebook once for all its partitions."""
+    return delayed(pickle.dumps(work), name=f"codebook-{uuid4().hex}")
+
+
+def _run(job: bytes, values: Any, weights: Array | None, first: int) -> Any:
+    return pickle.loads(job)(values if isinstance(values, Source) else ArraySource(values, weights), first)
+
+
+def _take(values: Any, weights: Array | None, indices: Array) -> Block:
+    return ArraySource(values, weights).take(indices)
+
+
+def _stacked(blocks: Sequence[Block]) -> Block:
+    values, weights = zip(*blocks, strict=True)
+    return Block(np.concatenate(values), None if weights[0] is None else np.concatenate(weights))
+
+
+def _chunks(array: Any) -> list[Any]:
+    """The chunks as delayed values. Optimizing would drop the futures that keep persisted ones on the workers."""
+    return list(array.to_delayed(optimize_graph=False).ravel())
+
+
+def _header(collection: Any) -> Any:
+    if isinstance(collection, da.Array):
+        if collection.ndim != 2 or np.isnan(collection.shape[1]) or collection.dtype.kind not in "biuf":
+            raise ValueError(
+                f"Expected real numbers of shape (rows, features), not {collection.dtype} of {collection.shape}."
+            )
+        return np.empty((0, collection.shape[1]))
+    import pandas as pd
+
+    for name, dtype in collection.dtypes.items():
+        if dtype.kind not in "biuf":
+            raise ValueError(f"Column {name!r} holds {dtype}, not numbers. Encode it, or leave it out.")
+    return pd.DataFrame(columns=collection.columns)
+
+
+def _as_matrix(collection: Any) -> Any:
+    """A Dask array whose chunks are whole rows, with NaN for masked cells. Their lengths may be unknown."""
+    if isinstance(collection, da.Array):
+        if np.ma.isMaskedArray(meta_from_array(collection)):
+            collection = da.ma.filled(collection.astype(np.result_type(collection.dtype, np.float32)), np.nan)
+        if collection.numblocks[1] == 1:
+            return collection
+        return collection.rechunk({1: -1} if np.isnan(collection.shape[0]) else {0: "auto", 1: -1})
+    dtype = np.float32 if all(kind == np.float32 for kind in collection.dtypes) else np.float64
+    shape, empty = (np.nan, len(collection.columns)), np.empty((0, 0), dtype)
+    parts = [delayed(_frame_values)(part, dtype) for part in collection.to_delayed()]
+    return da.concatenate([da.from_delayed(part, shape, meta=empty) for part in parts])
+
+
+def _frame_values(frame: Any, dtype: type) -> Array:
+    return np.ascontiguousarray(frame.to_numpy(dtype, na_value=np.nan))
+
+
+def _has_client() -> bool:
+    try:
+        get_client()
+    except ValueError:
+        return False
+    return True
