@@ -1,0 +1,83 @@
+"""The pass on a CUDA card. The totals of the blocks are added there, and come back once."""
+
+from contextlib import nullcontext
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+import torch
+from triton import cdiv, next_power_of_2
+
+from somscape.engines.card import CardBlock, blocks, card_for
+from somscape.engines.card_search import FUSED, CardSearch
+from somscape.engines.scanning import combine
+from somscape.engines.search import Search
+from somscape.engines.sources import Source
+from somscape.engines.totals import Totals, Want, count_pairs
+from somscape.kernels import gpu as kernels
+
+ROWS_PER_PIECE = 256
+MOST_PIECES = 64
+TILE_CELLS = 1024
+
+
+def scan(source: Source, search: Search, want: Want) -> Totals:
+    """The totals that `Search.total` would give, with sums that differ only by their order of addition."""
+    card = card_for(source)
+    with torch.cuda.device(card) if card.type == "cuda" else nullcontext():
+        on_card = CardSearch(search, card)
+        totals = combine((_total(block, on_card, want) for block in blocks(source, card)), source.n_rows)
+    return Totals(*(_on_host(getattr(totals, field.name)) for field in fields(totals)))
+
+
+def _total(block: CardBlock, search: CardSearch, want: Want) -> Totals:
+    """Statistics by unit stay on the card. Those by row leave it, for the rows may be more than it holds."""
+    units = len(search.codebook)
+    winners, runners_up = search.find(block, want.pairs)
+    groups = _Groups(winners, block.weights, units)
+    totals = Totals(groups.hits(), winners=_on_host(winners) if want.winners else None)
+    if want.sums:
+        totals.sums, observed = groups.add(block.values, block.has_gaps)
+        totals.observed = totals.hits[:, None] if observed is None else observed
+    if want.errors or want.distances:
+        distances = search.distances(block.values, winners)
+        totals.distances = _on_host(distances) if want.distances else None
+        totals.error, totals.squared_error = groups.add(torch.stack([distances, distances.square()], 1))[0].T
+    if want.pairs:
+        weights = np.ones(len(winners)) if block.weights is None else _on_host(block.weights)
+        runners_up = torch.where(runners_up < 0, winners, runners_up)
+        totals.pairs = count_pairs(_on_host(winners), _on_host(runners_up), weights, units)
+    return totals
+
+
+class _Groups:
+    """The rows of a block, sorted by winner."""
+
+    def __init__(self, winners: Any, weights: Any, units: int) -> None:
+        ascending, self.order = winners.sort(stable=True)
+        self.starts = torch.searchsorted(
+            ascending, torch.arange(units + 1, dtype=torch.int32, device=winners.device)
+        )
+        self.weights, self.units = weights, units
+
+    def hits(self) -> Any:
+        if self.weights is None:
+            return self.starts.diff().double()
+        return self.add(torch.ones_like(self.weights)[:, None])[0][:, 0]
+
+    def add(self, values: Any, has_gaps: bool = False) -> tuple[Any, Any]:
+        """Each unit's weighted sum of the present `values` and, if some are missing, the weight behind each sum."""
+        n_rows, features = values.shape
+        pieces = min(MOST_PIECES, cdiv(n_rows, self.units * ROWS_PER_PIECE))
+        step = min(64, next_power_of_2(features))
+        sums = values.new_empty((self.units, pieces, features), dtype=torch.float64)
+        observed = torch.empty_like(sums) if has_gaps else None
+        kernels.add_rows[(self.units * pieces, cdiv(features, step))](
+            values, self.weights, self.order, self.starts, sums, observed, pieces,
+            FEATURES=features, ROWS=min(128, TILE_CELLS // step), STEP=step, **FUSED,
+        )  # fmt: skip
+        return sums.sum(1), None if observed is None else observed.sum(1)
+
+
+def _on_host(value: Any) -> Any:
+    return value.contiguous().cpu().numpy() if torch.is_tensor(value) else value
