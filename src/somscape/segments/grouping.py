@@ -24,6 +24,9 @@ METHODS = ("auto", "kmeans", *linkage.UPDATES)
 MOST_NODES = 1000
 MOST_LINKED_NODES = 3600
 NODES_PER_ROOT = 6.5  # Times the root of the rows. With more nodes, too few rows flow between each two.
+MOST_NODES_ON_A_LINE = (
+    80  # One boundary there is one pair of nodes, and among many pairs some are thin by chance.
+)
 KMEANS_STARTS = 30
 
 
@@ -139,6 +142,7 @@ class Grouping:
     def valleys(self) -> Valleys:
         assert self.means is not None and self.rows is not None
         limit = min(MOST_NODES, int(NODES_PER_ROOT * len(self.rows) ** 0.5) + 8)
+        limit = min(limit, MOST_NODES_ON_A_LINE) if self.rows.shape[1] == 1 else limit
         return Valleys(Nodes.pooled(self.means, self.hits, limit), self.rows)
 
     @cached_property

@@ -14,6 +14,8 @@ from somscape.segments.nodes import Nodes, nearest
 GAP = 0.5  # A boundary is a gap if it carries under this share of the flow through the groups beside it
 MOST_NATURAL = 20
 FAR = 3.0  # A speck is this many times more remote than the spacing that nine rows in ten stay within
+FEW_GROUPS = 3
+REFINEMENTS = 2
 COMPONENTS = 30
 SHRINKAGE = 0.1
 
@@ -69,11 +71,18 @@ class Valleys:
 
     def _blend(self, n_groups: int) -> Array:
         """k-means on the graph's embedding and the geometry, which is then measured as the groups suggest."""
-        embedding, hits = self._graph.embedding, self._core.hits
-        labels = kmeans(np.hstack([embedding, standardized(self._core.points, hits)]), hits, n_groups)
-        for _ in range(2 if n_groups > 1 else 0):
-            geometry = standardized(self._discriminants(labels), hits)
-            labels = kmeans(np.hstack([embedding, geometry]), hits, n_groups, starts=5)
+        hits = self._core.hits
+        weight = (
+            min(1, FEW_GROUPS / n_groups) ** 0.5
+        )  # The more groups, the more of the graph's modes matter.
+
+        def group(geometry: Array, starts: int) -> Array:
+            points = np.hstack([self._graph.embedding, weight * standardized(geometry, hits)])
+            return kmeans(points, hits, n_groups, starts)
+
+        labels = group(self._core.points, 10)
+        for _ in range(REFINEMENTS if n_groups > 1 else 0):
+            labels = group(self._discriminants(labels), 5)
         return labels
 
     def _discriminants(self, labels: Array) -> Array:
