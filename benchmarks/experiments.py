@@ -17,6 +17,7 @@ from timing import show
 
 from somscape import SOM, GrowingCellStructures, MultilayerSOM, Segmenter, read_table
 from somscape.lab import ClusterClassifier, LinearClassifier, compare
+from somscape.storage import som_pak
 from somscape.supervised import BackpropRegressor, LVQClassifier, MapClassifier, MapRegressor
 from somscape.tables import Settings
 
@@ -212,20 +213,23 @@ def sales(args):
         show(f"Sales, {name}, on a 16x12 map. {found.verdict_}", rows)
 
 
-def error_rates(title, models, train, test, target, published):
-    rows = []
-    for name, model in models.items():
-        model.fit(train.drop(target), train[target])
-        error = 1 - model.score(test.drop(target), test[target])
-        rows.append({"model": name, "test error": f"{error:.3f}", "published": published.get(name, "")})
-    show(title, rows)
+def error_rates(title, models, train, test, published):
+    errors = {name: 1 - model.fit(*train).score(*test) for name, model in models.items()}
+    show(
+        title,
+        [
+            {"model": name, "test error": f"{error:.3f}", "published": published.get(name, "")}
+            for name, error in errors.items()
+        ],
+    )
 
 
 def speech(args):
-    train, test = (read_table(args.data / "som_pak" / name) for name in ("ex1.dat", "ex2.dat"))
+    files = (som_pak.read(args.data / "som_pak" / name) for name in ("ex1.dat", "ex2.dat"))
+    train, test = ((file.values, [words[0] for words in file.labels]) for file in files)
     models = {rule: LVQClassifier(rule, 200, scale=False) for rule in RULES}
     models |= {"nearest neighbor": KNeighborsClassifier(1), "linear": LinearClassifier()}
-    error_rates("LVQ_PAK's speech data, 200 prototypes", models, train, test, "label", {})
+    error_rates("LVQ_PAK's speech data, 200 prototypes", models, train, test, {})
 
 
 def letter(args):
@@ -238,9 +242,8 @@ def letter(args):
         "linear": LinearClassifier(),
     }
     published = dict(zip(models, [0.252, 0.252, 0.079, 0.079, ""], strict=True))
-    error_rates(
-        "letter, the first 15,000 rows train", models, rows[:15_000], rows[15_000:], "letter", published
-    )
+    train, test = ((part.drop("letter"), part["letter"]) for part in (rows[:15_000], rows[15_000:]))
+    error_rates("letter, the first 15,000 rows train", models, train, test, published)
 
 
 if __name__ == "__main__":

@@ -188,7 +188,7 @@ def test_parameters_go_in_brackets():
         (Y, {"folds": 3, "test_size": 0.2}, "not both"),
         (Y, {"folds": 200}, "at least 200"),
         (Y, {"repeats": 10**9}, "100,000"),
-        (Y, {"damage": [25]}, "from 0 to 1"),
+        (Y, {"damage": [25]}, "to 100%, not 2500%"),
         (Y, {"by": "x0"}, "subgroups take 20"),
         (Y, {"prepare": {"drop": True}, "settings": Settings(weights={"x7": 2})}, "no column .x7"),
         (Y, {"prepare": {"scale": "big"}}, "must be one of zscore"),

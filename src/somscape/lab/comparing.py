@@ -13,7 +13,6 @@ from somscape.lab.comparison import Comparison, Scorebook
 from somscape.lab.problem import Problem
 from somscape.lab.splits import Splitting
 from somscape.lab.trials import Study, Trial, run_trials
-from somscape.maps.parameters import check_number
 from somscape.prepare.base import whole_seed
 from somscape.tables import Settings
 
@@ -166,5 +165,6 @@ class Contest:
 
 def _levels(name: str, levels: Sequence[float], most: float) -> list[float]:
     for level in levels:
-        check_number(f"A level of {name}", level, 0, most)
+        if not 0 <= level <= most:
+            raise ValueError(f"A level of {name} must be from 0% to {most:.0%}, not {level:.0%}.")
     return sorted({float(level) for level in levels} - {0.0})
