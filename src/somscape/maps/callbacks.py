@@ -19,10 +19,13 @@ class Frame:
         The share of the planned training that is done, from 0 to 1.
     step : int
         The number of rows presented so far.
+    rows : ndarray of shape (rows, features)
+        A fixed sample of at most 2,000 training rows, with their gaps filled.
     """
 
     progress: float
     step: int
+    rows: Array = field(repr=False)
     _error: Callable[[], float] = field(repr=False)
     _codebook: Callable[[], Array] = field(repr=False)
     _geometry: Callable[[], Geometry] = field(repr=False)

@@ -142,6 +142,7 @@ class DynamicMap(Map, Generic[L]):
             yield GrowthFrame(
                 done / self.steps_,
                 done,
+                survey.rows,
                 lambda: learner.error,
                 lambda: learner.codebook,
                 lambda: learner.geometry(layout, sample),

@@ -280,9 +280,10 @@ class SOM(Map):
         for _ in training.run(rng, watched=bool(callbacks)):
             if keeper:
                 keeper.keep()
-            if callbacks and should_stop(
-                callbacks, Frame(training.progress, training.step, error, lambda: training.codebook, geometry)
-            ):
+            frame = Frame(
+                training.progress, training.step, survey.rows, error, lambda: training.codebook, geometry
+            )
+            if should_stop(callbacks, frame):
                 break
         if keeper:
             keeper.finish()
