@@ -72,9 +72,7 @@ class Referee:
     def _decimal_mark(self, tally: ValueTally) -> str | None:
         assert tally.doubtful is not None
         mark, separator = "comma" if "," in tally.example else "point", self.cells.layout.separator
-        if (
-            mark == "point" and separator is None
-        ):  # A workbook's or a frame's numbers have no thousands marks.
+        if mark == "point" and self.cells.layout.format == "json":
             return mark
         if proven := self._proven({"point", "comma"}):
             return proven

@@ -25,7 +25,8 @@ class Body:
         self, title: str, grid: Grid, region: Region, rest: Callable[[], Iterable[Grid]] | None = None
     ) -> None:
         self._title, self._region, self._rest = title, region, rest
-        self._first = grid[region.start : None if rest else region.stop]
+        self._below = int(grid.filled[region.stop :].any(axis=1).sum())
+        self._first = grid[region.start : region.stop if self._below else None]
         self._filled = grid.filled[region.start : region.stop]
         self._header, self._fields = self._read_header(grid)
         self._places = self._choose_columns()
@@ -50,7 +51,10 @@ class Body:
         if self._region.header is None:
             return [], None
         names = [tidy(name or "") for name in grid.frame.row(self._region.header)]
-        fields, below = int(grid.fields[self._region.header]), self._first.fields[: len(self._filled)]
+        fields, below = (
+            int(grid.fields[self._region.header]),
+            grid.fields[self._region.start : self._region.stop],
+        )
         below = below[below > 0]
         if fields > 1 and len(below) and (below == fields + 1).all() and self._filled[:, fields].mean() > 0.5:
             return ["", *names[:-1]], fields + 1  # R writes no name over its row names.
@@ -74,6 +78,8 @@ class Body:
         used, notes = grid.filled.any(axis=1), []
         if above := int(used[: start if header is None else header].sum()):
             notes.append(f"Skipped {count(above, 'row')} above the table; --header names the header's row.")
+        if self._below:
+            notes.append(f"Skipped {count(self._below, 'row')} below the table.")
         if header is None:
             notes.append(
                 "Found no header, so the columns are column_1, column_2 and so on; --header 1 corrects that."

@@ -1,7 +1,9 @@
 """A table's cells as they were typed, whatever they came from."""
 
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from functools import partial
 from unicodedata import normalize
 
 import polars as pl
@@ -17,7 +19,8 @@ class Cells:
 
     A batch holds text, or a format's own numbers and dates. `kinds` and `orders` are what the format itself
     declares. `pointed` names the text columns that were made from true numbers, whose decimal mark is
-    therefore a point. `notes` may grow during the first pass.
+    therefore a point. `own_names` holds the file's names for columns that go by a model's. `notes` may
+    grow during the first pass.
     """
 
     title: str
@@ -28,6 +31,7 @@ class Cells:
     kinds: dict[str, str] = field(default_factory=dict)
     orders: dict[str, list[str]] = field(default_factory=dict)
     pointed: set[str] = field(default_factory=set)
+    own_names: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def of_frame(cls, title: str, frame: pl.DataFrame, layout: Layout) -> "Cells":
@@ -43,15 +47,32 @@ class Cells:
         return replace(
             self,
             names=[names.get(name, name) for name in self.names],
+            own_names={new: old for old, new in names.items()} if self.layout.header else {},
             pointed={names.get(name, name) for name in self.pointed},
             batches=lambda: (batch.rename(names) for batch in self.batches()),
         )
 
 
+def read_ahead(batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """The batches that have rows. Each is read on another thread while the one before it is in use."""
+    following = partial(next, iter(batches), None)
+    with ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(following)
+        while (batch := coming.result()) is not None:
+            coming = reader.submit(following)
+            if batch.height:
+                yield batch
+
+
+def unnamed(batch: pl.DataFrame, name: str) -> pl.Series:
+    """A column without its name, which polars would take for a pattern if it were "*" or "^a$"."""
+    return batch.get_column(name).alias("")
+
+
 def flat(frame: pl.DataFrame) -> pl.DataFrame:
     """The frame with only text, numbers, dates and times in it."""
-    odd = [column for column in frame if not _is_plain(column.dtype)]
-    return frame.with_columns(map(_plain, odd)) if odd else frame
+    odd = [name for name, dtype in frame.schema.items() if not _is_plain(dtype)]
+    return frame.with_columns(_plain(unnamed(frame, name)).alias(name) for name in odd) if odd else frame
 
 
 def _is_plain(dtype: pl.DataType) -> bool:
@@ -126,7 +147,14 @@ def joined(parts: list[Cells], title: str) -> Cells:
     pointed = {name for part in aligned for name in part.pointed}
     layout = replace(parts[0].layout, sheet=None)
     return replace(
-        parts[0], title=title, names=names, batches=batches, layout=layout, notes=notes, pointed=pointed
+        parts[0],
+        title=title,
+        names=names,
+        batches=batches,
+        layout=layout,
+        notes=notes,
+        pointed=pointed,
+        own_names={},
     )
 
 

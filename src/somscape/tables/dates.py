@@ -6,15 +6,16 @@ from somscape.tables.numbers import parse_either
 
 _SERIALS = (3_654, 73_050)  # 1910 to 2099
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_MONTH = (
+MONTH = (
     "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?"
     "|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
 )
-_PART = rf"([0-9]{{1,4}}|{_MONTH})(?:st|nd|rd|th)?"
+WEEKDAY = "(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?"
+_PART = rf"([0-9]{{1,4}}|{MONTH})(?:st|nd|rd|th)?"
 _CLOCK = r"([0-9]{1,2})[:.]([0-9]{2})(?:[:.]([0-9]{2}(?:\.[0-9]+)?))?\s?([ap])?(?:\.?m\.?)?"
 _ZONE = r"(?:\s?(?:z|utc|gmt))?(?:\s?([+-])([0-9]{2}):?([0-9]{2})?)?"
 _DATE = (
-    r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+    rf"^(?:(?:{WEEKDAY}),? )?"
     rf"{_PART}([-/ ]|\. ?){_PART}(?:[-/ ]|[.,] ?){_PART}(?:(?:t|,? +){_CLOCK}{_ZONE})?$"
 )
 _FIELDS = ["a", "mark", "b", "c", "hour", "minute", "second", "half", "sign", "zone_hour", "zone_minute"]
@@ -23,7 +24,7 @@ _REWRITES = {
     r"^((?:19|20)[0-9]{2})([01][0-9])([0-3][0-9])(?:\.0)?$": "${1}-${2}-${3}",
     r"^((?:19|20)[0-9]{2})[-/]([01][0-9])$": "${1}-${2}-01",
     r"^([01]?[0-9])/((?:19|20)[0-9]{2})$": "${2}-${1}-01",
-    rf"^({_MONTH})[- ]([0-9]{{4}})$": "${2}-${1}-01",
+    rf"^({MONTH})[- ]([0-9]{{4}})$": "${2}-${1}-01",
 }
 _ISO = {10: "%Y-%m-%d", 16: "%Y-%m-%d %H:%M", 19: "%Y-%m-%d %H:%M:%S"}
 

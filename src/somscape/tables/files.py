@@ -4,6 +4,7 @@ import bz2
 import gzip
 import lzma
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -28,9 +29,9 @@ from somscape.tables.wording import some
 PathLike: TypeAlias = str | os.PathLike[str]
 
 _UNPACKERS: dict[bytes, Callable[[Path], Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZh9": bz2.open,
-    b"\xfd7zXZ": lzma.open,
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh[1-9]1AY&": bz2.open,
+    rb"\xfd7zXZ": lzma.open,
 }
 _ZIP, _OLD_WORKBOOK = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
@@ -82,7 +83,7 @@ class _LocalFile:
                     raise ValueError(f"{self.title} changed while it was in use. Run again.")
                 yield batch
 
-        return replace(cells, batches=batches) if self._state[0] > limits.BATCH_CHARS else _held(cells)
+        return replace(cells, batches=batches) if self._state[0] > limits.BATCH_BYTES else _held(cells)
 
     def _read(self, settings: Settings, like: Reading | None) -> Cells:
         start = self._start()
@@ -117,7 +118,7 @@ class _LocalFile:
     def _unpack(self) -> None:
         start, size = self._start(), self.path.stat().st_size
         for magic, unpacker in _UNPACKERS.items():
-            if start.startswith(magic):
+            if re.match(magic, start):
                 with unpacker(self.path) as packed:
                     self._copy(packed, size)
         if start.startswith(_ZIP):

@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from somscape.arrays import Array
+from somscape.tables.dates import MONTH, WEEKDAY
 from somscape.tables.tallies import ValueTally
 
 _MAX_CODES = 20
@@ -25,6 +26,14 @@ _CODE_WORDS = {
     "zone",
 }
 _DATE_WORDS = {"date", "datum", "datetime", "dob", "birthdate"}
+_WHEN_WORDS = {"date", "calendar", "start", "end"}
+# The last word of a name, and the most that such a part of a date can be.
+_CALENDAR = {"year": 2100, "yr": 2100, "month": 12, "mon": 12, "week": 53, "weekday": 7, "day": 31} | {
+    "hour": 25,
+    "hr": 25,
+    "minute": 60,
+    "min": 60,
+}
 _PLACE_WORDS = {"lat", "latitude", "lon", "lng", "longitude", "easting", "northing"}
 _SENTINEL = re.compile(r"-1|-9+[89]?|-[1-9]00+|-7{2,}|-8{2,}|9{2,}[89]|-?9{2,}\.9+|-32768")
 _SCALES = (
@@ -58,16 +67,29 @@ def named_as_date(name: str) -> bool:
 
 
 def tells_when_or_where(name: str, values: Array, whole: bool) -> bool:
-    """Whether a number with these different values is an hour, a minute, a calendar year or a coordinate."""
+    """Whether a number with these different values is a part of a date or time, or a coordinate."""
     parts, low, high = words(name), values[0], values[-1]
     # Metres on a national grid are large, and close together.
     on_grid = not whole and len(values) > 100 and min(abs(low), abs(high)) > max(2e5, 3 * (high - low))
     if on_grid or _PLACE_WORDS & {parts[0], parts[-1]}:
         return True
-    if "per" in parts:
+    if "per" in parts or not whole:
         return False
-    clock = parts[-1] in ("hour", "minute") or (parts[-1] in ("hr", "min") and "time" in parts)
-    return (clock and low >= -1 and high <= 60) or (parts == ["year"] and low >= 1900 and high <= 2100)
+    if parts[-1] not in _CALENDAR or low < -1 or high > _CALENDAR[parts[-1]]:
+        return False
+    if len(parts) == 1:
+        return low >= 1900 if parts == ["year"] else len(parts[0]) > 3 or parts == ["day"]
+    # "wait_time_min" may be a duration, but one that ends at 59 is a clock's.
+    return (
+        bool(_WHEN_WORDS & set(parts)) or parts[:2] == ["day", "of"] or ("time" in parts and high in (23, 59))
+    )
+
+
+def names_days_or_months(levels: list[str]) -> bool:
+    """Whether a category's levels are the names of weekdays or months."""
+    return len(levels) >= 4 and any(
+        all(re.fullmatch(names, level, re.I) for level in levels) for names in (WEEKDAY, MONTH)
+    )
 
 
 def is_serial(name: str, tally: ValueTally) -> bool:

@@ -57,7 +57,7 @@ def find_top(rows: Sequence[Row], known: frozenset[str] = frozenset()) -> Top:
     if data < len(rows) - 1 and _numbers_name_columns(
         rows[data], rows[data + 1 :], values, alone=data == first
     ):
-        data += 1
+        return Top(data, data + 1, False)
     named = [
         p
         for p in range(first, data)
@@ -129,6 +129,8 @@ def _is_data(row: Row, values: list[int], width: float) -> bool:
 def _recurs(row: Row, below: Sequence[Row], values: Sequence[int] = ()) -> bool:
     """Whether a row's words come again in their columns, as the values of categories do and names do not."""
     others = [other for other in below if other != row]
+    if len(below) - len(others) > max(1, len(below) / 5):  # More often than joined exports repeat a header.
+        return True
     columns = [(cell, [other[place] for other in others]) for place, cell in enumerate(row) if cell]
     telling = [cell in column for cell, column in columns if 2 * len(set(column)) <= len(column)]
     if values and not any(_is_word(row[place]) for place in values):
@@ -142,10 +144,16 @@ def _numbers_name_columns(row: Row, below: Sequence[Row], values: list[int], alo
     if len(cells) < 2 or not all(cell.replace(".", "", 1).isdecimal() for cell in cells):
         return False
     steps = {round(float(b) - float(a), 6) for a, b in pairwise(cells)}
-    if any(_is_word(row[place]) for place in values) and min(steps) > 0:
+    if (
+        alone
+        and any(_is_word(row[place]) for place in values)
+        and len(steps) == 1
+        and min(steps) > 0
+        and len(cells) > 2
+    ):
         return True
     if all(map(_YEAR.fullmatch, cells)) and 0 not in steps:
-        return not any(_YEAR.fullmatch(below[0][place]) for place in values)
+        return not any(_YEAR.fullmatch(other[place]) for other in below[:5] for place in values)
     even = alone and len(steps) == 1 and steps != {0} and all(map(str.isdecimal, cells))
     fractions = any("." in other[place] for other in below for place in values)
     return even and fractions and (len(cells) >= 5 or (len(cells) >= 3 and cells[0] == "0"))

@@ -15,6 +15,7 @@ from somscape.tables.tallies import LabelTally, Probe, ValueTally
 from somscape.tables.wording import count, number_text, quote, some
 
 _SECONDS_A_DAY = 86_400
+_WHEN_OR_WHERE = "a time or a place; --columns can use it"
 _AS_NUMBER = "--numeric undoes that"
 
 
@@ -73,7 +74,9 @@ class Typer:
 
     def _from_labels(self, probe: Probe, tally: LabelTally, order: list[str] | None) -> Column:
         column = Column(probe.name, probe.kind or "category", missing_codes=probe.missing_codes or [])
-        levels = find_levels(tally.cells, tally.counts, column.missing_codes)
+        levels = find_levels(
+            tally.cells, tally.counts, column.missing_codes, use_markers=probe.missing_codes != []
+        )
         too_many = tally.overflowed or len(levels.names) > limits.MAX_LEVELS
         column.distinct = None if tally.overflowed else len(levels.names)
         if column.has_levels and probe.kind and too_many:
@@ -91,6 +94,8 @@ class Typer:
         if levels.merged:
             self.notes.append(f"{probe.name}: read {some(levels.merged)} in any letter case as one value.")
         column.why = probe.remark and f"{probe.remark}; {_AS_NUMBER}"
+        if guesses.names_days_or_months(levels.names):
+            column.role, column.why = "describe", _WHEN_OR_WHERE
         return _in_order(column, levels.names, probe.kind, order)
 
     def _from_values(self, probe: Probe, tally: ValueTally) -> Column:
@@ -176,7 +181,7 @@ def _kind_of_number(column: Column, tally: ValueTally, declared: bool) -> Column
     real = ~np.isin(tally.values, _code_values(column))
     values, counts = tally.values[real], tally.counts[real]
     if len(values) and guesses.tells_when_or_where(column.name, values, tally.whole):
-        return replace(column, role="describe", why="a time or a place; --columns can use it")
+        return replace(column, role="describe", why=_WHEN_OR_WHERE)
     if declared or not len(values) or not tally.whole:
         return column
     if guesses.is_serial(column.name, tally):

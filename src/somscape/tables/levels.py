@@ -36,10 +36,12 @@ def as_number(level: str) -> float | None:
     return float(level.replace(",", ".")) if _NUMBER.fullmatch(level) else None
 
 
-def find_levels(cells: list[str], counts: Array, missing_codes: Iterable[str]) -> Levels:
+def find_levels(
+    cells: list[str], counts: Array, missing_codes: Iterable[str], use_markers: bool = True
+) -> Levels:
     """Merge cells that differ only in case and spaces, and leave out those that mean "missing"."""
     texts = [level_text(cell) for cell in cells]
-    markers, codes = _markers(set(texts)), _keys(missing_codes)
+    markers, codes = _markers(set(texts)) if use_markers else {""}, _keys(missing_codes)
     spellings: dict[str, Counter[str]] = {}
     for text, n in zip(texts, counts.tolist(), strict=True):
         if text not in markers and not (codes and _loose(text) in codes):

@@ -146,12 +146,14 @@ def _new_probes(cells: Cells, settings: Settings) -> list[Probe]:
     kinds = {name: "category" for name, labels in settings.codes.items() if labels} | {
         n: kind for n, kind in kinds.items() if kind != "empty"
     }
-    return [Probe(name, kinds.get(name), _missing_codes(settings, name)) for name in cells.names]
+    # SOM_PAK's labels are never markers: "#", "?" and "-" may all be classes.
+    default: list[str] | None = [] if cells.layout.format == "som_pak" else None
+    return [Probe(name, kinds.get(name), _missing_codes(settings, name, default)) for name in cells.names]
 
 
-def _missing_codes(settings: Settings, name: str) -> list[str] | None:
+def _missing_codes(settings: Settings, name: str, default: list[str] | None) -> list[str] | None:
     given = [settings.missing[key] for key in (EVERY_COLUMN, name) if key in settings.missing]
-    return list(dict.fromkeys(str(code).strip() for codes in given for code in codes)) if given else None
+    return list(dict.fromkeys(str(code).strip() for codes in given for code in codes)) if given else default
 
 
 def _new_column(typer: Typer, probe: Probe, cells: Cells, settings: Settings) -> Column:

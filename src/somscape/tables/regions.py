@@ -54,6 +54,7 @@ def choose_region(
     else:
         known = like.names if like and like.layout.header is not False else ()
         regions = find_regions(grid, frozenset(name.casefold() for name in known))
+        regions = [_as_data(grid, region, like) for region in regions] if like and not known else regions
     if settings.table is None:
         return max(regions, key=lambda region: region.size), regions
     if settings.table > len(regions):
@@ -76,6 +77,13 @@ def find_regions(grid: Grid, known: frozenset[str]) -> list[Region]:
     tables = [region for region in regions if region.size and region.width > 1]
     largest = max(regions, key=lambda region: (region.size, region.width))
     return tables if largest in tables else [largest]
+
+
+def _as_data(grid: Grid, region: Region, like: Reading) -> Region:
+    """The region without a header, if that row holds levels of an earlier table that had none."""
+    levels = {level for column in like.columns for level in column.levels}
+    is_data = region.header is not None and not levels.isdisjoint(grid.frame.row(region.header))
+    return region._replace(header=None, start=region.top) if is_data else region
 
 
 def _named_region(grid: Grid, header: int, title: str) -> Region:

@@ -2,6 +2,7 @@
 
 import io
 import re
+from contextlib import suppress
 
 _MARKS = ",;\t|"
 _LINES = 40
@@ -14,7 +15,9 @@ def find_separator(head: str) -> str:
     """The separator of a file that begins with `head`. Its last lines decide, for they lie below any titles."""
     if declared := re.match(r'"?sep=(.)"?[\r\n]', head):
         return declared[1]
-    lines = [line for line in io.StringIO(_QUOTED.sub("q", head), newline="") if line.strip()] or [""]
+    lines = [
+        line for line in io.StringIO(_QUOTED.sub("q", head.replace("\0", "")), newline="") if line.strip()
+    ] or [""]
     if "," not in lines[0] and all(map(_ONE_NUMBER.fullmatch, lines[1:])) and len(lines) > 1:
         return ";"  # One column, perhaps with decimal commas.
     last = lines[-_LINES:]
@@ -24,8 +27,8 @@ def find_separator(head: str) -> str:
     # Decimal commas are in most lines too, but not in the header.
     if marks and (marks != [","] or "," in lines[0] or re.search("[^0-9],|,[^0-9]", "".join(last))):
         return marks[0]
-    as_wide = abs(len(lines[0].split()) - len(last[-1].split())) <= (len(last[-1].split()) > 2)
-    if _spaced(last) and (as_wide or (not marks and len(last[-1].split()) > 3)):
+    as_wide = abs(len(lines[0].lstrip("#").split()) - len(last[-1].split())) <= (len(last[-1].split()) > 2)
+    if _spaced(last[1:] or last) and (as_wide or (not marks and len(last[-1].split()) > 3)):
         return " "
     return marks[0] if marks else max(_MARKS, key=lines[0].count)
 
@@ -37,9 +40,12 @@ def _most_consistent(lines: list[str], marks: list[str]) -> str:
     import clevercsv
 
     few = max(3, _SAMPLE_CHARS // max(map(len, lines)))
-    sample = "".join(lines if len(lines) <= few else lines[-few:])
-    dialect = clevercsv.Detector().detect(sample, delimiters=marks)
-    return dialect.delimiter if dialect and dialect.delimiter else marks[-1]
+    sample = "".join(lines if len(lines) <= few else lines[-few:])[-10 * _SAMPLE_CHARS :]
+    with suppress(clevercsv.Error):  # A field past its limit.
+        dialect = clevercsv.Detector().detect(sample, delimiters=marks)
+        if dialect and dialect.delimiter:
+            return str(dialect.delimiter)
+    return marks[-1]
 
 
 def _spaced(lines: list[str]) -> bool:
@@ -47,4 +53,4 @@ def _spaced(lines: list[str]) -> bool:
     counts = [len(line.split()) for line in lines]
     usual = max(counts, key=counts.count)
     numbers = any(_ONE_NUMBER.fullmatch(field.replace(".", ",")) for line in lines for field in line.split())
-    return usual > 1 and numbers and counts.count(usual) >= 0.8 * len(counts) - (len(counts) > 3)
+    return usual > 1 and numbers and counts.count(usual) >= 0.8 * len(counts)

@@ -40,7 +40,8 @@ class Settings(Record):
     weights : dict
         Column to its share in squared distances; 1 by default.
     missing : dict
-        Column, or "*" for all, to the values that stand for a missing one. An empty list turns off the guess.
+        Column, or "*" for all, to the values that stand for a missing one. An empty list turns off the guess,
+        and keeps markers such as "NA" as levels.
     labels : dict
         Column to what reports call it.
     codes : dict

@@ -1,5 +1,6 @@
 """The ways in which a column's cells can be spelled, and a first guess at which one is in use."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 
@@ -45,6 +46,9 @@ MISSING_MARKERS = frozenset(
 )
 NO_NUMBER_MARKERS = MISSING_MARKERS | {"None", "none", "NONE", "na", "missing", "Missing", "nil"}
 _SAMPLE_CELLS = 200
+# What the start of a cell must look like before a parser is worth compiling.
+_NUMBER_OUTLINE = re.compile(r"\W*(?:\w{1,3}[^\w.,-]+-?|[A-Z]{3}|kr|Rs)?[.,]?\d")
+_DATE_OUTLINE = re.compile(rf"\s*(?:\d+[^\d,]|\d{{8}}|{dates.MONTH}|{dates.WEEKDAY})", re.IGNORECASE)
 
 
 def parse(cells: pl.Series, spelling: str) -> pl.Series:
@@ -73,9 +77,10 @@ def guess_spelling(cells: pl.Series, choices: tuple[str, ...]) -> str | None:
     sample = filled.gather_every(1 + len(filled) // _SAMPLE_CELLS).cast(pl.String).to_list()
     distinct = [cell for cell in dict.fromkeys(sample) if cell.strip() not in NO_NUMBER_MARKERS]
     best, most = None, (len(distinct) - 1) // 2
-    if sum(any(map(str.isdigit, cell[:40])) for cell in distinct) <= max(most, 0):
-        return None
     for spelling in choices:
+        outline = _NUMBER_OUTLINE if spelling in (*NUMBERS, "serial") else _DATE_OUTLINE
+        if sum(bool(outline.match(cell[:60])) for cell in distinct) <= max(most, 0):
+            continue
         if (read := readable(pl.Series(distinct), spelling)) > most:
             best, most = spelling, read
         if most == len(distinct):

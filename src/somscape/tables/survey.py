@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import polars as pl
 
 from somscape.tables.ambiguity import Referee, give_up
-from somscape.tables.cells import Cells
+from somscape.tables.cells import Cells, read_ahead, unnamed
 from somscape.tables.columns import Reading
 from somscape.tables.guesses import named_as_date
 from somscape.tables.settings import Settings
@@ -47,8 +47,8 @@ class Survey:
     def _convert(self, probes: list[Probe]) -> None:
         bounds = [0]
         with ThreadPoolExecutor(min(os.cpu_count() or 1, pl.thread_pool_size(), 8)) as pool:
-            for batch in filter(len, self.cells.batches()):
-                columns = [batch.get_column(probe.name) for probe in probes]
+            for batch in read_ahead(self.cells.batches()):
+                columns = [unnamed(batch, probe.name) for probe in probes]
                 # Threads only get in each other's way on short columns.
                 list((pool.map if batch.height > 20_000 else map)(self._add, probes, columns))
                 bounds.append(bounds[-1] + batch.height)

@@ -9,7 +9,7 @@ import polars as pl
 
 from somscape.arrays import Array
 from somscape.tables import limits
-from somscape.tables.cells import Cells
+from somscape.tables.cells import Cells, read_ahead, unnamed
 from somscape.tables.columns import Column, Reading
 from somscape.tables.spelling import MISSING_MARKERS, NUMBERS
 from somscape.tables.store import Rows, Store
@@ -111,7 +111,7 @@ class Table:
     def batches(self) -> Iterator[tuple[slice, pl.DataFrame]]:
         """Every row as it was typed, in batches, each with its place in the table."""
         start = 0
-        for batch in filter(len, self.source.batches()):
+        for batch in read_ahead(self.source.batches()):
             yield slice(start, start + batch.height), batch
             start += batch.height
 
@@ -133,22 +133,27 @@ class Table:
         """A whole column as it was typed."""
         if name not in self.source.names:
             raise unknown("column", name, self.source.names)
-        return pl.concat(batch.get_column(name).cast(pl.String) for _, batch in self.batches())
+        return pl.concat(unnamed(batch, name).cast(pl.String) for _, batch in self.batches()).alias(name)
 
     def to_frame(self) -> pl.DataFrame:
         """The table as a polars frame in memory, with nulls for missing values. See `read_table`."""
         plain = [column.name for column in self.columns if not column.has_values]
-        parts = [batch[plain] for _, batch in self.batches()] if plain else [pl.DataFrame()]
-        typed = pl.concat(parts, how="vertical_relaxed")
+        parts = (
+            [pl.DataFrame(list(map(batch.get_column, plain))) for _, batch in self.batches()] if plain else []
+        )
+        typed = pl.concat(parts or [pl.DataFrame()], how="vertical_relaxed")
         return pl.DataFrame(
-            [self._series(c) if c.has_values else _cleaned(typed.get_column(c.name), c) for c in self.columns]
+            {
+                c.name: self._series(c) if c.has_values else _cleaned(unnamed(typed, c.name), c)
+                for c in self.columns
+            }
         )
 
     def _series(self, column: Column) -> pl.Series:
         values = self.values(column.name)
         if column.has_levels:
             return _level_series(column).gather(np.where(values < 0, len(column.levels), values))
-        series = pl.Series(column.name, values, nan_to_null=True)
+        series = pl.Series(values, nan_to_null=True)
         if column.kind == "date":
             moments = (series * 1e6).round().cast(pl.Int64).cast(pl.Datetime("us"))
             return moments.cast(pl.Date) if column.whole else moments
@@ -167,10 +172,10 @@ def _detached(rows: pl.DataFrame) -> pl.DataFrame:
 
 def _level_series(column: Column) -> pl.Series:
     """A category's levels and a last null, in a type from which it would be read as a category again."""
-    levels = pl.Series(column.name, [*column.levels, None], pl.String)
+    levels = pl.Series([*column.levels, None], dtype=pl.String)
     if column.spelling in NUMBERS:
         return levels.cast(pl.Float64).cast(pl.Int64)
-    if column.kind == "ordered":
+    if column.kind == "ordered" and not column.why:
         return levels.cast(pl.Enum(column.levels))
     return levels.cast(pl.Categorical) if column.numeric_levels and not column.why else levels
 

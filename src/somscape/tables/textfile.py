@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
@@ -99,15 +99,37 @@ class TextFile:
                     text.seek(0)
                 yield text
         except UnicodeError as error:
-            raise ValueError(f"{self.title} is not all {self.encoding} text. Name its --encoding.") from error
+            raise self._wrong_encoding() from error
+
+    def blocks(self, sizes: Iterable[int]) -> Iterator[tuple[bytes, bool]]:
+        """The text as UTF-8 in blocks of about these sizes, each with whether it is the last."""
+        with self.open() as text, self.path.open("rb") as raw:
+            raw.seek(3 * (raw.read(3) == codecs.BOM_UTF8))
+            for size in sizes:
+                block = raw.read(size) if self.encoding == "utf-8" else text.read(size)
+                yield block.encode() if isinstance(block, str) else block, len(block) < size
+                if len(block) < size:
+                    return
+
+    def text(self, data: bytes) -> str:
+        """Whole lines from `blocks` as text."""
+        try:
+            return data.decode()
+        except UnicodeError as error:
+            raise self._wrong_encoding() from error
+
+    def line_too_long(self) -> ValueError:
+        """The error for a line past the limit."""
+        return ValueError(f"{self.title} has a line past the limit of {limits.MAX_LINE_CHARS:,} characters.")
+
+    def _wrong_encoding(self) -> ValueError:
+        return ValueError(f"{self.title} is not all {self.encoding} text. Name its --encoding.")
 
     def lines(self, text: TextIO) -> Iterator[str]:
         """The lines that are left in `text`."""
         while line := text.readline(limits.MAX_LINE_CHARS):
             if len(line) == limits.MAX_LINE_CHARS:
-                raise ValueError(
-                    f"{self.title} has a line past the limit of {limits.MAX_LINE_CHARS:,} characters."
-                )
+                raise self.line_too_long()
             yield line
 
     def head(self) -> str:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +11,13 @@ import polars as pl
 
 from somscape.arrays import Array
 from somscape.storage import replacing
-from somscape.tables.cells import flat
+from somscape.tables.cells import flat, unnamed
 from somscape.tables.spelling import NO_NUMBER_MARKERS, NUMBERS, parse
 from somscape.tables.table import Table
 
 Added = Mapping[str, Array | pl.Series]
 
-_FORMULA_START = r"^[-=+@\t\r]"
+_SUSPECT = r"^(?:[=+@\t\r]|-(?:$|[^0-9]|[0-9]+\.?[0-9]*[^0-9.]|[0-9]+\.[0-9]*\.))"  # Spares the plain negative numbers.
 # No name, bracket or operator fits in this, so a spreadsheet can take it only as a number.
 _SIGNED_NUMBER = (
     r"^[-+]\p{Sc}?(?:[0-9]+(?:[.,' \u00a0\u202f][0-9]+)*[.,]?|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?\s?[%\p{Sc}]? *$"
@@ -33,7 +34,7 @@ def defuse(cells: pl.Series) -> pl.Series:
     """
     if cells.dtype != pl.String:
         return cells
-    suspects = cells.str.contains(_FORMULA_START).arg_true()
+    suspects = cells.str.contains(_SUSPECT).arg_true()
     if not len(suspects):
         return cells
     typed = cells.gather(suspects)
@@ -49,7 +50,7 @@ def write_csv(frame: pl.DataFrame, path: str | os.PathLike[str]) -> None:
     >>> write_csv(pl.DataFrame({"note": ["=1+1"]}), "notes.csv")  # doctest: +SKIP
     """
     with replacing(path) as scratch:
-        _append(_safe(frame), scratch)
+        _append(_safe(frame.get_columns()), frame.columns, scratch)
 
 
 def write_rows(
@@ -87,37 +88,38 @@ def write_rows(
     >>> write_rows(table, "rows.csv", lambda rows: {"segment": labels[rows]})  # doctest: +SKIP
     ['segment']
     """
+    header = [table.source.own_names.get(name, name) for name in table.source.names]
     with ExitStack() as files:
         whole = files.enter_context(replacing(path))
-        parts: dict[Any, Path | None] = {}
+
+        @cache
+        def part_for(key: Any) -> Path | None:
+            target = split_path(key) if split_path else None
+            return target and files.enter_context(replacing(target))
+
         for span, batch in table.batches():
-            columns = added(span)
-            names = _free_names(columns, table.source.names)
-            new = [pl.Series(names[name], values) for name, values in columns.items()]
-            batch = _filled(table, span, batch, fill(span)) if fill else batch
-            rows = _safe(batch.hstack(new))
-            _append(rows, whole)
-            if split_by is None or split_path is None:
-                continue
-            keys = (
-                pl.Series("key", columns[split_by]).to_frame().with_row_index().group_by("key").agg("index")
-            )
-            for key, places in zip(keys["key"], keys["index"], strict=True):
-                if key not in parts:
-                    target = split_path(key)
-                    parts[key] = target and files.enter_context(replacing(target))
-                if part := parts[key]:
-                    _append(rows[places], part)
-    return list(names.values())
+            columns = {name: pl.Series(values) for name, values in added(span).items()}
+            names = _free_names(columns, header)
+            rows = _safe([*(_filled(table, span, batch, fill(span)) if fill else batch), *columns.values()])
+            _append(rows, header + names, whole)
+            for key, places in _groups(columns[split_by]) if split_by else ():
+                if part := part_for(key):
+                    _append(rows[places], header + names, part)
+    return names
 
 
-def _free_names(wanted: Iterable[str], taken: list[str]) -> dict[str, str]:
-    used, names = {name.casefold() for name in taken}, {}
+def _groups(keys: pl.Series) -> Iterable[tuple[Any, pl.Series]]:
+    groups = keys.to_frame("key").with_row_index().group_by("key").agg("index")
+    return zip(groups["key"], groups["index"], strict=True)
+
+
+def _free_names(wanted: Iterable[str], taken: list[str]) -> list[str]:
+    used, names = {name.casefold() for name in taken}, []
     for name in wanted:
-        names[name] = name
-        while names[name].casefold() in used:
-            names[name] = f"somscape_{names[name]}"
-        used.add(names[name].casefold())
+        while name.casefold() in used:
+            name = f"somscape_{name}"
+        used.add(name.casefold())
+        names.append(name)
     return names
 
 
@@ -127,7 +129,7 @@ def _filled(table: Table, span: slice, batch: pl.DataFrame, fills: Mapping[str, 
         column, values, typed = (
             table.column(name),
             table.values(name, span),
-            batch.get_column(name).cast(pl.String),
+            unnamed(batch, name).cast(pl.String),
         )
         gaps = pl.Series(values == -1 if column.has_levels else values != values)
         texts = pl.Series(texts).cast(pl.String)
@@ -139,12 +141,15 @@ def _filled(table: Table, span: slice, batch: pl.DataFrame, fills: Mapping[str, 
     return batch
 
 
-def _safe(frame: pl.DataFrame) -> pl.DataFrame:
-    return pl.DataFrame([c.fill_nan(None) if c.dtype.is_float() else defuse(c) for c in flat(frame)])
+def _safe(columns: list[pl.Series]) -> pl.DataFrame:
+    frame = flat(pl.DataFrame({str(place): column for place, column in enumerate(columns)}))
+    frame = frame.with_columns(pl.selectors.float().fill_nan(None))
+    suspect = frame.select(pl.col(pl.String).str.contains(_SUSPECT).any())
+    return frame.with_columns(defuse(frame[column.name]) for column in suspect if column[0])
 
 
-def _append(rows: pl.DataFrame, path: Path) -> None:
+def _append(rows: pl.DataFrame, header: list[str], path: Path) -> None:
     with path.open("ab") as file:
         if file.tell() == 0:
-            defuse(pl.Series(rows.columns)).to_frame().transpose().write_csv(file, include_header=False)
+            defuse(pl.Series(header)).to_frame().transpose().write_csv(file, include_header=False)
         rows.write_csv(file, include_header=False)

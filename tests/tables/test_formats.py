@@ -1,0 +1,180 @@
+import bz2
+import gzip
+import io
+import json
+import lzma
+import zipfile
+
+import numpy as np
+import polars as pl
+import pytest
+import xlsxwriter
+from polars.testing import assert_frame_equal
+from table_samples import as_text, customers
+
+from somscape import read_table
+from somscape.tables import limits, open_table
+
+CLEAN = customers()
+TEXT = as_text(CLEAN).encode()
+
+
+def zipped(members):
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return data.getvalue()
+
+
+def workbook(**sheets):
+    data = io.BytesIO()
+    with xlsxwriter.Workbook(data, {"default_date_format": "yyyy-mm-dd"}) as book:
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            for place, row in enumerate(rows):
+                sheet.write_row(place, 1, row)
+    return data.getvalue()
+
+
+def rows_of(frame):
+    return [frame.columns, *frame.rows()]
+
+
+def open_document(rows, repeat=1):
+    def cell(value):
+        kind = "string" if isinstance(value, str) else "float"
+        value_attribute = f' office:value="{value}"' * (kind == "float")
+        return f'<table:table-cell office:value-type="{kind}"{value_attribute}><text:p>{value}</text:p></table:table-cell>'
+
+    start = f'<table:table-row table:number-rows-repeated="{repeat}">'
+    body = "".join(start + "".join(map(cell, row)) + "</table:table-row>" for row in rows)
+    content = f'<office:document-content><table:table table:name="One">{body}</table:table></office:document-content>'
+    kind = "application/vnd.oasis.opendocument.spreadsheet"
+    return zipped({"mimetype": kind, "META-INF/manifest.xml": "<manifest:manifest/>", "content.xml": content})
+
+
+def parquet(frame):
+    frame.write_parquet(data := io.BytesIO())
+    return data.getvalue()
+
+
+FORMATS = {
+    "gzip": lambda: gzip.compress(TEXT),
+    "bzip2": lambda: bz2.compress(TEXT, 1),
+    "xz": lambda: lzma.compress(TEXT),
+    "zip": lambda: zipped({"rows.csv": TEXT}),
+    "parquet": lambda: parquet(CLEAN),
+    "json lines": lambda: CLEAN.write_ndjson(),
+    "json lines with a comment": lambda: "// exported\n" + CLEAN.write_ndjson(),
+    "json": lambda: json.dumps(CLEAN.to_dicts(), indent=2, default=str),
+    "xlsx": lambda: workbook(Data=rows_of(CLEAN)),
+    "xlsx with titles": lambda: workbook(
+        Empty=[], Data=[["Report"], [], *rows_of(CLEAN), [], ["Source: us"]]
+    ),
+    "xlsx with notes": lambda: workbook(About=[["Made in May"]], Data=rows_of(CLEAN)),
+    "xlsx by month": lambda: workbook(May=rows_of(CLEAN[:25]), June=rows_of(CLEAN[25:, ::-1])),
+    "ods": lambda: open_document(rows_of(CLEAN.cast({"joined": pl.String}))),
+}
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_every_format_gives_the_same_table_whatever_its_file_is_called(saved, name):
+    assert_frame_equal(read_table(saved(FORMATS[name](), "rows [1]*.data")), CLEAN, check_column_order=False)
+
+
+@pytest.mark.parametrize("name", ["gzip", "bzip2", "xz", "zip", "parquet", "json", "json lines", "xlsx"])
+def test_a_cut_file_is_refused(opened, name):
+    content = FORMATS[name]()
+    with pytest.raises(ValueError, match="damaged"):
+        opened(content[: len(content) // 2 + 7])
+
+
+def test_standard_input(monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(gzip.compress(TEXT))))
+    assert_frame_equal(read_table("-"), CLEAN)
+
+
+def test_several_files_are_one_table(saved):
+    later = as_text(CLEAN[30:, ::-1].rename(str.upper), ";")
+    assert_frame_equal(read_table([saved(parquet(CLEAN[:30]), "a"), saved(later, "b")]), CLEAN)
+    table = open_table([saved(TEXT, "a"), saved(as_text(CLEAN.drop("income")), "b")])
+    assert table.column("income").missing == 60 and "b lacks 'income'" in table.notes[0]
+    with pytest.raises(ValueError, match="different columns"):
+        open_table([saved(TEXT, "a"), saved("x,y\n1,2\n", "b")])
+
+
+def test_each_of_several_files_keeps_its_own_order_of_dates(saved):
+    with pytest.raises(ValueError, match="both day-first and month-first"):
+        open_table([saved("d,n\n13/02/2020,1\n", "a"), saved("d,n\n02/13/2020,1\n", "b")])
+
+
+def test_a_missing_file_and_a_folder(tmp_path):
+    with pytest.raises(ValueError, match="no file"):
+        read_table(tmp_path / "absent.csv")
+    with pytest.raises(ValueError, match="is a folder"):
+        read_table(tmp_path)
+
+
+def test_a_workbook_with_rival_tables_asks_which(opened):
+    other = [["x", "y", "z"], *np.arange(300.0).reshape(-1, 3).tolist()]
+    book = workbook(People=rows_of(CLEAN), Both=[*other, [], ["Second"], *rows_of(CLEAN)])
+    with pytest.raises(ValueError, match="--sheet: 'People', 'Both'"):
+        opened(book)
+    with pytest.raises(ValueError, match=r"--table: 1 \(rows 1-101\), 2 \(rows 104-164\)"):
+        opened(book, sheet="both")
+    with pytest.raises(ValueError, match="Did you mean 'People'"):
+        opened(book, sheet="Peple")
+    assert_frame_equal(opened(book, sheet="2", table=2).to_frame(), CLEAN)
+
+
+def test_a_workbooks_true_numbers_keep_their_point_beside_typed_commas(opened):
+    book = workbook(Data=[["true", "typed", "grouped"], [1.234, "2,5", "2.275"], [5.678, "3,25", "6.194"]])
+    assert opened(book).to_frame().row(0) == (1.234, 2.5, 2275)
+
+
+def test_arff(opened):
+    table = opened(
+        "% about\n@RELATION r\n@attribute 'the size' REAL\n@attribute c {1, 2,'a, b'}\n@attribute s string\n"
+        "@data\n1.5, 2, 'it\\'s'\n% a comment\n?,'a, b',\"q\"\n{0 4, 2 z}\n"
+    )
+    assert table.to_frame().rows() == [(1.5, "2", "it's"), (None, "a, b", "q"), (4, "1", "z")]
+    with pytest.raises(ValueError, match="Line 5 .* 1 value for 2 attributes"):
+        opened("@relation r\n@attribute a real\n@attribute b real\n@data\n1\n")
+
+
+def test_som_pak(opened):
+    table = opened("# about\n2\n#n width height\n1 2 ?\nx 4.5 #\n5 6\n")
+    assert table.to_frame().to_dict(as_series=False) == {
+        "width": [1, None, 5],
+        "height": [2, 4.5, 6],
+        "label": ["?", "#", None],
+    }
+
+
+def test_npy(tmp_path):
+    np.save(tmp_path / "x.npy", np.array([[1, 2.5], [np.nan, 4]], ">f4"))
+    assert read_table(tmp_path / "x.npy").rows() == [(1, 2.5), (None, 4)]
+    for odd in (np.array([{}], object), np.zeros((2, 2, 2))):
+        np.save(tmp_path / "x.npy", odd)
+        with pytest.raises(ValueError, match=r"x\.npy"):
+            read_table(tmp_path / "x.npy")
+
+
+def test_nested_fields_become_columns(opened):
+    nested = pl.DataFrame({"a": [{"b": 1.5}, {"b": 2.5}], "tags": [["x"], ["y"]]})
+    for content in (parquet(nested), nested.write_ndjson()):
+        assert opened(content).values("a.b").tolist() == [1.5, 2.5]
+
+
+def test_limits(opened, monkeypatch):
+    monkeypatch.setattr(limits, "FREE_UNPACKED_BYTES", 1000)
+    monkeypatch.setattr(limits, "MAX_LINE_CHARS", 100_000)
+    with pytest.raises(ValueError, match="250 times its size"):
+        opened(gzip.compress(b"0,0\n" * 500_000))
+    with pytest.raises(ValueError, match="20,001 columns; the limit is 20,000"):
+        opened("1," * 20_000 + "1\n")
+    with pytest.raises(ValueError, match="line past the limit"):
+        opened("x" * 4_000_000)
+    with pytest.raises(ValueError, match="more than 1,000 different values"):
+        opened("x\n" + "\n".join(map(str, range(1001))), kinds={"x": "category"})

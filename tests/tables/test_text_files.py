@@ -1,0 +1,205 @@
+"""Text as people save it gives the same table as a clean file, or a message that names the cause."""
+
+import csv
+
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+from table_samples import as_text, customers
+
+from somscape.tables import decode
+
+CLEAN = customers()
+TEXT = as_text(CLEAN)
+HEADER, *LINES = TEXT.splitlines()
+
+
+def lines(*parts):
+    return "\n".join(parts) + "\n"
+
+
+def european(value):
+    return f"{value:,}".translate(str.maketrans(",.", ".,"))
+
+
+SAME = {
+    "clean": TEXT,
+    "crlf": TEXT.replace("\n", "\r\n"),
+    "cr": TEXT.replace("\n", "\r"),
+    "doubled line ends": TEXT.replace("\n", "\r\r\n"),
+    "no last line end": TEXT.rstrip(),
+    "bom": TEXT.encode("utf-8-sig"),
+    "utf-16": as_text(CLEAN, "\t").encode("utf-16"),
+    "pipes": as_text(CLEAN, "|"),
+    "spaces": as_text(CLEAN, " "),
+    "all quoted": as_text(CLEAN, quoting=csv.QUOTE_ALL),
+    "space after separator": as_text(CLEAN, ";", csv.QUOTE_ALL).replace(";", "; "),
+    "sep line": "sep=;\n" + as_text(CLEAN, ";"),
+    "titles": lines("Customers, 2021", "", "Exported by:,Ann", "", HEADER, *LINES),
+    "padded titles": lines("Customers,,,,,", ",,,,,", HEADER, *LINES),
+    "comments": lines("# made by a script, on a Monday", HEADER, *LINES),
+    "group names": lines("who,,,money,,", HEADER, *LINES),
+    "units": lines(HEADER, ",,,EUR,EUR a year,", *LINES),
+    "dashes for units": lines(HEADER, ",,,-,-,", *LINES),
+    "blank lines": lines(HEADER, "", *LINES[:9], "   ", *LINES[9:], "", ""),
+    "empty rows at the end": lines(HEADER, *LINES, ",,,,,", ",,,,,"),
+    "empty columns": lines(*(f",{line},," for line in [HEADER, *LINES])),
+    "some lines end in a separator": lines(HEADER, *(line + "," * (i % 2) for i, line in enumerate(LINES))),
+    "notes beside": lines(HEADER + ",,", LINES[0] + ",,check this", *(line + ",," for line in LINES[1:])),
+    "total": lines(HEADER, *LINES, "Total,,,90000.5,2700000,"),
+    "source": lines(HEADER, *LINES, "", "Source: our records"),
+    "header again": lines(HEADER, *LINES[:30], HEADER, *LINES[30:]),
+    "small table above": lines("Summary", "city,rows,mean", "a,1,2", "b,3,4", "", "Detail", HEADER, *LINES),
+    "small table below": lines(HEADER, *LINES, "", "city,rows,mean", "a,1,2", "b,3,4"),
+    "fenced": lines("```", HEADER, *LINES, "```"),
+    "stray spaces": as_text(CLEAN, city=" {} ".format, spent="{} ".format, joined=" {}".format),
+    "nul": TEXT.replace("yes", "yes\0", 1),
+    "decimal commas": as_text(CLEAN, ";", spent=lambda x: str(x).replace(".", ",")),
+    "quoted decimal commas": as_text(CLEAN, spent=lambda x: str(x).replace(".", ",")),
+    "both decimal marks": as_text(CLEAN, ";", spent=lambda x: str(x).replace(".", ",."[x > 1500])),
+    "thousands commas": as_text(CLEAN, spent="{:,}".format, income="{:,}".format),
+    "thousands points": as_text(CLEAN, ";", spent=european, income=european),
+    "thousands spaces": as_text(CLEAN, income=lambda x: f"{x:,}".replace(",", "\u00a0")),
+    "dollars": as_text(CLEAN, spent=lambda x: f"(${-x:,})" if x < 0 else f"${x:,}"),
+    "crowns": as_text(CLEAN, ";", spent=lambda x: european(x) + " Kč"),
+    "percent": as_text(CLEAN, spent="{}%".format),
+    "minus last": as_text(CLEAN, spent=lambda x: f"{-x}-" if x < 0 else x),
+    "typographic minus": as_text(CLEAN, spent=lambda x: str(x).replace("-", "−")),
+    "integers with a point": as_text(CLEAN, income="{}.0".format),
+    **{
+        layout: as_text(CLEAN, joined=lambda day, layout=layout: day.strftime(layout))
+        for layout in (
+            "%d/%m/%Y",
+            "%m/%d/%y",
+            "%d.%m.%Y",
+            "%Y/%m/%d",
+            "%d-%b-%Y",
+            "%A, %B %d, %Y",
+            "%FT00:00:00Z",
+        )
+    },
+}
+
+
+@pytest.mark.parametrize("name", SAME)
+def test_a_file_as_saved_reads_like_the_clean_one(opened, name):
+    assert_frame_equal(opened(SAME[name]).to_frame(), CLEAN)
+
+
+@pytest.mark.parametrize(
+    ("name", "said"),
+    [
+        ("titles", "Skipped 2 rows above"),
+        ("units", "1 row of units"),
+        ("total", "from 'Total'"),
+        ("notes beside", "1 cell beside"),
+        ("header again", "1 repeat"),
+        ("empty rows at the end", "2 empty rows"),
+        ("small table above", "largest of 2 tables"),
+    ],
+)
+def test_nothing_is_left_out_in_silence(opened, name, said):
+    assert said in " ".join(opened(SAME[name]).notes)
+
+
+def test_a_clean_file_needs_no_note(opened):
+    assert opened(TEXT).notes == []
+
+
+def test_no_header(opened):
+    table = opened(lines(*LINES))
+    assert table.names[0] == "column_1" and table.to_frame().rows() == CLEAN.rows()
+    assert "no header" in table.notes[0]
+
+
+def test_options_name_the_header_and_the_table(opened):
+    assert opened("1,2\n3,4\n5,6\n", header=1).names == ["1", "2"]
+    assert opened("a,b\nc,d\n", header=0).n_rows == 2
+    assert opened(SAME["small table above"], table=1).names == ["city", "rows", "mean"]
+
+
+@pytest.mark.parametrize(
+    ("text", "names", "n_rows"),
+    [
+        ("country,2019,2020\nPeru,1.5,2\nChad,3,4\n", ["country", "2019", "2020"], 2),
+        ("0,1,2\n.5,.25,1.5\n.1,.2,.3\n.4,.3,.2\n", ["0", "1", "2"], 3),
+        ("1,2,3\n4,5,6\n7,8,9\n", ["column_1", "column_2", "column_3"], 3),
+        (",x,x\n0,1.5,2\n1,3,4\n", ["column_1", "x", "x_2"], 2),
+        ('"x" "y"\n"1" 1.5 2\n"2" 3 4\n', ["column_1", "x", "y"], 2),
+        ("# x y\n1.5   2\n 3    4\n", ["x", "y"], 2),
+        ("| x | y |\n|---|---|\n| 1 | 2 |\n| 3 | 4 |\n", ["x", "y"], 2),
+        ("name,city\nAnn,Rome\nBob,Oslo\n", ["name", "city"], 2),
+        ("u,p\nv,q\n" * 5, ["column_1", "column_2"], 10),
+        ("size\n1,5\n2,25\n", ["size"], 2),
+        ("full name\nAnn Lee\nBob Ray\n", ["full name"], 2),
+        ("x\n1\n\n3\n", ["x"], 3),
+        ("a,b\n1,2\n", ["a", "b"], 1),
+        ("a,b,c\n1,2,3\n4\n5,6\n", ["a", "b", "c"], 3),
+        ("a,b,c\n1,,\n2,,\n3,4,5\n", ["a", "b", "c"], 3),
+        ("name,age\nAnn,unknown\nBob,3\nCy,4\nDi,5\nEd,\n", ["name", "age"], 5),
+    ],
+)
+def test_headers_of_small_tables(opened, text, names, n_rows):
+    table = opened(text)
+    assert (table.names, table.n_rows) == (names, n_rows)
+
+
+def test_a_wholly_empty_row_keeps_its_place(opened):
+    frame = opened(lines(HEADER, *LINES[:4], ",,,,,", *LINES[4:])).to_frame()
+    assert frame.height == 61 and frame.row(4) == (None,) * 6
+
+
+def test_quotes_and_line_breaks_in_cells(opened):
+    long = "word, " * 50_000 + "\r\nend"
+    table = opened(f'n,note\n1,"{long}"\n2,a 5" nail\n3,"say ""hi"""\n')
+    assert table.text("note").to_list() == [long, 'a 5" nail', 'say "hi"']
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "is empty"),
+        (" \n\n", "is empty"),
+        ("a,b\n", "no rows"),
+        (bytes(range(256)) * 20, "not a table"),
+        (lines(HEADER, *LINES[:5], LINES[5] + ",more", *LINES[6:]), "Row 7 .* 7 fields"),
+        ('a,b\n1,x\n2,"y\n3,z\n', "Row 3 .* not closed"),
+        ('a,b\n1,"x\n2,y\n3,"z\n4,w\n', "Row 2 .* not closed"),
+        ("day,n\n01/02/2020,1\n03/04/2020,2\n", "'day' is ambiguous.*--dates"),
+        ("day,n\n13/02/2020,1\n02/13/2020,2\n", "both day-first and month-first"),
+        ('n,x\n1,"1,234"\n2,"5,678"\n', "'x' is ambiguous.*--decimal"),
+        ("n;x\n1;1.234\n2;5.678\n", "'x' is ambiguous.*--decimal"),
+    ],
+)
+def test_refusals_name_the_cause(opened, content, message):
+    with pytest.raises(ValueError, match=message):
+        opened(content)
+
+
+def test_options_and_other_columns_settle_ambiguity(opened):
+    assert opened('n,x\n1,"1,234"\n', decimal=",").values("x") == [1.234]
+    assert opened('n,x\n1,"1,234"\n', decimal=".").values("x") == [1234]
+    assert opened("n;x\n1,5;1.234\n").values("x") == [1234]
+    assert opened("n,x\n1,1.234\n").values("x") == [1.234]
+    assert str(opened("d,n\n01/02/2020,1\n", dates="month-first").to_frame()[0, "d"]) == "2020-01-02"
+    assert str(opened("d,e\n01/02/2020,02/28/2020\n").to_frame()[0, "d"]) == "2020-01-02"
+    assert opened("d,n\n01/02/2020,1\n", ignore=["d"]).column("d").kind != "date"
+
+
+def test_exchange_rates_between_pipes_have_decimal_commas(opened):
+    rates = [1.139 * 1.13**i for i in range(30)]
+    table = opened(
+        as_text(pl.DataFrame({"n": 1, "rate": rates}), "|", rate=lambda x: f"{x:.3f}".replace(".", ","))
+    )
+    assert table.values("rate") == pytest.approx(rates, abs=1e-3)
+
+
+def test_encodings(opened):
+    czech = "Příliš žluťoučký kůň běžel přes řeku, protože se bál, že přijde pozdě na večeři."
+    assert opened(f"n;věta\n1;{czech}\n".encode("cp1250")).text("věta")[0] == czech
+    assert opened("x,température\n1,2\n".encode("cp1252"), encoding="cp1252").names[1] == "température"
+    with pytest.raises(ValueError, match="not all utf-8"):
+        opened(TEXT.encode("cp1250"), encoding="utf8")
+    with pytest.raises(ValueError, match="no encoding 'rot13'"):
+        opened(TEXT, encoding="rot13")
+    assert decode("Plzeň".encode("utf-16")) == "Plzeň"

@@ -1,0 +1,62 @@
+import csv
+
+import numpy as np
+import polars as pl
+import pytest
+
+from somscape.tables import as_table, defuse, write_csv, write_rows
+
+
+def read(path):
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.reader(file))
+
+
+@pytest.mark.parametrize(
+    "cell", ["=1+1", "+A1", "-1+2", "-", "@SUM(A1)", "\tx", "\rx", "-2-3", "-inf", "-1e3*A1"]
+)
+def test_formulas_are_defused(cell):
+    assert defuse(pl.Series(["a", cell, None])).to_list() == ["a", "'" + cell, None]
+
+
+@pytest.mark.parametrize(
+    "cell", ["-1", "+1", "-1.5", "-1,5", "-.5", "-1e-3", "-1 234,5", "-5%", "-$5", "007", "a=b"]
+)
+def test_numbers_and_plain_text_are_left_alone(cell):
+    assert defuse(pl.Series([cell])).to_list() == [cell]
+
+
+def test_rows_keep_their_cells_and_their_own_segment_column(opened, tmp_path):
+    table = opened('code;Segment;=x;size\n007; a ;=1;-1,50\n008;"b\nc";NA;\n'.encode("utf-16"))
+    added = {"segment": np.array([1, 0]), "name": np.array(["@a", "b"]), "distance": np.array([0.5, np.nan])}
+    names = write_rows(table, tmp_path / "rows.csv", lambda rows: {k: v[rows] for k, v in added.items()})
+    assert names == ["somscape_segment", "name", "distance"]
+    assert read(tmp_path / "rows.csv") == [
+        ["code", "Segment", "'=x", "size", *names],
+        ["007", " a ", "'=1", "-1,50", "1", "'@a", "0.5"],
+        ["008", "b\nc", "NA", "", "0", "b", ""],
+    ]
+
+
+def test_scored_rows_keep_their_own_column_names(opened, tmp_path):
+    table = opened("SIZE,n\n1.5,2\n", like=opened("size,n\n1.5,2\n").reading)
+    write_rows(table, tmp_path / "rows.csv", lambda rows: {})
+    assert read(tmp_path / "rows.csv")[0] == ["SIZE", "n"]
+
+
+def test_only_gaps_are_filled(opened, tmp_path):
+    table = opened("x;c\n1,5;a\nNA;\n-9;b\nlots;b\n", kinds={"x": "number"}, missing={"x": [-9]})
+    fills = {"x": pl.Series(["2.5"] * 4), "c": pl.Series(["z"] * 4)}
+    write_rows(table, tmp_path / "rows.csv", lambda rows: {}, fill=lambda rows: fills)
+    assert read(tmp_path / "rows.csv")[1:] == [["1,5", "a"], ["2,5", "z"], ["2,5", "b"], ["lots", "b"]]
+
+
+def test_any_frame_is_written_safely(tmp_path):
+    frame = pl.DataFrame(
+        {"^a.*$": ["=1"], "*": pl.Series(["+x"], dtype=pl.Categorical), "list": [[1]], "n": [-1.5]}
+    )
+    write_csv(frame, tmp_path / "out.csv")
+    assert read(tmp_path / "out.csv") == [frame.columns, ["'=1", "'+x", "[1]", "-1.5"]]
+    table = as_table(frame)
+    write_rows(table, tmp_path / "out.csv", lambda rows: {"segment": np.zeros(1, int)})
+    assert read(tmp_path / "out.csv")[0][:2] == table.to_frame().columns[:2] == table.cells([0]).columns[:2]
