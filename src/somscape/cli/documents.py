@@ -41,13 +41,18 @@ def command(
     max_units: Annotated[
         int | None, typer.Option(metavar="N", min=4, help="By default 8 * sqrt(documents), and at most 900.")
     ] = None,
+    stop_words: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Words to keep off the map, instead of those guessed.")
+    ] = None,
     seed: Annotated[int, typer.Option(metavar="N", min=0, help="For whatever is drawn at random.")] = 0,
     no_open: Annotated[bool, typer.Option("--no-open", help="Do not open the report in a browser.")] = False,
 ) -> None:
     """Map a collection of texts, and find its topics and keywords."""
+    from somscape.tables import decode
     from somscape.text import WEBSOM, read_documents
 
-    websom = WEBSOM(topics, method=method, max_units=max_units, random_state=seed)
+    stops = None if stop_words is None else (decode(stop_words.read_bytes()) or "").split()
+    websom = WEBSOM(topics, method=method, max_units=max_units, stop_words=stops, random_state=seed)
     out = out or named_after(sources[0] if sources[0] == "-" else str(Path(sources[0]).resolve()), "-map")
     with output_folder(out, RESULTS) as scratch, compile_notice(), progress() as step:
         step("Reading", 0.0)

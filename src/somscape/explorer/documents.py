@@ -14,7 +14,7 @@ from somscape.segments import group_units
 from somscape.text import WEBSOM, Documents, WordMap
 from somscape.text.categories import map_words
 from somscape.text.documents import as_texts, excerpt
-from somscape.text.encoding import choose_words
+from somscape.text.selection import choose_words
 
 LISTED = 10_000
 TEXT_CHARACTERS = 6_000_000
@@ -22,6 +22,7 @@ LONGEST_TEXT = 20_000
 UNITS_PER_REGION = 10
 UNIT_KEYWORDS = 6
 BROWSED_WORDS = 2_400
+BROWSED_CATEGORIES = 168
 FEWEST_BROWSED_WORDS = 24
 
 
@@ -74,7 +75,7 @@ def documents_payload(websom: WEBSOM, X: Any = None) -> dict[str, Any]:
 def _map(websom: WEBSOM) -> dict[str, Any]:
     """The cells, and keywords at three levels: topics, regions and units."""
     fitted, usage, tiling = websom.map_, websom.usage(), Tiling.of(websom.map_.geometry_)
-    n_regions = max(1, np.count_nonzero(fitted.hits_) // UNITS_PER_REGION)
+    n_regions = max(1, int(np.count_nonzero(fitted.hits_)) // UNITS_PER_REGION)
     regions = group_units(fitted, n_regions, "ward", neighbors_only=True)
     sizes = np.bincount(websom.unit_topics_, usage.sizes).astype(int)
     topics = zip(
@@ -115,7 +116,9 @@ def _index(websom: WEBSOM, listed: Array) -> dict[str, Any]:
     return {
         "words": _strings(index.vocabulary.words.to_list()),
         "documents": _lists(index.postings.tocsr()[:, listed]),
-        "units": _lists(index.holders_by_group(websom.labels_, n_units)) if partial else None,
+        "units": _lists(index.sum_by_unit(np.ones(256, np.int32), websom.labels_, n_units))
+        if partial
+        else None,
     }
 
 
@@ -134,10 +137,10 @@ def _strings(texts: list[str]) -> Array:
 
 
 def _common_word_map(websom: WEBSOM, texts: list[str]) -> WordMap | None:
-    words = choose_words(websom.index_, 2, 1.0, BROWSED_WORDS)
+    words = choose_words(websom.index_, 2, 1.0, BROWSED_WORDS, [])
     if len(words) < FEWEST_BROWSED_WORDS:
         return None
-    return map_words(texts, websom.index_.vocabulary, words, np.random.default_rng(0))
+    return map_words(texts, websom.index_.vocabulary, words, BROWSED_CATEGORIES, np.random.default_rng(0))
 
 
 def _word_map(word_map: WordMap, holders: Array) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from somscape.text.words import Vocabulary, tokenize
 CODE_LENGTH = 90
 SAMPLE_CHARACTERS = 2**24
 WORDS_PER_UNIT = 6
-MOST_UNITS = 720
+FEWEST_UNITS = 64
 
 
 @dataclass(eq=False)
@@ -39,15 +39,14 @@ class WordMap(Record):
 
 
 def map_words(
-    texts: Sequence[str], vocabulary: Vocabulary, words: Array, rng: np.random.Generator
+    texts: Sequence[str], vocabulary: Vocabulary, words: Array, max_units: int, rng: np.random.Generator
 ) -> WordMap:
     """Map the words with the numbers `words` by the mean random codes of the words before and after them."""
     pairs = _neighbors(_sample(texts, rng), vocabulary)
     after, before = pairs[words], pairs.T.tocsr()[words]
     contexts = np.hstack([_mean_codes(side, rng) for side in (before, after)])
-    som = SOM(
-        lattice_for(min(len(words) / WORDS_PER_UNIT, MOST_UNITS)), random_state=int(rng.integers(2**31))
-    )
+    units = min(max(len(words) / WORDS_PER_UNIT, FEWEST_UNITS), len(words), max_units)
+    som = SOM(lattice_for(units), random_state=int(rng.integers(2**31)))
     return WordMap(som.fit(contexts), words)
 
 

@@ -44,6 +44,8 @@ class Documents:
     texts, names : list of str
     entries : list of Entry
         Every file or row, in order.
+    guesses : dict
+        For each encoding other than Unicode that files were taken to have, their names.
     title : str
     table : Table, optional
         The table that the texts came from.
@@ -62,6 +64,7 @@ class Documents:
     texts: list[str] = field(default_factory=list, repr=False)
     names: list[str] = field(default_factory=list, repr=False)
     entries: list[Entry] = field(default_factory=list, repr=False)
+    guesses: dict[str, list[str]] = field(default_factory=dict, repr=False)
     title: str = "Documents"
     table: "Table | None" = field(default=None, repr=False)
     columns: tuple[str, str | None] | None = None
@@ -97,15 +100,18 @@ class Documents:
         return [entry.problem or (UNPLACED if entry.document in lost else "") for entry in self.entries]
 
     def notes(self, units: Array | None = None) -> list[str]:
-        """A line for each kind of problem, with the first few names."""
+        """A line for each kind of problem and for each guessed encoding, with the first few names."""
         names = defaultdict(list)
         for entry, problem in zip(self.entries, self.problems(units), strict=True):
             if problem:
-                names[problem].append(entry.name)
+                names[problem.capitalize()].append(entry.name)
+        names |= {
+            f"Read as {encoding}, a guess that --encoding overrides": found
+            for encoding, found in self.guesses.items()
+        }
         return [
-            f"{problem.capitalize()} ({len(found):,}): {', '.join(found[:EXAMPLES])}"
-            + (", …" if len(found) > EXAMPLES else "")
-            for problem, found in names.items()
+            f"{kind} ({len(found):,}): {', '.join(found[:EXAMPLES])}{', …' * (len(found) > EXAMPLES)}"
+            for kind, found in names.items()
         ]
 
 
@@ -121,7 +127,7 @@ def as_texts(X: Any) -> list[str]:
     if isinstance(X, nw.DataFrame | np.ndarray) and X.shape[1:] not in ((), (1,)):
         raise ValueError(f"Give one column of texts, not a table of shape {X.shape}.")
     if isinstance(X, nw.DataFrame):
-        X = X[X.columns[0]]
+        X = X.get_column(X.columns[0])
     if isinstance(X, nw.Series):
         X = [None if missing else text for text, missing in zip(X, X.is_null(), strict=True)]
     return [_as_text(text, at) for at, text in enumerate(X.ravel() if isinstance(X, np.ndarray) else X)]

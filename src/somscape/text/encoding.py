@@ -13,13 +13,12 @@ from somscape.arrays import Array
 from somscape.storage import check_array, check_indices
 from somscape.storage.encoding import Record
 from somscape.text.categories import WordMap
-from somscape.text.index import BLOCK, WordIndex, membership, weigh
+from somscape.text.index import BLOCK, membership, weigh
 from somscape.text.sparse import SparseRows
 
 SVD_DOCUMENTS = 20_000
 POINTERS = 5
 BLUR = 0.1
-FEWEST_WORDS = 20
 
 
 @dataclass(eq=False)
@@ -42,7 +41,7 @@ class Encoder(Record):
         """Vectors of length 1, of shape (texts, features); NaN for a text with none of the words."""
         matrix = self.matrix.tocsr() if isinstance(self.matrix, SparseRows) else self.matrix
         vectors = np.empty((counts.shape[0], matrix.shape[1]), np.float32)
-        for rows in gen_batches(len(vectors), BLOCK):
+        for rows in gen_batches(len(vectors), BLOCK) if len(vectors) else ():
             chosen = counts[rows][:, self.words]
             block = weigh(chosen, self.idf) @ matrix
             vectors[rows] = normalize(block.toarray() if sparse.issparse(block) else block)
@@ -52,19 +51,6 @@ class Encoder(Record):
     def _check_loaded(self) -> None:
         check_indices("words", self.words, (self.matrix.shape[0],), 2**31)
         check_array("idf", self.idf, self.words.shape, np.floating)
-
-
-def choose_words(index: WordIndex, min_df: int, max_df: float, max_words: int) -> Array:
-    """The numbers of the words that are neither too rare nor too common, and do not start with a digit.
-
-    A small collection may have hardly any such words. It then keeps the rare ones, and at need all.
-    """
-    holders = index.holders
-    wordy = index.vocabulary.words.str.contains(r"^\p{L}").to_numpy()
-    telling = wordy & (holders <= max_df * len(index.lengths))
-    usual = telling & (holders >= min_df)
-    words = np.flatnonzero(next((kept for kept in (usual, telling) if kept.sum() >= FEWEST_WORDS), holders))
-    return np.sort(words[np.argsort(-holders[words], kind="stable")[:max_words]])
 
 
 def svd_matrix(

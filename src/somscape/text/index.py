@@ -81,15 +81,16 @@ class WordIndex(Record):
         held = self.postings.tocsr()[words[words >= 0]].indices
         return np.flatnonzero(np.bincount(held) == len(words))
 
-    def holders_by_group(self, groups: Array, n_groups: int) -> sparse.csr_array:
-        """How many documents of each group hold each word, of shape (words, groups). Group -1 is left out."""
+    def sum_by_unit(self, worth: Array, units: Array, n_units: int) -> sparse.csr_array:
+        """Add up each word's uses by unit, of shape (words, units). `worth[k]` is what k uses in a document add."""
         postings = self.postings
-        held = sparse.csr_array((postings.values > 0, postings.columns, postings.starts), postings.shape)
-        return held @ membership(groups, n_groups)
+        values = sparse.csr_array((worth[postings.values], postings.columns, postings.starts), postings.shape)
+        return values @ membership(units, n_units).astype(worth.dtype)
 
     def _check_loaded(self) -> None:
         check_array("idf", self.idf, (len(self.vocabulary),), np.floating)
         check_array("lengths", self.lengths, (None,), np.floating)
+        check_array("postings", self.postings.values, (None,), np.uint8)
         if self.postings.shape != (len(self.idf), len(self.lengths)):
             raise ValueError("the index does not fit the words and the documents")
 

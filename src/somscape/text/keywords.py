@@ -1,6 +1,5 @@
 """The words that are frequent in a part of the map and rare elsewhere."""
 
-from os.path import commonprefix
 from typing import NamedTuple
 
 import numpy as np
@@ -19,54 +18,61 @@ class Usage(NamedTuple):
     Attributes
     ----------
     words : list of str
-    holders : sparse array of shape (units, words)
-        How many of a unit's documents hold a word.
+    rarity : ndarray of shape (words,)
+        Falls as more documents hold a word, so that words such as "his" and "said" make no labels.
+    uses : sparse array of shape (units, words)
+        The sum of log(1 + count) over a unit's documents.
     sizes : ndarray of shape (units,)
         The documents in each unit.
     """
 
     words: list[str]
-    holders: sparse.csr_array
+    rarity: Array
+    uses: sparse.csr_array
     sizes: Array
 
     @classmethod
     def of(cls, index: WordIndex, words: Array, units: Array, n_units: int) -> "Usage":
         """Count the words with the numbers `words`, given each document's unit."""
-        holders = index.holders_by_group(units, n_units)[words].T.tocsr()
+        uses = index.sum_by_unit(np.log1p(np.arange(256, dtype=np.float32)), units, n_units)[words].T.tocsr()
+        rarity = np.sqrt(np.log((len(units) + 1) / index.holders[words]))
         sizes = np.bincount(units[units >= 0], minlength=n_units)
-        return cls(index.vocabulary.words.gather(words).to_list(), holders, sizes)
+        return cls(index.vocabulary.words.gather(words).to_list(), rarity, uses, sizes)
 
     def keywords(self, groups: Array, n: int) -> list[list[str]]:
-        """Up to `n` words for each group of units, the most telling first. Group -1 is left out."""
+        """Up to `n` words for each group of units, the most telling first. Group -1 is left out.
+
+        A word's merit is its use in the group, times the log of how far that exceeds its use in the whole
+        collection, times its rarity.
+        """
         members = membership(groups, groups.max() + 1).T.tocsr()
-        inside, sizes = members @ self.holders, members @ self.sizes
-        inside.sort_indices()
-        everywhere = self.holders.sum(axis=0)
+        inside, sizes = members @ self.uses, members @ self.sizes
+        usual = self.uses.sum(axis=0) / (self.sizes.sum() + 1)
         chosen = []
         for size, start, stop in zip(sizes, inside.indptr[:-1], inside.indptr[1:], strict=True):
-            words, held = inside.indices[start:stop], inside.data[start:stop]
-            merit = _merit(held, size, everywhere[words], self.sizes.sum())
-            best = np.argsort(-merit, kind="stable")[: min(CANDIDATES_PER_KEYWORD * n, np.sum(merit > 0))]
-            chosen.append(_unlike([self.words[word] for word in words[best]])[:n])
+            words, uses = inside.indices[start:stop], inside.data[start:stop]
+            merit = uses * np.log(uses / size / usual[words]) * self.rarity[words]
+            best = _greatest(merit, words, CANDIDATES_PER_KEYWORD * n)
+            chosen.append(_unlike([self.words[word] for word in best], n))
         return chosen
 
 
-def _merit(held: Array, size: float, everywhere: Array, total: float) -> Array:
-    """The share of the group that holds a word, times how far the word's holders gather in the group."""
-    frequent = (held - 0.5) / size
-    gathered = held / everywhere - size / (total + 1)
-    return np.asarray(frequent * np.maximum(gathered, 0) * np.log1p(total / everywhere))
+def _greatest(merit: Array, words: Array, n: int) -> Array:
+    """Up to `n` words with a positive merit, the best first, and equal ones in alphabetical order."""
+    least = np.partition(merit, -n)[-n] if len(merit) > n else 0
+    kept = (merit >= least) & (merit > 0)
+    return np.asarray(words[kept][np.lexsort((words[kept], -merit[kept]))[:n]])
 
 
-def _unlike(words: list[str]) -> list[str]:
+def _unlike(words: list[str], n: int) -> list[str]:
     """Keep only the first form of a word, such as film and films, or vláda and vlády."""
     kept: list[str] = []
     for word in words:
-        if not any(_same_stem(word, other) for other in kept):
+        if len(kept) < n and not any(_same_stem(word, other) for other in kept):
             kept.append(word)
     return kept
 
 
 def _same_stem(first: str, second: str) -> bool:
-    stem = len(commonprefix([first, second]))
-    return stem >= max(STEM, max(len(first), len(second)) - ENDING)
+    stem = max(STEM, max(len(first), len(second)) - ENDING)
+    return first[:stem] == second[:stem]

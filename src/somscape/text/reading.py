@@ -9,11 +9,12 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from somscape.tables import Settings, Table, decode, open_table
+from somscape.tables.textfile import find_encoding
 from somscape.text.documents import Documents
 
 MAX_DOCUMENTS = 1_000_000
@@ -149,7 +150,8 @@ def _members(archive: zipfile.ZipFile, prefix: str) -> Iterator[File]:
     """In the order and with the names that the unpacked folder would give."""
     members = [(member.filename.replace("\\", "/").split("/"), member) for member in archive.infolist()]
     shown = [(parts, member) for parts, member in members if parts[-1] and not any(map(_is_hidden, parts))]
-    shared = len(os.path.commonprefix([parts[:-1] for parts, _ in shown]))
+    levels = zip(*{tuple(parts[:-1]) for parts, _ in shown}, strict=False)
+    shared = len(list(takewhile(lambda folders: len(set(folders)) == 1, levels)))
     for parts, member in sorted(shown, key=lambda pair: (pair[0][:-1], pair[0][-1])):
         problem = "encrypted" if member.flag_bits & 1 else _oddity(member.external_attr >> 16)
         yield File(
@@ -166,14 +168,23 @@ def _read_file(file: File, encoding: str | None, documents: Documents) -> None:
     if problem := _problem(file):
         return documents.skip(file.name, problem)
     try:
-        text = decode(file.read(), encoding)
+        data = file.read()
+        found = find_encoding(data, encoding)
+        text = found and decode(data, found)
     except (OSError, EOFError, NotImplementedError, zipfile.BadZipFile, zlib.error, lzma.LZMAError):
         return documents.skip(file.name, "unreadable")
     except ValueError:
         return documents.skip(file.name, "not in the encoding")
-    if text is None or "\0" in text or text.startswith(("%PDF-", "{\\rtf")):
+    if found is None or text is None or _is_binary(text):
         return documents.skip(file.name, "binary")
-    return documents.add(file.name, text)
+    if not encoding and not found.startswith("utf"):
+        documents.guesses.setdefault(found, []).append(file.name)
+    return documents.add(file.name, text.replace("\0", ""))
+
+
+def _is_binary(text: str) -> bool:
+    """Some formats can be decoded as text, but their first bytes give them away."""
+    return "\0" in text[:32].rstrip("\0") or text.startswith(("%PDF-", "{\\rtf"))
 
 
 def _problem(file: File) -> str:

@@ -21,9 +21,9 @@ class SparseRows(Record):
     width: int
 
     @classmethod
-    def of(cls, matrix: sparse.sparray) -> Self:
-        """Take a SciPy matrix apart."""
-        rows = matrix.tocsr()
+    def of(cls, matrix: sparse.sparray | Array) -> Self:
+        """Take a matrix apart."""
+        rows = sparse.csr_array(matrix)
         return cls(rows.data, rows.indices, rows.indptr, rows.shape[1])
 
     @property

@@ -13,7 +13,7 @@ SILHOUETTE_DOCUMENTS = 1000
 
 def find_topics(fitted: Map, vectors: Array, n_topics: int | None, rng: np.random.Generator) -> Array:
     """Each unit's topic, from 0, largest first. Without `n_topics`, the count with the best silhouette."""
-    most = np.count_nonzero(fitted.hits_)
+    most = int(np.count_nonzero(fitted.hits_))
     if n_topics is not None and n_topics > most:
         raise ValueError(f"{n_topics} topics were asked for, but the documents fill only {most} units.")
     if n_topics is not None or most < 3:

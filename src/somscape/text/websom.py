@@ -22,6 +22,7 @@ from somscape.text.documents import Documents, as_texts, snippet
 from somscape.text.index import WordIndex
 from somscape.text.keywords import Usage
 from somscape.text.reading import read_documents
+from somscape.text.selection import choose_words
 from somscape.text.topics import find_topics
 from somscape.text.words import count_words
 from somscape.text.writing import write_places
@@ -29,6 +30,8 @@ from somscape.text.writing import write_places
 METHODS = ("svd", "random", "categories")
 COMPONENTS = {"svd": 64, "random": 500}
 MOST_UNITS = 900
+MOST_CATEGORIES = 720
+LAST_RADIUS = 0.4  # A unit has few documents, and a wider radius mixes topics along their borders.
 TOPIC_KEYWORDS = 10
 SNIPPET = 160
 
@@ -57,6 +60,8 @@ class WEBSOM(Stored, TransformerMixin, BaseEstimator):
         and at most this share of them.
     max_words : int
         Of those, only this many of the commonest are taken. Search knows every word.
+    stop_words : list of str, optional
+        Words that do not form the map. By default, the little words among the collection's hundred commonest.
     random_state : int, Generator or None
 
     Attributes
@@ -98,6 +103,7 @@ class WEBSOM(Stored, TransformerMixin, BaseEstimator):
         min_df: int = 2,
         max_df: float = 0.4,
         max_words: int = 50_000,
+        stop_words: Sequence[str] | None = None,
         random_state: Seed = 0,
     ) -> None:
         self.n_topics = n_topics
@@ -108,6 +114,7 @@ class WEBSOM(Stored, TransformerMixin, BaseEstimator):
         self.min_df = min_df
         self.max_df = max_df
         self.max_words = max_words
+        self.stop_words = stop_words
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any = None, *, callbacks: Sequence[Callback] = ()) -> Self:
@@ -115,7 +122,7 @@ class WEBSOM(Stored, TransformerMixin, BaseEstimator):
         self._check_parameters()
         texts, rng = as_texts(X), np.random.default_rng(self.random_state)
         vocabulary, counts = count_words(texts)
-        if (worded := np.count_nonzero(np.diff(counts.indptr))) < 2:
+        if (worded := int(np.count_nonzero(np.diff(counts.indptr)))) < 2:
             raise ValueError(f"A map needs at least 2 documents with words in them; there are {worded}.")
         self.index_ = WordIndex.of(vocabulary, counts)
         self._fit_encoder(texts, counts, rng)
@@ -218,10 +225,10 @@ class WEBSOM(Stored, TransformerMixin, BaseEstimator):
 
     def to_html(self, path: str | PathLike[str], X: Any = None) -> None:
         """Write the map as one offline page. Given the fitted texts `X`, it shows more than their snippets."""
-        from somscape.explorer import documents, write_page
+        from somscape import explorer
 
         check_is_fitted(self)
-        write_page(documents.documents_page(self, X), path)
+        explorer.write_page(explorer.documents_page(self, X), path)
 
     def export(self, folder: str | PathLike[str], documents: Documents) -> None:
         """Write report.html, documents.csv and model.somscape into `folder`, given the fitted `documents`."""
@@ -271,16 +278,18 @@ class WEBSOM(Stored, TransformerMixin, BaseEstimator):
         check_count("min_df", self.min_df)
         check_number("max_df", self.max_df, 0, 1)
         check_count("max_words", self.max_words)
+        if isinstance(self.stop_words, str):
+            raise ValueError(f"stop_words must be a list of words, not {self.stop_words!r}.")
         if not isinstance(self.map, Map | None):
             raise ValueError(f"map must be a map such as SOM(), not {self.map!r}.")
 
     def _fit_encoder(self, texts: list[str], counts: sparse.csr_array, rng: np.random.Generator) -> None:
-        words = encoding.choose_words(self.index_, self.min_df, self.max_df, self.max_words)
+        words = choose_words(self.index_, self.min_df, self.max_df, self.max_words, self.stop_words)
         idf = self.index_.idf[words]
         self.word_map_: WordMap | None = None
         matrix: Any
         if self.method == "categories":
-            self.word_map_ = map_words(texts, self.index_.vocabulary, words, rng)
+            self.word_map_ = map_words(texts, self.index_.vocabulary, words, MOST_CATEGORIES, rng)
             matrix = encoding.category_matrix(self.word_map_)
         elif self.method == "random":
             matrix = encoding.random_matrix(len(words), self.n_components or COMPONENTS["random"], rng)
@@ -293,7 +302,7 @@ class WEBSOM(Stored, TransformerMixin, BaseEstimator):
             unfitted: Map = clone(self.map)
             return unfitted
         shape = lattice_for(self.max_units or min(8 * n_documents**0.5, n_documents / 2, MOST_UNITS))
-        return SOM(shape, shortcut=True, random_state=int(rng.integers(2**31)))
+        return SOM(shape, radius=(None, LAST_RADIUS), shortcut=True, random_state=int(rng.integers(2**31)))
 
     def _remember(self, documents: Documents, texts: list[str]) -> None:
         self.names_ = list(documents.names) or [f"document {number}" for number in range(len(texts))]

@@ -24,7 +24,7 @@ function notesSection({ notes }: DocumentReport): Section {
     { class: "panel stack notes" },
     notes.map((note) => h("li", {}, note)),
   );
-  return section({ id: "notes", link: "Left out", title: "Left out of the map" }, lines);
+  return section({ id: "notes", link: "Reading", title: "Notes on reading" }, lines);
 }
 
 function holdings({ entries, report }: Library): string {

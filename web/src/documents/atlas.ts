@@ -19,7 +19,7 @@ const COLORINGS: [Coloring, string][] = [
 ];
 
 function searchBox(library: Library): HTMLElement {
-  const label = "Find a keyword, or the start of one with *";
+  const label = "Find a keyword";
   const oninput = () => library.find(box.value);
   const box = h("input", {
     type: "search",

@@ -8,8 +8,8 @@ import { center, unitCount } from "../map/tiling";
 import { MapView } from "../map/view";
 import { zoomable } from "../map/zoom";
 import { EMPTY, segmentColor } from "../shared/colors";
-import { pictureButtons } from "../shared/controls";
-import { fill, h } from "../shared/dom";
+import { button, pictureButtons } from "../shared/controls";
+import { type Child, fill, h } from "../shared/dom";
 import { plural } from "../shared/format";
 import { type Section, section } from "../shared/shell";
 import type { Library } from "./library";
@@ -28,6 +28,35 @@ function categories({ words, units }: WordMap, vocabulary: string[]): Map<number
     members.get(units[i])?.push(vocabulary[words[i]]);
   }
   return members;
+}
+
+const intro = (title: string, hint: string) => [h("h3", {}, title), h("p", { class: "muted small" }, hint)];
+
+const wordList = (words: string[], find: (word: string) => void) =>
+  h(
+    "header",
+    {},
+    intro(plural(words.length, "word"), "Press one to find it on the document map."),
+    chips(words.slice(0, MOST_CHIPS), find),
+  );
+
+function largest(members: Map<number, string[]>, pick: (units: number[]) => void): Child {
+  const rows = [...members]
+    .sort((a, b) => b[1].length - a[1].length)
+    .slice(0, 20)
+    .map(([unit, words]) =>
+      h(
+        "li",
+        {},
+        button(words.slice(0, 6).join(", "), () => pick([unit])),
+      ),
+    );
+  const header = h(
+    "header",
+    {},
+    intro("The largest categories", "Pick one, or any unit of the map, to list its words."),
+  );
+  return [header, h("ul", { class: "shelf-list" }, rows)];
 }
 
 /** `reveal` scrolls to the document map. */
@@ -54,24 +83,9 @@ export function categoriesSection(library: Library, map: WordMap, reveal: () => 
     reveal();
   };
   const pick = (units: number[]) => {
-    const words = units.flatMap(wordsOf);
-    const title = units.length
-      ? `${plural(words.length, "word")} in ${units.length === 1 ? "this unit" : "these units"}`
-      : plural(map.words.length, "word");
-    const hint = units.length
-      ? "Press one to find it on the document map."
-      : "Pick a unit of the map to list its words.";
     view.select(new Set(units));
-    fill(
-      listing,
-      h(
-        "header",
-        {},
-        h("h3", {}, title),
-        h("p", { class: "muted small" }, hint),
-        chips(words.slice(0, MOST_CHIPS), find),
-      ),
-    );
+    fill(listing, units.length ? wordList(units.flatMap(wordsOf), find) : largest(members, pick));
+    listing.scrollTop = 0;
   };
   interact(view, { pick, tooltip: (unit) => wordsOf(unit).slice(0, 12).join(", ") || "No words" });
   library.watch(["found"], () => {

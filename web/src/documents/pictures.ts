@@ -12,8 +12,8 @@ import { count, number } from "../shared/format";
 import type { Library } from "./library";
 import type { DocumentReport } from "./report";
 
-/** The zoom factors at which topics give way to regions, and regions to units. */
-const [REGIONS_UNTIL, SECOND_WORDS] = [2, 3.5];
+/** The zoom factors at which topics give way to regions, regions to units, and one word to two. */
+const [TOPICS_UNTIL, REGIONS_UNTIL, SECOND_WORDS] = [1.3, 2, 3.5];
 const EVER = Number.POSITIVE_INFINITY;
 
 export interface Layer {
@@ -63,11 +63,16 @@ function keywordLabels({ tiling, topics, regions, unit_keywords, hits }: Documen
   const labels: Label[] = [
     ...topics.map(({ name, anchor }, topic): Label => {
       const badge = { text: String(topic), color: segmentColor(topic) };
-      return { at: at(anchor), text: name, badge, size: 13, zoom: [0, 1.3] };
+      return { at: at(anchor), text: name, badge, size: 13, zoom: [0, TOPICS_UNTIL] };
     }),
     ...regions.keywords.flatMap((words, region): Label[] => [
-      { at: at(regions.anchors[region]), text: words[0], zoom: [0, 1.3] },
-      { at: at(regions.anchors[region]), text: words.join(", "), size: 14, zoom: [1.3, REGIONS_UNTIL] },
+      { at: at(regions.anchors[region]), text: words[0], zoom: [0, TOPICS_UNTIL] },
+      {
+        at: at(regions.anchors[region]),
+        text: words.join(", "),
+        size: 14,
+        zoom: [TOPICS_UNTIL, REGIONS_UNTIL],
+      },
     ]),
     ...fullest.flatMap((unit): Label[] => [
       {

@@ -21,7 +21,8 @@ function headed(text: string): [heading: string, body: string] {
 function snippet(body: string, words: ReadonlySet<string> | undefined): string {
   const first = wordsIn(body, words)[0]?.index ?? 0;
   const start = first > SNIPPET / 2 ? Math.min(first, body.indexOf(" ", first - 50) + 1 || first) : 0;
-  return (start ? "…" : "") + shorten(body.slice(start, start + 3 * SNIPPET).replace(/\s+/g, " "), SNIPPET);
+  const line = body.slice(start, start + 3 * SNIPPET).replace(/\s+/g, " ");
+  return (start ? "…" : "") + (line.length > SNIPPET ? shorten(line, SNIPPET).replace(/ \S*$/, "…") : line);
 }
 
 function item(library: Library, entry: Entry, point: (unit: number) => void): HTMLElement {

@@ -1,0 +1,44 @@
+"""Choosing the words that form a map."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+from somscape.arrays import Array
+from somscape.text.documents import as_texts
+from somscape.text.index import WordIndex
+from somscape.text.words import tokenize
+
+FEWEST_WORDS = 20
+COMMON, VERY_COMMON = 100, 25
+
+
+def choose_words(
+    index: WordIndex, min_df: int, max_df: float, max_words: int, stop_words: Sequence[str] | None
+) -> Array:
+    """The numbers of the words that start with a letter, and are no stop words, nor too rare or too common.
+
+    A small collection may have hardly any such words. It then keeps the rare ones, and at need the common ones.
+    """
+    holders, words = index.holders, index.vocabulary.words
+    stops = guess_stop_words(index) if stop_words is None else tokenize(as_texts(stop_words)).vocabulary.words
+    allowed = ~words.is_in(list(stops)).to_numpy()
+    telling = allowed & words.str.contains(r"^\p{L}").to_numpy() & (holders <= max_df * len(index.lengths))
+    usual = telling & (holders >= min_df)
+    chosen = np.flatnonzero(next((kept for kept in (usual, telling) if kept.sum() >= FEWEST_WORDS), allowed))
+    if not len(chosen):
+        raise ValueError("The documents hold nothing but stop words.")
+    return np.sort(chosen[np.argsort(-holders[chosen], kind="stable")[:max_words]])
+
+
+def guess_stop_words(index: WordIndex) -> list[str]:
+    """The little words among the commonest, which short documents hold too seldom for `max_df` to catch.
+
+    For English they are known. In other languages they give themselves away by being short.
+    """
+    ranked = np.argsort(-index.holders, kind="stable")[: min(COMMON, len(index.vocabulary) // 4)]
+    common = index.vocabulary.words.gather(ranked).to_list()
+    if "the" in common[:VERY_COMMON]:
+        return [word for word in common if word in ENGLISH_STOP_WORDS or len(word) == 2]
+    return [word for rank, word in enumerate(common) if len(word) <= (3 if rank < VERY_COMMON else 2)]
