@@ -71,8 +71,9 @@ def test_every_view_tooltip_and_export_marks_the_same_cell(browse, lattice):
 
     points = spots(view, som.geometry_)
     box = view.bounding_box()
-    page.mouse.click(*points[1])
+    page.mouse.move(*points[1])
     expect(page.get_by_test_id("tooltip")).to_contain_text("Unit 1 (row 0, column 1)Rows4 (100%)")
+    page.mouse.click(*points[1])
     assert pl.read_csv(io.BytesIO(downloaded(page, "download-rows")))["unit"].to_list() == [1] * 4
 
     inside = points - [box["x"], box["y"]]
@@ -153,8 +154,9 @@ def test_hovering_and_clicking_a_unit_shows_it_everywhere(page):
     unit = int(segmenter().hits_.argmax())
     rows = customers().filter(segmenter().units_ == unit)
     price = f"{rows['price'].mean():.3g}"
-    page.mouse.click(*main_spots(page)[unit])
+    page.mouse.move(*main_spots(page)[unit])
     expect(page.get_by_test_id("tooltip")).to_contain_text(f"price{price}")
+    page.mouse.click(*main_spots(page)[unit])
     plane = page.get_by_test_id("plane").filter(has_text="price")
     expect(plane.get_by_test_id("plane-value")).to_have_text(price)
     assert count_lines(plane.get_by_test_id("cursor")) == count_lines(plane.get_by_test_id("outline")) == 6
@@ -200,7 +202,7 @@ def test_a_regions_facts_are_true_of_its_rows(page):
 
 
 def meets(column, condition):
-    match condition.split():
+    match condition.removeprefix("is ").split():
         case ["=", level]:
             return (column == level).to_numpy()
         case ["under", high]:
@@ -267,6 +269,8 @@ def test_a_click_on_an_empty_cell_or_outside_the_map_breaks_nothing(page):
     empty = int(segmenter().hits_.argmin())
     page.mouse.click(*main_spots(page)[empty])
     expect(page.get_by_test_id("selection-size")).to_have_text("No rows")
+    page.get_by_test_id("stand-in").click()
+    expect(page.get_by_test_id("selection-size")).to_contain_text("of all")
     box = page.get_by_test_id("main-map").bounding_box()
     page.mouse.click(box["x"] + 2, box["y"] + 2)
     expect(page.get_by_test_id("selection-size")).to_have_count(0)

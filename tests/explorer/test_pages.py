@@ -5,6 +5,7 @@ import json
 import zlib
 
 import numpy as np
+import polars as pl
 import pytest
 from explored import customers, payload_of, report, segmenter
 from scipy import sparse
@@ -35,9 +36,16 @@ def test_identifiers_and_free_text_stay_out_unless_asked_for():
     assert "SECRET-00017" in asked and "private matter" in asked
 
 
-def test_an_ignored_column_stays_out_of_the_rows():
-    fitted = Segmenter(2, ignore=["price"]).fit(customers())
-    assert "price" not in payload_of(segmenter_page(fitted))["sample"]["names"]
+def test_no_value_of_an_ignored_column_is_anywhere_in_the_page():
+    private = {
+        "illness": ["SECRET a", "SECRET A"],
+        "pay": [31337.5, 31337.75],
+        "ward": [31337, 31338],
+        "tag": ["0031337", "1"],
+    }
+    table = customers().with_columns(pl.Series(name, values * 300) for name, values in private.items())
+    page = segmenter_page(Segmenter(2, ignore=list(private), kinds={"ward": "category"}).fit(table))
+    assert "SECRET" not in page and "31337" not in page and "[columns.illness]" in page
 
 
 def test_a_loaded_model_gives_the_report_with_no_rows(tmp_path):

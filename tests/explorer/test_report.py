@@ -34,7 +34,7 @@ def test_it_opens_on_a_card_for_each_segment(page):
     expect(page.get_by_test_id("size")).to_have_text([f"{size} rows" for size in SIZES.values()])
     for card, segment in zip(page.get_by_test_id("card").all(), segmenter().segments_, strict=True):
         expect(card).to_be_in_viewport(ratio=1)
-        for text in segment.name, segment.facts[0].text, segment.rule.text, segment.rule.sql, "Steady":
+        for text in segment.name, segment.facts[0].text, segment.rule.text, segment.rule.sql, "% steady":
             expect(card).to_contain_text(text)
     expect(page.get_by_test_id("holdings")).to_contain_text(
         "every row of the table. Columns left out of the rows: customer_id, remark"
@@ -95,7 +95,8 @@ def test_new_names_reach_every_view_and_the_settings_repeat_them(page, tmp_path)
     expect(page.get_by_test_id("rename").nth(1)).to_be_focused()
     for view in "segments", "profiles", "outcomes", "time", "main-map", "inspector":
         expect(page.get_by_test_id(view)).to_contain_text(name)
-    (tmp_path / "settings.toml").write_bytes(downloaded(page, "download-settings"))
+    (tmp_path / "settings.toml").write_bytes(downloaded(page, "keep-names"))
+    assert downloaded(page, "download-settings") == (tmp_path / "settings.toml").read_bytes()
     again = Segmenter(settings=tmp_path / "settings.toml").fit(customers())
     assert [segment.name for segment in again.segments_] == [
         segmenter().partitions_[2].segments[0].name,

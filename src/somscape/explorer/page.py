@@ -31,7 +31,7 @@ def render_page(
     summary : list of str, optional
         Lines for a reader whose viewer runs no scripts.
     served : bool
-        Let the page talk to the server that it came from. By default it may make no request at all.
+        Let the page call the server that it came from, and frame its pages. By default it may make no request at all.
 
     Examples
     --------
@@ -46,7 +46,7 @@ def render_page(
         "img-src blob: data:",
         "base-uri 'none'",
         "form-action 'none'",
-        *(["connect-src 'self'"] if served else []),
+        *(["connect-src 'self'", "frame-src 'self'"] if served else []),
     ]
     return TEMPLATES.get_template("page.html").render(
         title=title,

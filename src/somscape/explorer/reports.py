@@ -1,6 +1,7 @@
 """The explorer's page for a `Segmenter`, and for a bare map."""
 
 import secrets
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from somscape.explorer.page import render_page
 from somscape.explorer.payload import survey_payload
 from somscape.explorer.survey import MapSurvey, SegmenterSurvey
 from somscape.maps import Map
-from somscape.segments import Segmenter
+from somscape.segments import Reading, RowSample, Segmenter
 
 SAMPLE_ROWS = 5_000
 SAMPLE_CELLS = 200_000
@@ -33,7 +34,7 @@ def segmenter_page(
     rows : bool
         Whether the page holds a sample of the rows, with the typical and the unusual ones.
     identifiers : bool
-        Whether those rows keep the columns that the analysis left out: identifiers, free text and ignored ones.
+        Whether the page may hold values of the columns that were left out: identifiers, free text, ignored ones.
 
     Examples
     --------
@@ -44,18 +45,22 @@ def segmenter_page(
     """
     survey, title = SegmenterSurvey(segmenter), title or segmenter.title_
     partitions = [segmenter.partitions_[number] for number in sorted(segmenter.partitions_)]
+    withheld = (
+        [] if identifiers else [reading.name for reading in segmenter.readings_ if reading.role == "left out"]
+    )
+    quoting = tuple(f"{name}: " for name in withheld)  # Notes on one column give examples of its cells.
     payload = survey_payload(survey, title, [partition.units for partition in partitions]) | {
         "n_rows": segmenter.n_rows_,
-        "sample": _segmenter_sample(segmenter, identifiers) if rows else None,
+        "sample": _segmenter_sample(segmenter.shown_rows(identifiers), withheld) if rows else None,
         "findings": {
             "partitions": partitions,
             "chosen": sorted(segmenter.partitions_).index(segmenter.n_segments_),
             "verdict": segmenter.verdict_,
             "warnings": segmenter.warnings_,
-            "notes": segmenter.notes_,
-            "readings": segmenter.readings_,
+            "notes": [note for note in segmenter.notes_ if not note.startswith(quoting)],
+            "readings": [_without_examples(r) if r.name in withheld else r for r in segmenter.readings_],
             "unusual": segmenter.unusual_,
-            "settings": _settings_pieces(segmenter.settings_text()),
+            "settings": _settings_pieces(segmenter.settings_text(), withheld),
         },
     }
     cards = [
@@ -97,15 +102,10 @@ def map_page(
     return render_page("explorer", title, payload)
 
 
-def _segmenter_sample(segmenter: Segmenter, identifiers: bool) -> dict[str, Any] | None:
-    sample = segmenter.shown_rows(identifiers)
+def _segmenter_sample(sample: RowSample | None, withheld: list[str]) -> dict[str, Any] | None:
     if sample is None:
         return None
-    profiled = {histogram.name for histogram in segmenter.histograms_}
-    withheld = [] if identifiers else [name for name in sample.cells.columns if name not in profiled]
-    cells = sample.cells.select(
-        pl.nth(i) for i, name in enumerate(sample.cells.columns) if name not in withheld
-    )
+    cells = pl.DataFrame([column for column in sample.cells if column.name not in withheld])
     return _sample(cells, sample.index, sample.unit, sample.distance) | {"withheld": withheld}
 
 
@@ -124,10 +124,18 @@ def _sample(cells: pl.DataFrame, index: Array, units: Array, distances: Array) -
     return {"names": cells.columns, "cells": texts, "index": index, "unit": units, "distance": distances}
 
 
-def _settings_pieces(text: str) -> list[str]:
+def _without_examples(reading: Reading) -> Reading:
+    return replace(reading, note=reading.note.partition(" such as ")[0].rstrip(","))
+
+
+def _settings_pieces(text: str, withheld: list[str]) -> list[str]:
     """The settings, cut where the page puts the number of segments and where it puts their names."""
     mark, settings = secrets.token_hex(16), tomlkit.parse(text)
     settings.setdefault("map", {})["segments"] = mark
     settings.pop("segment_names", None)
+    for name, section in settings["columns"].items():
+        if name in withheld:  # The comment and the codes quote the column's values.
+            section.trivia.comment = section.trivia.comment_ws = ""
+            section.pop("codes", None)
     head, tail = settings.as_string().split(f'"{mark}"')
     return [head, f"{tail.rstrip()}\n\n[segment_names]\n"]

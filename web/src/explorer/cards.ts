@@ -10,6 +10,7 @@ import type { Section } from "../shared/shell";
 import { factList } from "./facts";
 import { layerFor } from "./layers";
 import { basePicture, link, mapLabels } from "./pictures";
+import { settingsButton } from "./reading";
 import type { Findings, Partition, Segment } from "./report";
 import { heldRows } from "./rows";
 import type { Session } from "./session";
@@ -68,12 +69,12 @@ function ruleBox({ rule }: Segment): HTMLElement {
   );
 }
 
-/** Hennig's reading of the mean Jaccard overlap. */
+/** Three dots for a segment that can be relied on, and one for a doubtful one. */
 function steadiness(value: number): HTMLElement {
-  const [word, level] = value >= 0.85 ? ["Steady", 3] : value >= 0.6 ? ["Fairly steady", 2] : ["Unsteady", 1];
+  const level = value >= 0.85 ? 3 : value >= 0.6 ? 2 : 1;
   const title = "How much of this segment comes back when the rows are drawn again";
   const dots = [1, 2, 3].map((i) => h("i", { class: i <= level ? "on" : undefined }));
-  return h("span", { class: "steadiness", title, test: "steadiness" }, dots, `${word}, ${percent(value)}`);
+  return h("span", { class: "steadiness", title, test: "steadiness" }, dots, `${percent(value)} steady`);
 }
 
 function card(session: Session, segment: Segment, reveal: () => void): HTMLElement {
@@ -146,7 +147,12 @@ function overviewMap(session: Session, reveal: () => void): HTMLElement {
   followPointer(view, { ...link(session, view), pick });
   session.watch(["partition", "layout"], () => {
     const picture = basePicture(session, layerFor(session, "segments"));
-    view.draw({ ...picture, groups: session.state.partition?.units, labels: mapLabels(session, false) });
+    view.draw({
+      ...picture,
+
+      groups: session.state.partition?.units,
+      labels: mapLabels(session, false),
+    });
   });
   return view.element;
 }
@@ -165,6 +171,16 @@ export function titleBlock({ report }: Session): HTMLElement {
     h("h1", {}, report.title),
     h("p", { class: "lead", test: "about" }, line.filter(Boolean).join(" · ")),
   );
+}
+
+/** Appears once a segment has been renamed, for the page itself cannot remember. */
+function keepNames(session: Session, findings: Findings): HTMLElement {
+  const words = h("p", { class: "muted" }, "To keep your names, save the settings and run again with them.");
+  const element = h("div", { class: "tools" }, words, settingsButton(session, findings, "keep-names"));
+  session.watch(["names", "partition"], () => {
+    element.hidden = session.segments.every((segment) => session.nameOf(segment) === segment.name);
+  });
+  return element;
 }
 
 /** `reveal` scrolls to the map. */
@@ -209,6 +225,7 @@ export function cardsSection(session: Session, findings: Findings, reveal: () =>
     overview,
     h("h2", { class: "unseen" }, "Segments"),
     cards,
+    keepNames(session, findings),
   );
   return { id: "segments", link: "Segments", element };
 }

@@ -23,9 +23,9 @@ function rangeText(column: Column, first: number, last: number): string {
   const { kind, bins } = column;
   const [low, high] = [binEnds(column, first)[0], binEnds(column, last).at(-1)];
   if (low === high) return `= ${low}`;
-  if (last === bins.length - 1) return `${low} or ${kind === "date" ? "later" : "more"}`;
-  if (first > 0) return `${low} to ${high}`;
-  return `${high === binEnds(column, last + 1)[0] ? "under" : "up to"} ${high}`;
+  if (last === bins.length - 1) return `is ${low} or ${kind === "date" ? "later" : "more"}`;
+  if (first > 0) return `is ${low} to ${high}`;
+  return `is ${high === binEnds(column, last + 1)[0] ? "under" : "up to"} ${high}`;
 }
 
 /** The level, or the range of bins, whose share here is furthest above its share overall. */

@@ -96,7 +96,19 @@ function vector(session: Session, profile: Profile): Child {
       ? unitVector(session, profile.units[0], columns.slice(0, shown))
       : columns.slice(0, shown).map((column) => [column.label, number(profile.mean(column), spread(column))]);
   const list = foldable(columns.length, 2 * COLUMNS, "columns", (shown) => pairs(lines(shown)));
-  return [h("h4", {}, single ? "Vector" : "Mean of the vectors"), h("div", { test: "vector" }, list.element)];
+  return [
+    h("h4", {}, session.report.findings ? "Mean of its rows" : single ? "Vector" : "Mean of the vectors"),
+    h("div", { test: "vector" }, list.element),
+  ];
+}
+
+function standIn(session: Session, unit: number): HTMLElement {
+  const link = button(`unit ${unit}`, () => session.pick([unit]), {
+    class: "link",
+    test: "stand-in",
+    "data-key": "selection",
+  });
+  return h("p", { class: "muted" }, "The most similar one with rows is ", link, ".");
 }
 
 function saveUnits(session: Session, { units }: Profile): void {
@@ -113,6 +125,7 @@ function details(session: Session): Child {
   return [
     header(session, profile),
     (!counted || (single && (profile.rows > 0 || !report.findings))) && vector(session, profile),
+    single && !profile.rows && report.stand_ins && standIn(session, report.stand_ins[profile.units[0]]),
     counted && profile.rows > 0 && differences(session, profile),
     h(
       "div",

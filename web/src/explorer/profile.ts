@@ -1,6 +1,6 @@
 /** The profile of any set of units, made by adding up their histograms. */
 
-import { extent, maxIndex, mean, sum } from "d3-array";
+import { cumsum, extent, maxIndex, mean, sum } from "d3-array";
 import { number, percent } from "../shared/format";
 import type { Column, Report } from "./report";
 
@@ -48,11 +48,16 @@ export class Profile {
     return column.center + sum(this.units, (unit) => sums[unit]) / sum(this.counts(column).slice(0, -1));
   }
 
-  /** "mean 3,700" or "87% parked vehicle": the level that gains most on `other`, or else the commonest. */
+  /** "mean 3700", "median 2019-04", or "87% parked vehicle": the level that gains most on `other`, or else the commonest. */
   summary(column: Column, other?: Profile): string {
     if (column.kind === "number") {
       const value = this.mean(column);
       return Number.isNaN(value) ? "no values" : `mean ${number(value, spread(column))}`;
+    }
+    if (column.kind === "date") {
+      const running = cumsum(this.counts(column).slice(0, -1));
+      const filled = running.at(-1);
+      return filled ? `median ${column.bins[running.findIndex((rows) => 2 * rows >= filled)]}` : "no values";
     }
     const [here, there] = [this.shares(column), other?.shares(column)];
     const gains = here.map((share, bin) => share - (there?.[bin] ?? 0));

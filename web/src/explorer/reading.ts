@@ -25,6 +25,12 @@ function settingsText(session: Session, { settings: [head, tail] }: Findings): s
   return `${head}${session.segments.length}${tail}${names.join("\n")}\n`;
 }
 
+export function settingsButton(session: Session, findings: Findings, test: string): HTMLElement {
+  const save = () => download("settings.toml", settingsText(session, findings), "application/toml");
+  const title = "Repeats this run, with the number of segments and the names that you see";
+  return button([icon("download"), "Settings"], save, { test, title });
+}
+
 export function readingSection(session: Session, findings: Findings): Section {
   const { readings, notes } = findings;
   const line = ({ name, label, kind, role, missing, note }: Findings["readings"][number]) => [
@@ -42,15 +48,19 @@ export function readingSection(session: Session, findings: Findings): Section {
       [3],
     ),
   );
-  const save = () => download("settings.toml", settingsText(session, findings), "application/toml");
-  const title = "Repeats this run, with the number of segments and the names that you see";
-  const tools = button([icon("download"), "Settings"], save, { test: "download-settings", title });
   const heading = {
     id: "reading",
     link: "Columns",
     title: "How the columns were read",
-    lead: notes.join(" "),
-    tools,
+
+    tools: settingsButton(session, findings, "download-settings"),
   };
-  return section(heading, list.element);
+  const remarks =
+    notes.length > 0 &&
+    h(
+      "ul",
+      { class: "notes muted" },
+      notes.map((note) => h("li", {}, note)),
+    );
+  return section(heading, remarks, list.element);
 }

@@ -29,7 +29,7 @@ function reader({ columns }: Report, sample: Sample, place: number): [string, (r
   const column = columns.find(({ name }) => name === sample.names[place]);
   const words = new Map(column?.values.map((value, bin) => [value, column.bins[bin]]));
   const read = (row: number) => {
-    const cell = sample.cells[place][row] ?? "";
+    const cell = sample.cells[place][row] ?? "–";
     return shorten(words.get(cell) ?? cell, 60);
   };
   return [column?.label ?? sample.names[place], read];

@@ -51,7 +51,8 @@ function plane(session: Session, { column: index, bin }: Report["wall"][number],
     },
     column.label,
   );
-  const detail = bin === null ? (column.role === "input" ? "" : "not used to map") : binName(column, bin);
+  const detail =
+    bin === null ? (column.role === "input" ? "" : "not used to map") : `= ${binName(column, bin)}`;
   const caption = h(
     "figcaption",
     {},

@@ -63,6 +63,7 @@ export function followPointer(view: MapView, handlers: Handlers): void {
     const loop = trail.map((pixel) => view.toPlane(pixel));
     drop();
     if (!loop.length) return;
+    hideTooltip();
     if (!dragged)
       handlers.pick?.(
         [view.unitAt(pointer(event, element))].filter((unit) => unit >= 0),

@@ -12,7 +12,7 @@ export interface Picture {
   color: (unit: number) => string;
   /** Each cell's size, from 0 to 1. */
   size?: (unit: number) => number;
-  /** Units to draw small, unless `size` is given or the cells are too small for it to be more than noise. */
+  /** Units to draw small, unless `size` is given or the map is too small for it to be more than noise. */
   slight?: (unit: number) => boolean;
   /** Units that fade into the background. */
   faded?: (unit: number) => boolean;
@@ -20,6 +20,8 @@ export interface Picture {
   groups?: Numbers | null;
   /** Draw the units as dots, joined by their edges. */
   edges?: boolean;
+  /** The color of the edges, if they are the subject and not a hint. */
+  edgeColor?: string;
   /** In order of priority: a label that would cover an earlier one is left out until zooming makes room. */
   labels?: Label[];
   /** x, y of rows, scattered under the map. */
@@ -38,6 +40,8 @@ export interface Projection {
 }
 
 const FADED = 0.3;
+/** In pixels. */
+const LARGE_CELL = 13;
 
 type Pen = Pick<CanvasPath, "moveTo" | "lineTo" | "closePath" | "rect" | "arc">;
 
@@ -65,6 +69,9 @@ function pitch(tiling: Tiling, view: Projection): number {
 }
 
 export const isSmall = (view: Projection) => view.width < 370;
+
+/** A small map of small cells, on which a dark line in a light one would blur to gray. */
+export const isFine = (view: Projection) => isSmall(view) && view.k <= LARGE_CELL;
 
 const dotRadius = (spacing: number) => Math.max(1.8, Math.min(8, 0.2 * spacing));
 
@@ -123,10 +130,12 @@ function unitMarks(
 function cellMarks(picture: Picture, view: Projection): Mark[] {
   const { tiling, size, slight, faded } = picture;
   // Large cells stand a little apart; small ones overlap, or the background would show through as a mesh.
-  const large = view.k > 13;
+  const large = view.k > LARGE_CELL;
   const full = (unit: number) => 1 + (large ? -0.9 : faded?.(unit) ? 0 : 0.8) / view.k;
-  const own = size ?? ((unit: number) => (large && !tiling.cells?.free && slight?.(unit) ? 0.6 : 1));
-  return unitMarks(picture, view, (unit) => full(unit) * own(unit));
+  if (size) return unitMarks(picture, view, (unit) => full(unit) * size(unit));
+  if (!slight || !large || isSmall(view) || tiling.cells?.free) return unitMarks(picture, view, full);
+  const tints = unitMarks(picture, view, (unit) => (slight(unit) ? full(unit) : 0), 0.5);
+  return [...tints, ...unitMarks(picture, view, (unit) => full(unit) * (slight(unit) ? 0.5 : 1))];
 }
 
 /** Lines between pairs of `points`. */
@@ -174,20 +183,20 @@ export function borderMarks({ tiling, groups }: Picture, view: Projection): Mark
   if (!groups || !tiling.cells) return [];
   const ends = sides(tiling.cells, visibleUnits(tiling, view), (a, b) => b >= 0 && groups[a] !== groups[b]);
   const path = lines(tiling.cells.corners, ends, view);
-  return isSmall(view) ? cased(path, ["#fff", "#0003"], 1.2, 1) : cased(path, [INK, "#fff"], 1.7, 1.3);
+  if (isFine(view)) return cased(path, ["#fff", "#0003"], 1.2, 1);
+  return isSmall(view) ? cased(path, [INK, "#fff"], 1, 1) : cased(path, [INK, "#fff"], 1.9, 1.3);
 }
 
 /** The units as dots, joined by their edges, on a tint of their cells. */
 function graphMarks(picture: Picture, view: Projection): Mark[] {
-  const { tiling, size, slight, edges } = picture;
+  const { tiling, size, slight, edges, edgeColor } = picture;
   const radius = dotRadius(pitch(tiling, view));
   const own = size ? (unit: number) => 1.8 * size(unit) : (unit: number) => (slight?.(unit) ? 0.5 : 1);
-  const opacity = Math.max(0.25, Math.min(0.9, (1.2 * tiling.centers.length) / tiling.edges.length));
+  const faint = Math.max(0.25, Math.min(0.9, (1.2 * tiling.centers.length) / tiling.edges.length));
+  const ink = edgeColor ? { stroke: edgeColor, opacity: 0.85 } : { stroke: "#7d8592", opacity: faint };
   return [
     ...(tiling.cells ? unitMarks(picture, view, () => 1, 0.24) : []),
-    ...(edges
-      ? [{ ...lines(tiling.centers, tiling.edges, view), stroke: "#7d8592", width: 1, opacity }]
-      : []),
+    ...(edges ? [{ ...lines(tiling.centers, tiling.edges, view), ...ink, width: 1 }] : []),
     ...unitMarks({ ...picture, tiling: { ...tiling, cells: null } }, view, (unit) => radius * own(unit)),
   ];
 }

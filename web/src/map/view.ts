@@ -5,7 +5,7 @@ import { drawLabels } from "./labels";
 import {
   borderMarks,
   fit,
-  isSmall,
+  isFine,
   outlineMarks,
   type Picture,
   type Projection,
@@ -91,7 +91,7 @@ export class MapView {
   regroup(groups: Picture["groups"]): void {
     this.picture = { ...this.picture, groups };
     const view = this.projection();
-    this.layers.borders.classList.toggle("themed", !isSmall(view));
+    this.layers.borders.classList.toggle("themed", !isFine(view));
     fill(this.layers.borders, toPaths(borderMarks(this.picture, view)));
   }
 

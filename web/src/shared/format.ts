@@ -1,5 +1,6 @@
 import { format } from "d3-format";
 
+const ROUNDING = 1e-12;
 const whole = format(",.0f");
 
 export const count = (value: number): string => whole(value);
@@ -10,8 +11,8 @@ export const plural = (n: number, noun: string): string => `${count(n)} ${noun}$
 /** A share as a percentage that reads 0% or 100% only when it is exactly that. */
 export function percent(share: number): string {
   if (!Number.isFinite(share)) return "–";
-  if (share > 0 && share < 0.005) return "<1%";
-  if (share < 1 && share >= 0.995) return ">99%";
+  if (share > ROUNDING && share < 0.005) return "<1%";
+  if (share < 1 - ROUNDING && share >= 0.995) return ">99%";
   return `${Math.round(100 * share)}%`;
 }
 
