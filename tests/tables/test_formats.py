@@ -44,8 +44,8 @@ def rows_of(frame):
 def open_document(rows, repeat=1):
     def cell(value):
         kind = "string" if isinstance(value, str) else "float"
-        value_attribute = f' office:value="{value}"' * (kind == "float")
-        return f'<table:table-cell office:value-type="{kind}"{value_attribute}><text:p>{value}</text:p></table:table-cell>'
+        attributes = f'office:value-type="{kind}"' + f' office:value="{value}"' * (kind == "float")
+        return f"<table:table-cell {attributes}><text:p>{value}</text:p></table:table-cell>"
 
     start = f'<table:table-row table:number-rows-repeated="{repeat}">'
     body = "".join(start + "".join(map(cell, row)) + "</table:table-row>" for row in rows)
@@ -139,7 +139,7 @@ def test_arff(opened):
         "@data\n1.5, 2, 'it\\'s'\n% a comment\n?,'a, b',\"q\"\n{0 4, 2 z}\n"
     )
     assert table.to_frame().rows() == [(1.5, "2", "it's"), (None, "a, b", "q"), (4, "1", "z")]
-    with pytest.raises(ValueError, match="Line 5 .* 1 value for 2 attributes"):
+    with pytest.raises(ValueError, match=r"Line 5 .* 1 value for 2 attributes"):
         opened("@relation r\n@attribute a real\n@attribute b real\n@data\n1\n")
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
@@ -63,14 +63,14 @@ def _parameter(name: str) -> inspect.Parameter:
     option = typer.Option(
         f"--{name}", metavar=placeholder, help=text, rich_help_panel=panel, show_default=False
     )
-    annotation = Annotated[value_type | None, option]
+    annotation = cast(Any, Annotated)[value_type | None, option]
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
 
 
 def _settings(options: dict[str, Any]) -> "Settings":
     from somscape.tables import Settings
 
-    given = {
+    given: dict[str, Any] = {
         name: _items(v) if isinstance(v, list) else v for name, v in options.items() if v not in (None, [])
     }
     settings = Settings.read(given.pop("settings")) if "settings" in given else Settings()
@@ -79,11 +79,8 @@ def _settings(options: dict[str, Any]) -> "Settings":
     )
     missing = {"*": given.pop("missing")} if "missing" in given else {}
     # The file's "ignore" for what it took to be an identifier does not outlive that kind.
-    uses = {
-        name: use
-        for name, use in settings.uses.items()
-        if kinds.get(name) is None or settings.kinds.get(name) not in ("identifier", "text")
-    }
+    recast = {name for name in kinds if settings.kinds.get(name) in ("identifier", "text")}
+    uses = {name: use for name, use in settings.uses.items() if name not in recast}
     return replace(
         settings, **given, kinds=settings.kinds | kinds, missing=settings.missing | missing, uses=uses
     )

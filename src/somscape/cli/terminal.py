@@ -97,5 +97,5 @@ def compile_notice() -> Iterator[None]:
         def on_end(self, _: Any) -> None:
             pass
 
-    with event.install_listener("numba:compile", Notice()):  # type: ignore[no-untyped-call]
+    with event.install_listener("numba:compile", Notice()):
         yield

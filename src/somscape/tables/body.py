@@ -25,7 +25,7 @@ class Body:
         self, title: str, grid: Grid, region: Region, rest: Callable[[], Iterable[Grid]] | None = None
     ) -> None:
         self._title, self._region, self._rest = title, region, rest
-        self._below = int(grid.filled[region.stop :].any(axis=1).sum())
+        self._below = int(grid.used[region.stop :].sum())
         self._first = grid[region.start : region.stop if self._below else None]
         self._filled = grid.filled[region.start : region.stop]
         self._header, self._fields = self._read_header(grid)
@@ -75,7 +75,7 @@ class Body:
 
     def _opening_notes(self, grid: Grid) -> list[str]:
         header, start = self._region.header, self._region.start
-        used, notes = grid.filled.any(axis=1), []
+        used, notes = grid.used, []
         if above := int(used[: start if header is None else header].sum()):
             notes.append(f"Skipped {count(above, 'row')} above the table; --header names the header's row.")
         if self._below:
@@ -111,12 +111,11 @@ class Body:
         return len(tail) - end + footers
 
     def _used(self, grid: Grid) -> Array:
-        used: Array = grid.filled[:, self._places].any(axis=1)
-        return used
+        return np.asarray(grid.filled[:, self._places].any(axis=1))
 
     def _rows(self, grid: Grid) -> pl.DataFrame:
         self._check_beside(grid)
-        frame = grid.frame[:, self._places.tolist()]
+        frame = grid.frame.select(map(str, self._places))
         frame.columns = self._names
         # In a table of one column, a blank line is a missing value.
         kept = (grid.fields > 0) | (len(self._names) == 1)
@@ -157,7 +156,7 @@ class Body:
             notes.append(f"Left out {count(n, 'cell')} beside the table, under no column name.")
         if n := self._repeats:
             notes.append(f"Left out {count(n, 'repeat')} of the header.")
-        if tail and (used := tail.filled.any(axis=1)).any():
+        if tail and (used := tail.used).any():
             first = next(filter(None, tail.frame.row(int(used.argmax()))))
             notes.append(
                 f"Left out {count(int(used.sum()), 'row')} of totals or notes at the end, from {quote(first)}."

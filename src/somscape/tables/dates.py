@@ -91,16 +91,14 @@ def _day(order: str) -> pl.Expr:
         day_first |= ~year_first & ~named["a"] & pl.col("mark").str.starts_with(".")
     month_first = ~year_first & ~day_first & (named["a"] | (order == "month-first"))
     year = pl.when(year_first).then("a").when(day_first | month_first).then("c")
-    century = pl.when(year.str.len_bytes() == 2).then(
-        pl.when(year < "50").then(pl.lit("20")).otherwise(pl.lit("19"))
-    )
+    century = pl.when(year.str.len_bytes() != 2).then(pl.lit("")).when(year < "50").then(pl.lit("20"))
+    full_year = century.otherwise(pl.lit("19")) + year
     month = pl.when(month_first).then("a").otherwise("b").str.head(3)
     day = pl.when(year_first).then("c").when(day_first).then("a").otherwise("b")
-    year = century.otherwise(pl.lit("")) + year
     month = month.replace({name: str(number) for number, name in enumerate(_MONTHS, 1)})
-    date = pl.concat_str(year, month, day, separator="-").str.to_date("%Y-%m-%d", strict=False)
+    date = pl.concat_str(full_year, month, day, separator="-").str.to_date("%Y-%m-%d", strict=False)
     # 1 2 2020 is more likely a list than a date.
-    sound = (year.str.len_bytes() == 4) & ((pl.col("mark") != " ") | named["a"] | named["b"])
+    sound = (full_year.str.len_bytes() == 4) & ((pl.col("mark") != " ") | named["a"] | named["b"])
     return pl.when(sound).then(date.dt.epoch("s").cast(pl.Float64))
 
 

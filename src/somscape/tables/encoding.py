@@ -140,7 +140,7 @@ class Encoding(Record):
         return self.coders[self.names.index(name)].decode(np.asarray(codebook[:, self.spans[name]], float))
 
     def _share_among_twins(self, table: Table, mixed: bool, exempt: set[str]) -> dict[str, float]:
-        shares = {}
+        shares: dict[str, float] = {}
         for twins in self._twins(table):
             sharing = [name for name in twins if name not in exempt] if mixed else []
             shares |= dict.fromkeys(sharing, 1 / len(twins))

@@ -52,7 +52,7 @@ def _numbers(X: Any) -> Array:
     from sklearn.utils import check_array
 
     if np.ma.isMaskedArray(X):
-        X = X.astype(float).filled(np.nan)
+        X = np.ma.filled(X.astype(float), np.nan)
     array: Array = check_array(X, ensure_all_finite=False, dtype=[np.float64, np.float32, np.int64])
     return array
 
@@ -81,7 +81,7 @@ def _from_pandas(name: str, column: Any) -> pl.Series:
         with suppress(
             ImportError, TypeError, ValueError, pl.exceptions.PolarsError
         ):  # Some types need pyarrow.
-            return pl.from_pandas(column.rename(name))
+            return pl.Series(name, column)
     # Objects may be of any mix of types, so they are read as if they had been typed.
     codes, values = column.factorize()
     typed = pl.Series(name, [*map(str, values), None], pl.String).gather(codes)

@@ -45,6 +45,11 @@ class Grid:
         """Whether each cell holds more than spaces."""
         return self.frame.select(pl.all().str.contains(r"\S").fill_null(False)).to_numpy()
 
+    @property
+    def used(self) -> Array:
+        """Whether each row has a cell that is filled."""
+        return np.asarray(self.filled.any(axis=1))
+
     def texts(self, rows: slice | Array, columns: Sequence[int] | Array) -> list[list[str]]:
         """Some cells, stripped, with "" for an empty one."""
         cells = self.frame[:, list(map(int, columns))][rows].rows()

@@ -67,7 +67,7 @@ def choose_region(
 def find_regions(grid: Grid, known: frozenset[str]) -> list[Region]:
     """The tables of a grid, from the top. After empty rows a table goes on, unless a new one plainly begins."""
     regions: list[Region] = []
-    for start, stop in _blocks(grid.filled.any(axis=1)):
+    for start, stop in _blocks(grid.used):
         region, sure = _region(grid, start, stop, known)
         if regions and _continues(grid, regions[-1], region, sure):
             last = regions.pop()
@@ -89,7 +89,7 @@ def _as_data(grid: Grid, region: Region, like: Reading) -> Region:
 def _named_region(grid: Grid, header: int, title: str) -> Region:
     if header > len(grid) or (header and not grid.filled[header - 1].any()):
         raise ValueError(f"Row {header} of {title} is empty, so it cannot be the header.")
-    start = header or int(grid.filled.any(axis=1).argmax())
+    start = header or int(grid.used.argmax())
     return Region(header - 1 if header else None, start, len(grid), int(grid.filled.any(axis=0).sum()))
 
 

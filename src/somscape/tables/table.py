@@ -120,7 +120,7 @@ class Table:
         wanted = np.asarray(indices, np.int64)
         self.store.locate(wanted)
         order = np.argsort(wanted, kind="stable")
-        ascending, found = wanted[order], []
+        ascending, found = wanted[order], list[pl.DataFrame]()
         for span, batch in self.batches():
             first, last = np.searchsorted(ascending, [span.start, span.stop])
             if last > first or not found:

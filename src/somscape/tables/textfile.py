@@ -17,37 +17,17 @@ from somscape.tables.wording import quote
 HEAD_CHARS = 2**15
 _SAMPLE_BYTES = 2**20
 # What today's programs save. With all of Python's codecs to choose from, a few accents often fit a rare one.
-_ENCODINGS = [
-    "ascii",
-    "utf_8",
-    "utf_16",
-    "utf_16_le",
-    "utf_16_be",
-    "utf_32",
-    "cp1250",
-    "cp1251",
-    "cp1252",
-    "cp1253",
-    "cp1254",
-    "cp1255",
-    "cp1256",
-    "cp1257",
-    "iso8859_2",
-    "koi8_r",
-    "cp866",
-    "cp874",
-    "cp932",
-    "euc_jp",
-    "gb18030",
-    "big5",
-    "cp949",
-]
+_ENCODINGS = (
+    *("ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "iso8859_2", "koi8_r"),
+    *("cp932", "gb18030", "big5", "cp949"),
+)
 
 
 def find_encoding(data: bytes, given: str | None = None) -> str | None:
     """The encoding given, or else the one that charset-normalizer finds; None if the bytes are no text."""
     if given is None:
-        match = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS).best()
+        match = charset_normalizer.from_bytes(data, cp_isolation=list(_ENCODINGS)).best()
         if match is None:
             return None
         given = match.encoding

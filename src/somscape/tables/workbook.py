@@ -90,7 +90,7 @@ def _read_sheets(path: Path, title: str, wanted: str | None) -> list[_Sheet]:
             names = [_sheet_named(wanted, book.sheet_names)] if wanted is not None else _visible(book)
             return [_sheet(book.get_sheet_by_name(name, load_merged_cells=False), title) for name in names]
     except (calamine.CalamineError, zipfile.BadZipFile) as error:
-        raise ValueError(f"{title} is damaged, locked or not a workbook ({error}).") from error
+        raise ValueError(f"{title} is damaged, locked, too large or not a workbook ({error}).") from error
 
 
 def _check_unpacked_size(path: Path, title: str) -> None:
