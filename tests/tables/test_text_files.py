@@ -202,4 +202,5 @@ def test_encodings(opened):
         opened(TEXT.encode("cp1250"), encoding="utf8")
     with pytest.raises(ValueError, match="no encoding 'rot13'"):
         opened(TEXT, encoding="rot13")
+    assert decode("World Wide Wъeb".encode()) == "World Wide Wъeb"
     assert decode("Plzeň".encode("utf-16")) == "Plzeň"

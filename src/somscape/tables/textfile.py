@@ -27,6 +27,9 @@ _ENCODINGS = (
 def find_encoding(data: bytes, given: str | None = None) -> str | None:
     """The encoding given, or else the one that charset-normalizer finds; None if the bytes are no text."""
     if given is None:
+        # The library ranks valid UTF-8 below a code page if its scripts are mixed.
+        if b"\0" not in data and data.decode(errors="ignore").encode() == data:
+            return "utf-8"
         match = charset_normalizer.from_bytes(data, cp_isolation=list(_ENCODINGS)).best()
         if match is None:
             return None
