@@ -1,6 +1,6 @@
 """A map on a Dask cluster of one-thread workers on this machine.
 
-    python benchmarks/cluster.py [speedup] [overhead]
+    python benchmarks/cluster.py [speedup] [overhead] [table]
 
 Bytes are read from Linux's counter for the loopback interface, so run it on a quiet machine.
 """
@@ -8,6 +8,7 @@ Bytes are read from Linux's counter for the loopback interface, so run it on a q
 import argparse
 from contextlib import contextmanager
 from functools import partial
+from uuid import uuid4
 
 import dask.array as da
 import numpy as np
@@ -15,7 +16,7 @@ import psutil
 from distributed import Client, wait
 from timing import best_time, show
 
-from somscape import SOM
+from somscape import SOM, Segmenter
 from somscape.engines import foreign_source
 
 COLUMNS = 30
@@ -43,9 +44,10 @@ def clustered_rows(count, block_id):
 
 
 def lazy_rows(partitions, count):
-    """Each worker makes its own partitions."""
+    """Each worker makes its own partitions. With a new name, Dask cannot reuse those of the last fit."""
     chunks = (count,) * partitions, (COLUMNS,)
-    return da.map_blocks(partial(clustered_rows, count), chunks=chunks, meta=np.empty((0, 0), np.float32))
+    make, meta = partial(clustered_rows, count), np.empty((0, 0), np.float32)
+    return da.map_blocks(make, chunks=chunks, meta=meta, name=f"rows-{uuid4().hex}")
 
 
 def compile_kernels():
@@ -59,14 +61,13 @@ def loopback_bytes():
 
 def speedup():
     """Whole fits, with the making of the rows and the last pass that counts the hits."""
-    lazy = lazy_rows(8, 500_000)
     maps = {f"{EPOCHS} batch epochs": SOM(SHAPE, algorithm="batch", epochs=EPOCHS), "default": SOM(SHAPE)}
     alone = {}
     for workers in (1, 2):
         with cluster(workers):
             for name, som in maps.items():
                 before = loopback_bytes()
-                seconds, _ = best_time(partial(som.fit, lazy), repeats=1)
+                seconds, _ = best_time(partial(som.fit, lazy_rows(8, 500_000)), repeats=1)
                 sent = loopback_bytes() - before
                 first, codebook = alone.setdefault(name, (seconds, som.codebook_))
                 row = {"fit": name, "workers": workers, "s": seconds, "speed-up": first / seconds}
@@ -92,8 +93,19 @@ def overhead():
             }
 
 
+def table():
+    """The table job, which types and profiles the rows in this process wherever the passes run."""
+    rows = clustered_rows(1_000_000, [0])
+    Segmenter().fit(rows[:300_000])
+    with cluster(2) as client:
+        for place, given in {"two threads": None, "two workers": client}.items():
+            before = loopback_bytes()
+            seconds, _ = best_time(partial(Segmenter().fit, rows, client=given), repeats=1)
+            yield {"passes on": place, "s": seconds, "MB sent": (loopback_bytes() - before) / 1e6}
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (speedup, overhead)}
+    parts = {part.__name__: part for part in (speedup, overhead, table)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     names = parser.parse_args().parts

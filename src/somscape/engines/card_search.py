@@ -12,13 +12,10 @@ from somscape.engines.search import Search, UnmeasurableRow
 from somscape.kernels import gpu as kernels
 
 LANES = 64
-HALVES_ON_CHIP = (
-    128 + 3 * LANES
-)  # For each column of a line: a tile of rows, and three tiles of units in flight
+LINES_ON_CHIP = 128 + 3 * LANES  # A tile of rows, and three tiles of units in flight
 STEP = 64
-RADIUS = (
-    128.0  # The longest unit in the frame. Half its square fits in float16, as do rows 500 times as long.
-)
+# The longest unit in the frame. Half its square fits in float16, as do rows 500 times as long.
+RADIUS = 128.0
 FUSED = {"enable_fp_fusion": True}  # Triton's default depends on its version.
 
 
@@ -29,12 +26,12 @@ class CardSearch:
         self.metric, self.card = search.metric, card
         self.codebook, self.weights = to_card(search.codebook, card), to_card(search.metric.weights, card)
         self._columns = self.codebook.T.contiguous()
-        # In the lattice's own order, a unit would share its lane with the one below it on a map 64 wide.
+        # In the lattice's row order, a unit would share its lane with the one below it on a map 64 wide.
         order = np.arange(len(search.codebook)) if search.order is None else search.order
         self._names = to_card(order.astype(np.int32), card)
         self._lines: dict[bool, Any] = {}
         # A longer line does not stay on the chip, and is read again for each `LANES` units.
-        self._widest_whole = 256 if shared_bytes(card) >= 256 * 2 * HALVES_ON_CHIP else 128
+        self._widest_whole = 256 if shared_bytes(card) >= LINES_ON_CHIP * 256 * 2 else 128
 
     def find(self, block: CardBlock, ranked: bool) -> tuple[Any, Any]:
         """The int32 winners of a block (-1 for a row with no values), and if `ranked` their runners-up."""
@@ -89,9 +86,8 @@ class CardSearch:
         distances: Any = None,
     ) -> None:
         if len(rows):
-            tile, lanes = (
-                (8, 256) if candidates is None else (max(8, 128 // candidates.shape[1]), candidates.shape[1])
-            )
+            lanes = 256 if candidates is None else candidates.shape[1]
+            tile = max(8, 128 // lanes)
             kernels.settle[(cdiv(len(rows), tile),)](
                 values, rows, candidates, passed_over, self._columns, self.weights, winners, distances,
                 len(rows), len(self.codebook),

@@ -13,7 +13,6 @@ import dask.array as da
 import numpy as np
 from dask import delayed
 from dask.array.utils import meta_from_array
-from distributed import get_client
 
 from somscape.arrays import Array
 from somscape.engines.sources import ArraySource, Block, Source, check_weights
@@ -94,7 +93,7 @@ class CollectionSource(Source):
             return [None] * len(lengths)
         column = weights.to_dask_array() if hasattr(weights, "to_dask_array") else da.asarray(weights)
         column = column.astype(np.float64)
-        column = column.compute_chunk_sizes() if np.isnan(column.shape).any() else column
+        column = column.copy().compute_chunk_sizes() if np.isnan(column.shape).any() else column
         check_weights("sample_weight", column, self.n_rows)
         column = column.rechunk((lengths,))
         return _chunks(column.persist() if kept else column)
@@ -190,18 +189,14 @@ def _as_matrix(collection: Any) -> Any:
             return collection
         return collection.rechunk({1: -1} if np.isnan(collection.shape[0]) else {0: "auto", 1: -1})
     dtype = np.float32 if all(kind == np.float32 for kind in collection.dtypes) else np.float64
-    shape, empty = (np.nan, len(collection.columns)), np.empty((0, 0), dtype)
-    parts = [delayed(_frame_values)(part, dtype) for part in collection.to_delayed()]
-    return da.concatenate([da.from_delayed(part, shape, meta=empty) for part in parts])
-
-
-def _frame_values(frame: Any, dtype: type) -> Array:
-    return np.ascontiguousarray(frame.to_numpy(dtype, na_value=np.nan))
+    return collection.astype(dtype).to_dask_array().map_blocks(np.ascontiguousarray)
 
 
 def _has_client() -> bool:
     try:
+        from distributed import get_client
+
         get_client()
-    except ValueError:
+    except (ImportError, ValueError):
         return False
     return True
