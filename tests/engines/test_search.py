@@ -8,9 +8,10 @@ import numpy as np
 import plain_som
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 
 from somscape import SOM
-from somscape.engines import ArraySource, Engine, Metric, Search, Want
+from somscape.engines import ArraySource, Engine, Metric, Search, Want, thin
 
 METRICS = ["euclidean", "cityblock", "chebyshev", "cosine"]
 
@@ -147,3 +148,18 @@ def test_other_processors(name, features, width):
         [sys.executable, "-c", TARGET_CHECK], env=os.environ | target, capture_output=True, text=True
     )
     assert run.stdout.split() == [str(width)], run.stderr
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+def test_very_sparse_rows_give_the_dense_totals(metric):
+    rng = np.random.default_rng(0)
+    rows, weights = sparse.random_array((900, 400), density=0.008, rng=rng, format="csr"), rng.random(900)
+    codebook = np.vstack([rows[:30].toarray(), rows[:5].toarray(), rng.random((20, 400)) / 50])
+    search, source = Search(codebook, Metric(metric, rng.random(400))), ArraySource(rows, weights)
+    assert thin.suits(source, search)
+    ours, dense = (
+        Engine().scan(s, search, Want(*[True] * 5)) for s in (source, ArraySource(rows.toarray(), weights))
+    )
+    for name in ("winners", "distances", "hits", "sums", "observed", "error", "squared_error"):
+        assert_allclose(getattr(ours, name), getattr(dense, name), atol=1e-10)
+    assert_allclose(ours.pairs.sum(1), dense.pairs.sum(1))

@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from somscape.arrays import Array
+from somscape.engines import thin
 from somscape.engines.extras import require_card
 from somscape.engines.search import Search, UnmeasurableRow
-from somscape.engines.sources import BLOCK_CELLS, Source
+from somscape.engines.sources import BLOCK_CELLS, ArraySource, Source
 from somscape.engines.threads import in_order
 from somscape.engines.totals import Totals, Want
 
@@ -54,6 +55,8 @@ class Pass:
             from somscape.engines import gpu
 
             return gpu.scan(source, self.search, self.want)
+        if isinstance(source, ArraySource) and thin.suits(source, self.search):
+            return thin.scan(source, self.search, self.want, self.engine.n_jobs)
 
         def total(span: tuple[int, int]) -> Totals:
             return self.search.total(source.rows(*span), self.want, first + span[0])
@@ -103,6 +106,6 @@ def _spans(source: Source, search: Search) -> list[tuple[int, int]]:
     rows, features = source.n_rows, source.n_features
     row_work = (len(search.codebook) + 64) * (features + 4)
     size = max(min(BLOCK_WORK // row_work, BLOCK_CELLS // features), search.least_block_rows)
-    count = -(-rows // min(size, max(64, 4 * BLOCK_CELLS // features)))
+    count = -(-rows // min(size, max(512, 4 * BLOCK_CELLS // features)))
     count += count % 2 if count > 1 or rows * row_work > SHARED_WORK else 0
     return list(pairwise([*sorted({rows * i // count // 64 * 64 for i in range(count)}), rows]))

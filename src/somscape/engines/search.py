@@ -9,7 +9,7 @@ from somscape.arrays import Array
 from somscape.engines.metric import Metric
 from somscape.engines.screens import Balls, Screen, Shortcut
 from somscape.engines.sources import LARGEST_VALUE, Block
-from somscape.engines.totals import Totals, Want, count_pairs
+from somscape.engines.totals import Totals, Want, add_up
 from somscape.kernels import frames, nearest, search, tally
 from somscape.kernels.lanes import HAS_SHORT_PRODUCTS
 from somscape.kernels.tile import GROUP, TILE
@@ -52,7 +52,7 @@ class Search:
         order: Array | None = None,
         shortcut: Shortcut | None = None,
     ) -> None:
-        self.codebook = np.require(codebook, np.float64, "CW")
+        self.codebook = np.require(codebook, np.float64, ["C", "W"])
         self.metric = metric or Metric.euclidean(codebook.shape[1])
         self.order, self.shortcut = order, shortcut
         may_use_shorts = HAS_SHORT_PRODUCTS and shortcut is None and codebook.shape[1] >= LEAST_SHORT_FEATURES
@@ -101,17 +101,12 @@ class Search:
         values.flags.writeable = False  # Numba compiles once more for each of read-only and writable.
         winners, runners_up, has_gaps = self.find(values, want.pairs, start)
         weights = np.ones(len(values)) if block.weights is None else np.array(block.weights, np.float64)
-        totals = Totals(_by_winner(winners, weights, units), winners=winners if want.winners else None)
+        measured = want.errors or want.distances
+        distances = self.metric.distances(values, self.codebook, winners) if measured else None
+        totals = add_up(winners, runners_up, distances, weights, units, want)
         if want.sums:
             totals.sums, observed = _sums(values, weights, winners, units, has_gaps)
-            totals.observed = totals.hits[:, None] if observed is None else observed
-        if want.errors or want.distances:
-            distances = self.metric.distances(values, self.codebook, winners)
-            totals.distances = distances if want.distances else None
-            totals.error = _by_winner(winners, weights * distances, units)
-            totals.squared_error = _by_winner(winners, weights * distances**2, units)
-        if want.pairs:
-            totals.pairs = count_pairs(winners, runners_up, weights, units)
+            totals.observed = totals.observed if observed is None else observed
         return totals
 
     def _shorts_will_pay(self, rows: Array) -> bool:
@@ -160,12 +155,6 @@ class Search:
     @cached_property
     def _packed(self) -> Array:
         return nearest.pack(self.codebook)
-
-
-def _by_winner(winners: Array, amounts: Array, units: int) -> Array:
-    totals = np.zeros(units)
-    tally.add_by_winner(winners, amounts, totals)
-    return totals
 
 
 def _sums(

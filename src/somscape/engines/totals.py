@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from somscape.arrays import Array
+from somscape.kernels import tally
 
 
 class Want(NamedTuple):
@@ -71,3 +72,25 @@ def count_pairs(winners: Array, runners_up: Array, weights: Array, units: int) -
     """The weight of the rows with each (winner, runner-up)."""
     paired = (winners >= 0) & (winners != runners_up)
     return sparse.csr_array((weights[paired], (winners[paired], runners_up[paired])), (units, units))
+
+
+def add_up(
+    winners: Array, runners_up: Array, distances: Array | None, weights: Array, units: int, want: Want
+) -> Totals:
+    """All that follows from the results by row; the caller adds the sums."""
+    totals = Totals(_by_winner(winners, weights, units), winners=winners if want.winners else None)
+    if want.sums:
+        totals.observed = totals.hits[:, None]
+    if distances is not None:
+        totals.distances = distances if want.distances else None
+        totals.error = _by_winner(winners, weights * distances, units)
+        totals.squared_error = _by_winner(winners, weights * distances**2, units)
+    if want.pairs:
+        totals.pairs = count_pairs(winners, runners_up, weights, units)
+    return totals
+
+
+def _by_winner(winners: Array, amounts: Array, units: int) -> Array:
+    totals = np.zeros(units)
+    tally.add_by_winner(winners, amounts, totals)
+    return totals

@@ -44,7 +44,7 @@ def presentations(
             order = np.append(order, epochs if rng is None else rng.permuted(epochs, axis=1, out=epochs))
         if done + wanted > skip:
             values, weights = source.take_finite(order[max(skip - done, 0) : wanted])
-            yield Block(np.require(values, np.float64, "CW"), weights)
+            yield Block(np.require(values, np.float64, ["C", "W"]), weights)
         order = order[wanted:]
 
 
