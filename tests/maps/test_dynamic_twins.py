@@ -1,5 +1,7 @@
 """The dynamic maps against their plain twins, and the invariants of their structures."""
 
+from itertools import pairwise
+
 import numpy as np
 import plain_dynamic as plain
 import pytest
@@ -88,6 +90,9 @@ def test_the_tree_matches_its_twin(gaps, fanout, radius):
         np.testing.assert_allclose(model.codebook_, [vectors[leaf] for leaf in leaves], atol=1e-12)
     np.testing.assert_allclose(model.branches_.vectors, [vectors[node] for node in children], atol=1e-12)
     assert len(leaves) > 40 - fanout
+    path = model.branches_.path(7)
+    assert (path[0], path[-1]) == (0, leaves[7])
+    assert all(child in children[node] for node, child in pairwise(path))
     assert model.predict(rows).tolist() == [leaves.index(plain.descend(x, vectors, children)) for x in rows]
 
 
@@ -104,6 +109,22 @@ def test_the_multilayer_map_matches_its_twin(gaps):
     for codebooks in in_step(model, rows, twin):
         for layer, codebook in zip(model.layers_, codebooks, strict=True):
             np.testing.assert_allclose(layer.codebook_, codebook, atol=1e-6)
+
+
+@pytest.mark.parametrize("model", [GrowingNeuralGas, GrowingCellStructures])
+@pytest.mark.parametrize(
+    ("spread", "shift", "gaps"), [(1, 0, 0), (0, 0, 0), (1, 1e4, 0), (1, 1e8, 0), (1, 0, 0.02)]
+)
+def test_the_shortcut_for_rows_of_zeros_changes_nothing(model, spread, shift, gaps):
+    """With no spread many distances tie, and with a shift the short form cancels. A speck turns it off."""
+    rng = np.random.default_rng(0)
+    codes = np.eye(12)[rng.integers(12, size=(500, 3))].reshape(500, -1)
+    rows = np.column_stack([codes, spread * rng.normal(size=500) + shift])
+    rows[rng.random(rows.shape) < gaps] = np.nan
+    rows = np.tile(rows, (8, 1))
+    quick, plain_way = (model(70, interval=40).partial_fit(table) for table in (rows, rows + 1e-300))
+    np.testing.assert_allclose(quick.codebook_, plain_way.codebook_, rtol=0, atol=1e-290)
+    np.testing.assert_array_equal(quick.edges_, plain_way.edges_)
 
 
 def test_one_step_of_the_gas():

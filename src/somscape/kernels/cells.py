@@ -3,7 +3,7 @@
 import numpy as np
 
 from somscape.arrays import Array
-from somscape.kernels import nearest
+from somscape.kernels import mostly_zero, nearest
 from somscape.kernels.compile import helper, kernel
 from somscape.kernels.graph import (
     DEGREE,
@@ -31,7 +31,7 @@ WIDE = 1.25  # Times the median unit's mean edge length
 @kernel
 def learn(graph: Graph, rows: Array, rule: Rule, min_density: float, first_removal: int) -> int:
     """Take a step for each float64 row, until the graph is crowded. Returns the number of rows used."""
-    scores, features = nearest.new_scores(graph.units), rows.shape[1]
+    work, features = mostly_zero.new_work(graph.units), rows.shape[1]
     shares = np.empty(len(graph.counters))
     for i in range(len(rows)):
         if is_crowded(graph):
@@ -40,15 +40,21 @@ def learn(graph: Graph, rows: Array, rule: Rule, min_density: float, first_remov
         present = nearest.count_present(row)
         if present == 0:
             continue
-        nearest.score_euclidean(graph.units, graph.counts[UNITS], row, scores)
-        winner = nearest.lowest(scores, graph.counts[UNITS])
+        count, winner = graph.counts[UNITS], -1
+        if mostly_zero.suits(row, work):
+            winner, _ = mostly_zero.two_nearest(graph.units, count, row, work)
+        if winner < 0:
+            nearest.score_euclidean(graph.units, count, row, work.scores)
+            winner = nearest.lowest(work.scores, count)
         adapt(graph, winner, row, rule.winner_rate, rule.neighbor_rate)
+        mostly_zero.follow(graph, winner, rule, work)
         credit(graph, winner, 1.0, rule.decay)
-        if count_step(graph, np.sqrt(scores[winner] * (features / present)), rule.interval):
+        if count_step(graph, np.sqrt(work.scores[winner] * (features / present)), rule.interval):
             if min_density > 0 and graph.counts[STEP] >= first_removal:
                 _remove_sparsest_unit(graph, min_density)
             if should_grow(graph, rule):
                 insert(graph, shares)
+            mostly_zero.forget(work)
     return len(rows)
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from somscape.arrays import Array
-from somscape.kernels import nearest
+from somscape.kernels import mostly_zero, nearest
 from somscape.kernels.compile import helper, kernel
 from somscape.kernels.graph import (
     DEGREE,
@@ -31,7 +31,7 @@ from somscape.kernels.graph import (
 @kernel
 def learn(graph: Graph, rows: Array, rule: Rule, max_age: int, relief: float, longest_idle: float) -> int:
     """Take a step for each float64 row, until the graph is crowded. Returns the number of rows used."""
-    scores, features = nearest.new_scores(graph.units), rows.shape[1]
+    work, features = mostly_zero.new_work(graph.units), rows.shape[1]
     for i in range(len(rows)):
         if is_crowded(graph):
             return i
@@ -39,16 +39,23 @@ def learn(graph: Graph, rows: Array, rule: Rule, max_age: int, relief: float, lo
         present = nearest.count_present(row)
         if present == 0:
             continue
-        nearest.score_euclidean(graph.units, graph.counts[UNITS], row, scores)
-        winner, runner_up = nearest.two_lowest(scores, graph.counts[UNITS])
-        squared = scores[winner] * (features / present)
+        count, winner, runner_up = graph.counts[UNITS], -1, -1
+        if mostly_zero.suits(row, work):
+            winner, runner_up = mostly_zero.two_nearest(graph.units, count, row, work)
+        if winner < 0:
+            nearest.score_euclidean(graph.units, count, row, work.scores)
+            winner, runner_up = nearest.two_lowest(work.scores, count)
+        squared = work.scores[winner] * (features / present)
         adapt(graph, winner, row, rule.winner_rate, rule.neighbor_rate)
+        mostly_zero.follow(graph, winner, rule, work)
         credit(graph, winner, squared, rule.decay)
         ends_interval = count_step(graph, np.sqrt(squared), rule.interval)
         if _refresh_edges(graph, winner, runner_up, max_age):
             drop_lone_units(graph)
+            mostly_zero.forget(work)
         if ends_interval:
             _reshape(graph, rule, relief, longest_idle)
+            mostly_zero.forget(work)
     return len(rows)
 
 

@@ -63,6 +63,13 @@ class Branches(Record):
         """The node of each unit of the codebook, of shape (leaves,)."""
         return np.delete(np.arange(1 + len(self.splits) * self.fanout), self.splits)
 
+    def path(self, unit: int) -> list[int]:
+        """The nodes from the root down to a unit of the codebook."""
+        parents, nodes = self.parents, [int(self.leaves[unit])]
+        while nodes[-1]:
+            nodes.append(int(parents[nodes[-1]]))
+        return nodes[::-1]
+
     def tree(self, codebook: Array, max_leaves: int = 0) -> Tree:
         """The kernels' form, with `codebook` in the leaves and room to grow to `max_leaves`."""
         parents, leaves, features = self.parents, self.leaves, self.vectors.shape[1]
