@@ -96,6 +96,16 @@ def test_a_few_words_among_numbers_are_missing_and_reported():
     assert "'about 5'" in table.notes[0]
 
 
+def test_mixed_units_are_reported():
+    assert "units differ" in as_table(pl.DataFrame({"x": ["12%", "0.12"]})).notes[0]
+    assert as_table(pl.DataFrame({"x": ["12%", "0"], "y": ["$1", "2"]})).notes == []
+
+
+def test_integers_too_long_for_a_float_keep_every_digit():
+    keys = pl.DataFrame({"x": [2**62 + n for n in range(30)]})
+    assert as_table(keys).column("x").kind == "identifier" and as_table(keys).to_frame().equals(keys)
+
+
 def test_missing_codes_are_far_or_declared():
     assert column_of([*AMOUNTS, *[-200] * 9]).missing == 9
     assert column_of([*AMOUNTS, *[9999] * 9]).missing_codes == ["9999"]

@@ -141,22 +141,25 @@ def _recurs(row: Row, below: Sequence[Row], values: Sequence[int] = ()) -> bool:
 def _numbers_name_columns(row: Row, below: Sequence[Row], values: list[int], alone: bool) -> bool:
     """Whether a row's numbers are names: years or wavelengths after a named first column, or 0, 1, 2, ..."""
     cells = [row[place] for place in values if _is_value(row[place])]
-    if len(cells) < 2 or not all(cell.replace(".", "", 1).isdecimal() for cell in cells):
+    if len(cells) < 2 or not all(map(_is_plain_number, cells)):
         return False
     steps = {round(float(b) - float(a), 6) for a, b in pairwise(cells)}
-    if (
-        alone
-        and any(_is_word(row[place]) for place in values)
-        and len(steps) == 1
-        and min(steps) > 0
-        and len(cells) > 2
-    ):
-        return True
     if all(map(_YEAR.fullmatch, cells)) and 0 not in steps:
         return not any(_YEAR.fullmatch(other[place]) for other in below[:5] for place in values)
-    even = alone and len(steps) == 1 and steps != {0} and all(map(str.isdecimal, cells))
+    # Wavelengths rise by nearly equal steps; a short run must be of integers, above rows that have fractions.
+    even = alone and 0 < max(steps) <= min(steps) * (1.5 if len(cells) >= 10 else 1)
     fractions = any("." in other[place] for other in below for place in values)
-    return even and fractions and (len(cells) >= 5 or (len(cells) >= 3 and cells[0] == "0"))
+    counting = all(map(str.isdecimal, cells)) and (len(cells) >= 4 or (len(cells) == 3 and cells[0] == "0"))
+    return even and fractions and (counting or (len(cells) >= 10 and not _rises(below[0], values)))
+
+
+def _rises(row: Row, values: list[int]) -> bool:
+    numbers = [float(row[place]) for place in values if _is_plain_number(row[place])]
+    return len(numbers) > 2 and numbers == sorted(numbers)
+
+
+def _is_plain_number(cell: str) -> bool:
+    return cell.replace(".", "", 1).isdecimal()
 
 
 def _fullest(rows: Sequence[Row], places: Sequence[int], margin: float) -> int:

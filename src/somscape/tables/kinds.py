@@ -125,6 +125,10 @@ class Typer:
             self.notes.append(
                 f"{column.name}: read {cells} with no {noun} as missing ({some(tally.strays)})."
             )
+        if len(tally.units) > 1 and (len(tally.units.keys() - {""}) > 1 or "%" in tally.units):
+            self.notes.append(
+                f"{column.name}: took {some(tally.units.values())} at face value, though their units differ."
+            )
         if tally.n_infinite:
             self.notes.append(f"{column.name}: read {count(tally.n_infinite, 'infinite value')} as missing.")
 

@@ -156,7 +156,7 @@ class Table:
         series = pl.Series(values, nan_to_null=True)
         if column.kind == "date":
             moments = (series * 1e6).round().cast(pl.Int64).cast(pl.Datetime("us"))
-            return moments.cast(pl.Date) if column.whole else moments
+            return moments if (series % 86_400).abs().sum() else moments.cast(pl.Date)
         if column.spelling == "time":
             return ((series % 24 * 3.6e9).round().cast(pl.Int64) * 1000).cast(pl.Time)
         exact = column.whole and max(-(column.low or 0), column.high or 0) < 2**53

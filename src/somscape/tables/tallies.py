@@ -1,5 +1,6 @@
 """Turning one column's cells into values, a batch at a time, while noting what decides its kind."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -15,6 +16,7 @@ from somscape.tables.spelling import NO_NUMBER_MARKERS, NUMBERS, RIVALS, parse
 # Room for each level to be typed in several ways.
 _MAX_SPELLINGS = 5 * limits.MAX_LEVELS
 _MAX_STRAYS = 1_000
+_UNIT = re.compile("[%$€£¥]")
 _CODE = r"^\s*'?(?:0[0-9]+|[0-9]{16,})\s*$"
 
 
@@ -69,6 +71,7 @@ class ValueTally:
     strays, n_strays : some cells that could not be read, and how many there were
     infinite : the row of the first infinite value, if any; `n_infinite` counts them
     code : a cell, such as 007, that a number would not keep
+    units : a cell for each currency or percent sign in a sample, and one for "" if some have none
     proven : whether some cell can be read in this spelling and not in its rival
     doubtful : if none can, a batch with a cell that the rival reads otherwise; `example` is that cell
     """
@@ -81,6 +84,7 @@ class ValueTally:
         self.strays = Counter[str]()
         self.infinite: int | None = None
         self.code: str | None = None
+        self.units: dict[str, str] = {}
         self.proven = False
         self.doubtful: pl.Series | None = None
         self.example = ""
@@ -96,6 +100,9 @@ class ValueTally:
         if cells.dtype == pl.String:
             self._look_for_codes(cells)
             self._try_rival(cells, parsed)
+            self._note_units(cells, values)
+        elif cells.dtype.is_integer() and np.abs(self.values).max(initial=0) >= 2**53:
+            self.code = self.code or str(cells.max())
         self.rows += len(values)
         return values
 
@@ -140,6 +147,14 @@ class ValueTally:
         if self.code is None and self.whole and self.spelling in NUMBERS:
             is_code = cells.str.contains(_CODE)
             self.code = cells.filter(is_code)[0] if is_code.any() else None
+
+    def _note_units(self, cells: pl.Series, values: Array) -> None:
+        step = 1 + len(cells) // 100
+        if self.spelling in NUMBERS and _UNIT.search(
+            "".join(filter(None, sample := cells[::step].to_list()))
+        ):
+            numbers = (cell for cell, value in zip(sample, values[::step], strict=True) if abs(value) > 0)
+            self.units |= {"".join(_UNIT.findall(cell)): cell for cell in numbers}
 
     def _try_rival(self, cells: pl.Series, parsed: pl.Series) -> None:
         if self.proven or self.spelling not in RIVALS:
