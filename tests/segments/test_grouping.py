@@ -117,3 +117,10 @@ def test_a_few_far_rows_head_the_unusual_ones_and_take_no_segment():
 def test_repeated_rows_are_natural_groups():
     seg = Segmenter().fit(np.repeat([[0.0, 0.0], [1.0, 5.0], [2.0, 3.0]], [50, 30, 20], axis=0))
     assert seg.has_gaps_ and np.bincount(seg.labels_).tolist() == [50, 30, 20]
+
+
+def test_a_small_natural_group_does_not_hide_what_the_rest_holds():
+    rng = np.random.default_rng(0)
+    cloud = rng.normal(size=(2000, 2)) @ rng.normal(size=(2, 8)) + 0.3 * rng.normal(size=(2000, 8))
+    seg = Segmenter().fit(np.vstack([cloud, rng.normal([4, -4] * 4, 0.3, (60, 8))]))
+    assert seg.has_gaps_ and seg.n_segments_ > 2 and "2 natural groups" in seg.verdict_

@@ -10,7 +10,7 @@ import pytest
 from made_tables import customers, with_gaps
 
 from somscape import Segmenter, cli, load
-from somscape.cli import terminal
+from somscape.cli import output, terminal
 
 FRAME, KIND = customers(300)
 RESULTS = {"report.html", "rows.csv", "profiles.csv", "summary.json", "settings.toml", "model.somscape"}
@@ -111,6 +111,14 @@ def test_a_file_that_is_not_ours_is_not_overwritten(somscape, run_before):
     (OUT / "rows.csv").write_text("mine")
     assert "will not be overwritten" in somscape("map t.csv")
     assert (OUT / "rows.csv").read_text() == "mine"
+
+
+def test_a_large_file_is_known_by_its_size_and_time(somscape, monkeypatch):
+    monkeypatch.setattr(output, "HASHED_BYTES", 100)
+    somscape("map t.csv")
+    assert "Report:" in somscape("map t.csv")
+    (OUT / "rows.csv").write_bytes((OUT / "rows.csv").read_bytes().upper())
+    assert "will not be overwritten" in somscape("map t.csv")
 
 
 @pytest.mark.parametrize("failure", [OSError("disk full"), KeyboardInterrupt()])

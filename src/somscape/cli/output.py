@@ -13,6 +13,7 @@ from contextlib import contextmanager, suppress
 from glob import escape
 from pathlib import Path
 
+HASHED_BYTES = 2**24
 LEDGER = ".somscape-files.json"
 
 
@@ -93,6 +94,9 @@ def _publish(files: list[Path], folder: Path, earlier: list[Path]) -> None:
 
 
 def _digest(path: Path) -> str:
+    """A hash; or for a large file, which would take long, its size and the time at which it was written."""
+    if (status := path.stat()).st_size > HASHED_BYTES:
+        return f"{status.st_size} {status.st_mtime_ns}"
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 

@@ -14,20 +14,21 @@ NEAR_BEST = 0.9
 STEADY = 0.75
 NOISE = 0.01
 CLEAR_LEAD = 0.05
+DOMINANT = 0.8
 ONE_COLUMN = 0.8
 
 
 class Choice(NamedTuple):
-    """The automatic number of segments, and whether it is one of natural clusters."""
+    """The automatic number of segments, and that of natural groups, which is 1 if there are no clear gaps."""
 
     number: int
-    has_gaps: bool
+    natural: int = 1
 
     def verdict(self, used: int) -> str:
         """One sentence on the gaps, given the number of segments in use."""
-        if self.has_gaps:
-            other = "" if used == self.number else f"; they are shown as {used}"
-            return f"Clear gaps part the rows into {self.number} natural groups{other}."
+        if self.natural > 1:
+            other = "" if used == self.natural else f"; they are shown as {used}"
+            return f"Clear gaps part the rows into {self.natural} natural groups{other}."
         return "No clear gaps found" + (
             f": these {used} segments shade into each other." if used > 1 else "."
         )
@@ -52,15 +53,23 @@ def choose(
     leads = {k: figures.lead for k, figures in trust.items()}
     sound = [k for k in leads if k not in trivial]
     least = _least_lead(max(leads[k] for k in sound or leads), categories)
-    if proven := [k for k in natural if k in sound and leads[k] >= least]:
-        return Choice(max(proven), True)
+    proven = max((k for k in natural if k in sound and leads[k] >= least), default=1)
+    useful = _useful_number(trust, sound)
+    if proven == 1:
+        return Choice(useful)
+    leaves_most_untold = trust[proven].largest > DOMINANT and leads[useful] > leads[proven] + 2 * CLEAR_LEAD
+    return Choice(max(useful, proven) if leaves_most_untold else proven, proven)
+
+
+def _useful_number(trust: Mapping[int, Trust], sound: Sequence[int]) -> int:
+    leads = {k: figures.lead for k, figures in trust.items()}
     if 2 in sound and leads[2] >= max(CLEAR_LEAD, *leads.values()):
-        return Choice(2, False)
+        return 2
     readable = [k for k in sound if k in READABLE] or [k for k in leads if k in READABLE] or [min(leads)]
     enough = min(STEADY, max(trust[k].steadiness for k in readable) - 0.05)
     steady = {k: leads[k] for k in readable if trust[k].steadiness >= enough}
     good = min(NEAR_BEST * max(steady.values()), max(steady.values()) - NOISE)
-    return Choice(min(k for k, lead in steady.items() if lead >= good), False)
+    return min(k for k, lead in steady.items() if lead >= good)
 
 
 def _least_lead(best: float, categories: float) -> float:

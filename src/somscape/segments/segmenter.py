@@ -257,11 +257,11 @@ class Segmenter(Stored, ClusterMixin, BaseEstimator):
         return self.n_rows_ - int(self.hits_.sum())
 
     def _merged_settings(self) -> Settings:
-        base = (
-            Settings.read(self.settings)
-            if isinstance(self.settings, str | PathLike)
-            else self.settings or Settings()
-        )
+        base = Settings() if self.settings is None else self.settings
+        if isinstance(base, str | PathLike):
+            base = Settings.read(base)
+        elif not isinstance(base, Settings):
+            raise ValueError(f"settings must be a Settings or the path of a settings.toml, not {base!r}.")
         own = {"segments": self.n_segments, "method": self.method, "seed": self.random_state}
         return replace(
             base,
@@ -279,7 +279,7 @@ class Segmenter(Stored, ClusterMixin, BaseEstimator):
         reviewing.rename(analysis.partitions[analysis.n_segments], names)
         self.map_, self.encoding_, self.reading_ = analysis.map, encoding, table.reading.only(encoding.names)
         self.partitions_, self.n_segments_ = analysis.partitions, analysis.n_segments
-        self.has_gaps_ = analysis.choice.has_gaps
+        self.has_gaps_ = analysis.choice.natural > 1
         self.verdict_ = analysis.choice.verdict(self.n_segments_)
         self.histograms_ = [binned.histogram for binned in analysis.columns]
         self.yardstick_, self.unusual_ = analysis.yardstick, analysis.unusual

@@ -23,8 +23,12 @@ MOST_UNITS = 250
 
 
 class Trust(NamedTuple):
-    """The figures of one partition; see `Partition`. `overlaps` has each segment's steadiness."""
+    """The figures of one partition; see `Partition`.
 
+    `largest` is the largest segment's share of the rows, and `overlaps` has each segment's steadiness.
+    """
+
+    largest: float
     explained: float
     explained_shuffled: float
     steadiness: float
@@ -77,9 +81,10 @@ def put_to_trial(
         _explained(rows, sample.units, splits),
         _explained(shuffled, chance.winners, chance.splits),
     )
-    trust = {
-        k: Trust(real[k], by_chance[k], *_steadiness(splits[k][sample.units], k, trials)) for k in numbers
-    }
+    trust = {}
+    for k, units in splits.items():
+        labels = units[sample.units]
+        trust[k] = Trust(float(np.mean(labels == 0)), real[k], by_chance[k], *_steadiness(labels, k, trials))
     return trust, max(1.0, float(np.mean([trial.optimism for trial in trials])))
 
 
