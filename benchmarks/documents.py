@@ -26,9 +26,6 @@ from timing import best_time, require_fair_blas, show
 
 from somscape import WEBSOM, read_documents
 
-SENTENCES = 17
-RARE_WORDS = 8
-
 
 def bbc(data):
     documents = read_documents(data / "bbc.zip")
@@ -72,7 +69,7 @@ def svd_and_kmeans(texts, seed):
     return KMeans(5, n_init=10, random_state=seed).fit_predict(vectors)
 
 
-def make(data, folder, count):
+def make(data, folder, count, sentences):
     """Each document mixes sentences of three articles of a class, and made-up words with a Zipf tail."""
     rng = np.random.default_rng(0)
     articles = defaultdict(list)
@@ -82,8 +79,8 @@ def make(data, folder, count):
     for number in range(count):
         own = classes[number % len(classes)]
         pool = [sentence for at in rng.integers(len(own), size=3) for sentence in own[at]]
-        rare = " ".join(f"w{rank:x}" for rank in rng.zipf(1.2, RARE_WORDS) % 2**24)
-        texts.append(". ".join(pool[at] for at in rng.permutation(len(pool))[:SENTENCES]) + f". {rare}\n")
+        rare = " ".join(f"w{rank:x}" for rank in rng.zipf(1.2, sentences // 2) % 2**24)
+        texts.append(". ".join(pool[at] for at in rng.permutation(len(pool))[:sentences]) + f". {rare}\n")
         path = folder / "files" / f"{number // 1000:03}" / f"{number:06}.txt"
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(texts[-1], encoding="utf-8")
@@ -128,8 +125,9 @@ if __name__ == "__main__":
     parser.add_argument("part", choices=("quality", "make", "speed"))
     parser.add_argument("folders", type=Path, nargs="+")
     parser.add_argument("--count", type=int, default=100_000, help="how many documents to make")
+    parser.add_argument("--sentences", type=int, default=17, help="in each; 17 make an average article")
     given = parser.parse_args()
     if given.part == "make":
-        make(*given.folders, given.count)
+        make(*given.folders, given.count, given.sentences)
     else:
         {"quality": quality, "speed": speed}[given.part](*given.folders)

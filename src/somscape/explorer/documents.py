@@ -20,6 +20,7 @@ LISTED = 10_000
 TEXT_CHARACTERS = 6_000_000
 LONGEST_TEXT = 20_000
 UNITS_PER_REGION = 10
+MOST_REGIONS = 48
 UNIT_KEYWORDS = 6
 BROWSED_WORDS = 2_400
 BROWSED_CATEGORIES = 168
@@ -75,7 +76,7 @@ def documents_payload(websom: WEBSOM, X: Any = None) -> dict[str, Any]:
 def _map(websom: WEBSOM) -> dict[str, Any]:
     """The cells, and keywords at three levels: topics, regions and units."""
     fitted, usage, tiling = websom.map_, websom.usage(), Tiling.of(websom.map_.geometry_)
-    n_regions = max(1, int(np.count_nonzero(fitted.hits_)) // UNITS_PER_REGION)
+    n_regions = min(1 + int(np.count_nonzero(fitted.hits_)) // UNITS_PER_REGION, MOST_REGIONS)
     regions = group_units(fitted, n_regions, "ward", neighbors_only=True)
     sizes = np.bincount(websom.unit_topics_, usage.sizes).astype(int)
     topics = zip(

@@ -14,7 +14,7 @@ from somscape.storage.encoding import Record
 from somscape.text.words import Vocabulary, tokenize
 
 CODE_LENGTH = 90
-SAMPLE_CHARACTERS = 2**24
+CHARACTERS_PER_WORD, MOST_CHARACTERS = 2000, 2**24  # Of the sample in which contexts are counted
 WORDS_PER_UNIT = 6
 FEWEST_UNITS = 64
 
@@ -42,7 +42,8 @@ def map_words(
     texts: Sequence[str], vocabulary: Vocabulary, words: Array, max_units: int, rng: np.random.Generator
 ) -> WordMap:
     """Map the words with the numbers `words` by the mean random codes of the words before and after them."""
-    pairs = _neighbors(_sample(texts, rng), vocabulary)
+    sample = _sample(texts, min(CHARACTERS_PER_WORD * len(words), MOST_CHARACTERS), rng)
+    pairs = _neighbors(sample, vocabulary)
     after, before = pairs[words], pairs.T.tocsr()[words]
     contexts = np.hstack([_mean_codes(side, rng) for side in (before, after)])
     units = min(max(len(words) / WORDS_PER_UNIT, FEWEST_UNITS), len(words), max_units)
@@ -56,10 +57,10 @@ def lattice_for(units: float) -> tuple[int, int]:
     return rows, max(2, int(units / rows))
 
 
-def _sample(texts: Sequence[str], rng: np.random.Generator) -> list[str]:
+def _sample(texts: Sequence[str], characters: int, rng: np.random.Generator) -> list[str]:
     order = rng.permutation(len(texts))
     sizes = np.cumsum([len(texts[at]) for at in order])
-    return [texts[at] for at in order[: np.searchsorted(sizes, SAMPLE_CHARACTERS) + 1]]
+    return [texts[at] for at in order[: np.searchsorted(sizes, characters) + 1]]
 
 
 def _neighbors(texts: Sequence[str], vocabulary: Vocabulary) -> sparse.csr_array:

@@ -40,5 +40,7 @@ def guess_stop_words(index: WordIndex) -> list[str]:
     ranked = np.argsort(-index.holders, kind="stable")[: min(COMMON, len(index.vocabulary) // 4)]
     common = index.vocabulary.words.gather(ranked).to_list()
     if "the" in common[:VERY_COMMON]:
-        return [word for word in common if word in ENGLISH_STOP_WORDS or len(word) == 2]
+        # The rarer long words of the list, such as "fire" and "bill", may well be a topic.
+        listed = [word for word in sorted(ENGLISH_STOP_WORDS) if word in common or len(word) <= 3]
+        return listed + [word for word in common if len(word) == 2]
     return [word for rank, word in enumerate(common) if len(word) <= (3 if rank < VERY_COMMON else 2)]

@@ -65,12 +65,13 @@ export function atlas(library: Library): { element: HTMLElement; tools: Child } 
     "coloring",
   );
   library.watch(["coloring", "found", "answer", "selection"], () => {
-    const { coloring, found } = library.state;
+    const { coloring, found, answer } = library.state;
     layer = layerOf(library);
     view.draw(pictureOf(library, layer));
     legend.element.hidden = coloring === "topics" && !found;
     legend.redraw();
-    fill(caption, layer.title, legend.element.hidden && " Zoom in for finer keywords.");
+    const landing = answer && "The star is your passage, and the colored units hold its nearest documents.";
+    fill(caption, landing ?? [layer.title, legend.element.hidden && " Zoom in for finer keywords."]);
   });
   library.watch(["selection", "open"], () => {
     const { selection, open } = library.state;

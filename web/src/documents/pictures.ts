@@ -88,7 +88,7 @@ function keywordLabels({ tiling, topics, regions, unit_keywords, hits }: Documen
 
 function pins({ report, state: { answer } }: Library): Label[] {
   if (!answer || answer.unit < 0) return [];
-  return [{ at: center(report.tiling, answer.unit), text: "Your passage", badge: { text: "★", color: INK } }];
+  return [{ at: center(report.tiling, answer.unit), text: "", badge: { text: "★", color: INK } }];
 }
 
 export function pictureOf(library: Library, layer: Layer): Picture {
