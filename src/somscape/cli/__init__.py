@@ -1,5 +1,7 @@
 """The `somscape` command. Each module here is one thin subcommand that imports its libraries when run."""
 
+import atexit
+import gc
 import sys
 from importlib import import_module
 from importlib.metadata import version
@@ -11,10 +13,7 @@ COMMANDS = ("demo", "map", "inspect", "apply", "train", "compare", "documents", 
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 for _name in COMMANDS:
-    try:
-        app.command(_name)(import_module(f"somscape.cli.{_name}").command)
-    except ModuleNotFoundError:
-        continue
+    app.command(_name)(import_module(f"somscape.cli.{_name}").command)
 
 
 def _show_version(asked: bool) -> None:
@@ -34,6 +33,9 @@ def _root(
 
 def main() -> None:
     """Run the command, and end a failure that the user can mend with one line and no traceback."""
+    # The libraries make a million lasting objects; combing them at import and at exit is a third of a short run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="somscape")
     except ValueError as error:
