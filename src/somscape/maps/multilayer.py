@@ -1,6 +1,6 @@
 """The multilayer self-organizing map."""
 
-from collections.abc import Sequence, Sized
+from collections.abc import Collection, Sequence
 from math import prod
 from typing import Any, Self
 
@@ -172,7 +172,7 @@ class MultilayerSOM(DynamicMap[PyramidLearner]):
         self, name: str, given: Any, usual: list[tuple[float, float]], most: float
     ) -> list[Schedule]:
         given = [None] * len(usual) if given is None else given
-        if not isinstance(given, Sized) or len(given) != len(usual):
+        if not isinstance(given, Collection) or len(given) != len(usual):
             raise ValueError(f"{name} must have an entry for each of the {len(usual)} layers, not {given!r}.")
         schedules = []
         for ends, (usual_first, usual_last) in zip(given, usual, strict=True):

@@ -116,11 +116,8 @@ class TreeLearner:
 
     def __init__(self, model: "EvolvingTree", codebook: Array, branches: Branches) -> None:
         self._tree, self.error = branches.tree(codebook, model.max_units_), branches.error
-        self._features, self._total, self._threshold = (
-            codebook.shape[1],
-            model.steps_,
-            int(model.threshold or model.threshold_),
-        )
+        self._features, self._total = codebook.shape[1], model.steps_
+        self._threshold = int(model.threshold or model.threshold_)
         first, last = first_and_last("rate", model.rate)
         self._rate = Schedule(
             "exponential", RATE[0] if first is None else first, RATE[1] if last is None else last
