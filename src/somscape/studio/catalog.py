@@ -1,0 +1,165 @@
+"""The models that the studio offers, their parameters, and the limits on them."""
+
+from dataclasses import asdict, replace
+from typing import Any, NamedTuple
+
+from somscape import maps
+from somscape.engines.metric import METRICS
+from somscape.maps.geometry import ROW_HEIGHT
+from somscape.maps.lattice import WRAPPED_AXES, Lattice
+from somscape.maps.online import NEIGHBORHOODS
+from somscape.maps.recipe import ALGORITHMS
+from somscape.maps.schedules import SCHEDULES
+from somscape.maps.starts import STARTS
+from somscape.segments import grouping, recipe
+from somscape.studio.fields import Field, Typed, choice, values_of
+from somscape.tables.settings import DATE_ORDERS
+from somscape.text import WEBSOM, websom
+
+MAX_UNITS = 10_000
+MAX_GROWN_UNITS = 2_500
+MAX_EPOCHS = 1_000
+MAX_STEPS = 100_000_000
+
+
+class Model(NamedTuple):
+    """A model's name, what it does in a sentence, and its form."""
+
+    label: str
+    about: str
+    fields: list[Field]
+
+
+def _share(name: str, label: str, hint: str) -> Field:
+    return Field(name, label, hint, "number", advanced=True)
+
+
+def _ends(name: str, label: str, hint: str, most: float, last: Any) -> Field:
+    return Field(name, label, hint, "number", 0, most, (), ("first", "last"), ("auto", last))
+
+
+UNITS = Field("max_units", "Units", "The most units that the map may have.", least=4, most=MAX_GROWN_UNITS)
+EPOCHS = Field("epochs", "Epochs", "Passes over the rows.", least=1, most=MAX_EPOCHS)
+STEPS = Field(
+    "steps", "Steps", "Rows to present, in place of epochs.", least=1, most=MAX_STEPS, advanced=True
+)
+SEED = Field("seed", "Seed", "For whatever is drawn at random.", most=2**32 - 1, advanced=True)
+LATTICE = choice("lattice", "Lattice", "Six neighbors for each unit, or four.", ROW_HEIGHT)
+SCHEDULE = choice("schedule", "Schedule", "How the radius and the rate fall.", SCHEDULES, advanced=True)
+RATE = _ends("rate", "Rate", "How far the winner moves toward a row, in online learning.", 1, "auto")
+INTERVAL = Field("interval", "Interval", "Steps between two births.", least=1, most=10_000, advanced=True)
+GROWTH = [
+    INTERVAL,
+    _share("winner_rate", "Winner's rate", "How far the winner moves toward a row."),
+    _share("neighbor_rate", "Neighbors' rate", "How far the winner's neighbors move toward a row."),
+]
+EVERY_MAP = [
+    EPOCHS,
+    STEPS,
+    Field(
+        "segments", "Segments", "How many groups to divide the map into.", least=1, most=recipe.MOST_SEGMENTS
+    ),
+    choice("method", "Grouping", "How units are grouped into segments.", grouping.METHODS, advanced=True),
+    SEED,
+]
+SOM = [
+    Field("shape", "Size", "One row makes a chain.", least=1, most=MAX_UNITS, parts=("rows", "columns")),
+    LATTICE,
+    choice("algorithm", "Rule", "Batch learns from all rows at once, online from one at a time.", ALGORITHMS),
+    choice("start", "Start", "In the leading plane, on random rows, or in a knot at the mean.", STARTS),
+    choice("wrap", "Wrap", "Joins the map's opposite sides.", WRAPPED_AXES, advanced=True),
+    choice("neighborhood", "Neighborhood", "How the pull fades with distance.", NEIGHBORHOODS, advanced=True),
+    _ends(
+        "radius", "Radius", "How far the winner's pull reaches, in lattice steps.", 1000, recipe.LAST_RADIUS
+    ),
+    RATE,
+    SCHEDULE,
+    choice("metric", "Distance", "Between a row and a unit.", METRICS, advanced=True),
+]
+CELLS = [
+    UNITS,
+    Field("dimension", "Dimension", "1 is a chain, 2 triangles, 3 tetrahedra.", least=1, most=10),
+    Field("min_density", "Least density", "Sparser units are removed; 0.1 to 0.2 suits.", "number"),
+    *GROWTH,
+]
+GAS = [UNITS, Field("max_age", "Edge age", "An edge goes when unused for this long.", most=10**6), *GROWTH]
+TREE = [
+    UNITS,
+    Field("fanout", "Children", "How many leaves a split makes.", least=2, most=100),
+    Field("threshold", "Threshold", "The hits at which a leaf splits.", least=1, most=10_000, advanced=True),
+    RATE,
+]
+MAPS = {
+    "som": Model("Self-organizing map", "A fixed lattice that unfolds over the rows.", SOM + EVERY_MAP),
+    "gas": Model(
+        "Growing neural gas",
+        "Units are born where the error is greatest, and edges where rows lie.",
+        GAS + EVERY_MAP,
+    ),
+    "cells": Model("Growing cells", "A mesh that is refined where rows are dense.", CELLS + EVERY_MAP),
+    "tree": Model("Evolving tree", "A leaf that wins often splits into children.", TREE + EVERY_MAP),
+    "multilayer": Model(
+        "Multilayer map",
+        "A pyramid of lattices, each learning from the one below. The lowest is shown.",
+        [UNITS, LATTICE, SCHEDULE, *EVERY_MAP],
+    ),
+}
+DOCUMENT_MAP = Model(
+    "Document map",
+    "WEBSOM: documents with like words land near each other.",
+    [
+        replace(UNITS, most=MAX_UNITS),
+        Field(
+            "topics", "Topics", "How many groups to divide the map into.", least=1, most=recipe.MOST_SEGMENTS
+        ),
+        choice("method", "Vectors", "How word counts become short vectors.", websom.METHODS),
+        replace(SEED, advanced=False),
+    ],
+)
+MODELS = MAPS | {"websom": DOCUMENT_MAP}
+READING = [
+    Field("encoding", "Encoding", "Such as utf-8 or cp1250.", "text"),
+    Field("separator", "Separator", "One character, or tab or space.", "text"),
+    Field("header", "Header row", "The row with the names, from 1; 0 if there is none.", most=10**6),
+    Field("sheet", "Sheet", "A workbook's sheet, by name or number.", "text"),
+    Field("table", "Table", "Which of several tables in the file or sheet, from 1.", least=1, most=10**6),
+    choice("decimal", "Decimal mark", "How to read 1,234.", ("point", "comma")),
+    choice("dates", "Dates", "How to read 01/02/2020.", DATE_ORDERS),
+]
+WEIGHT = Field("weight", "The weight", "", "number", most=10**6)
+
+
+def options_of(model: str, typed: Typed) -> dict[str, Any]:
+    """The checked parameters of a model.
+
+    Examples
+    --------
+    >>> options_of("som", {"shape": ["4", "6"], "epochs": ""})
+    {'shape': [4, 6]}
+    """
+    options = values_of(MODELS[model].fields, typed)
+    if "shape" in options and Lattice.of(options["shape"]).n_units > MAX_UNITS:
+        raise ValueError(
+            f"The studio shows at most {MAX_UNITS:,} units. Train a larger map with `somscape map`."
+        )
+    return options
+
+
+def catalog_payload() -> dict[str, Any]:
+    """The forms, each field with the default that a blank stands for."""
+    models = [
+        model._asdict() | {"name": name, "fields": _with_defaults(model.fields, _defaults(name))}
+        for name, model in MODELS.items()
+    ]
+    return {"models": models, "reading": _with_defaults(READING, {})}
+
+
+def _defaults(model: str) -> dict[str, Any]:
+    if model not in MAPS:
+        return {"seed": 0, **WEBSOM().get_params()}
+    own = getattr(maps, recipe.MODELS[model])().get_params()
+    return {**own, **recipe.DEFAULTS, "radius": (None, recipe.LAST_RADIUS), "algorithm": None}
+
+
+def _with_defaults(fields: list[Field], defaults: dict[str, Any]) -> list[dict[str, Any]]:
+    return [asdict(field) | {"default": defaults.get(field.name)} for field in fields]

@@ -1,0 +1,46 @@
+"""Pictures of a map in training, as `web/src/studio/news.ts` describes them."""
+
+from typing import Any
+
+import numpy as np
+
+from somscape.arrays import Array
+from somscape.engines import ArraySource, Metric
+from somscape.explorer import Tiling
+from somscape.explorer.payload import tiling_payload
+from somscape.maps import Geometry, views
+from somscape.maps.starts import Survey
+
+
+class Scene:
+    """What stays still while a map learns: some `rows` in a plane, and the map's lattice if it has one.
+
+    Two features are their own plane. More are seen in the plane of their two leading components.
+    """
+
+    def __init__(self, rows: Array, geometry: Geometry, metric: Metric) -> None:
+        self._metric = metric
+        self._survey = Survey(ArraySource(rows), Metric.euclidean(rows.shape[1]))
+        points = self._in_plane(rows)
+        self.payload = {
+            "points": points,
+            "features": rows.shape[1],
+            "kept": float(points.var(0).sum() / (rows.var(0).sum() or 1)),
+            "lattice": None if geometry.kind == "free" else tiling_payload(Tiling.of(geometry)),
+        }
+
+    def picture(self, codebook: Array, geometry: Geometry, ids: Array | None = None) -> dict[str, Any]:
+        """The units in the plane, their edges and U values, and the Sammon layout of a map with no lattice."""
+        return {
+            "ids": np.arange(len(codebook)) if ids is None else ids,
+            "places": self._in_plane(codebook),
+            "edges": geometry.edges,
+            "u": views.u_matrix(codebook, geometry, self._metric),
+            "layout": geometry.positions * [1, -1] if geometry.kind == "free" else None,
+        }
+
+    def _in_plane(self, vectors: Array) -> Array:
+        """With y running down, as the page has it."""
+        leading = vectors if vectors.shape[1] <= 2 else self._survey.project(vectors)[:, :2]
+        places: Array = np.pad(leading, ((0, 0), (0, 2 - leading.shape[1]))) * [1, -1]
+        return places

@@ -1,0 +1,1 @@
+from visiting import studio, visitor  # noqa: F401

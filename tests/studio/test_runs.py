@@ -1,0 +1,215 @@
+"""Training through the server: frames, controls, results, and the command that repeats a run."""
+
+import io
+import shlex
+import time
+import zipfile
+
+import numpy as np
+import polars as pl
+import pytest
+from typer.testing import CliRunner
+from visiting import Visitor, letters, zipped
+
+from somscape import SOM, LVQClassifier, Segmenter, load
+from somscape.cli import app
+from somscape.segments import penguins
+from somscape.studio import Studio, catalog, pacing, samples
+
+SOME_VALUES = {"count": "4", "number": "0.1"}
+
+
+def model_of(visitor, run):
+    return load(io.BytesIO(visitor.file(run, "model")))
+
+
+def repeated(visitor, run, folder, monkeypatch):
+    """The model that the run's command makes, beside the files that the page offers with it."""
+    monkeypatch.chdir(folder)
+    if run["is_sample"]:
+        (folder / run["data"]).write_bytes(visitor.file(run, "data"))
+    if run["needs_settings"]:
+        (folder / f"{run['stem']}.toml").write_bytes(visitor.file(run, "settings"))
+    result = CliRunner().invoke(app, [*shlex.split(run["command"])[1:], "--out", "again"])
+    assert result.exit_code == 0, (result.output, result.exception)
+    return load(folder / "again" / "model.somscape")
+
+
+def assert_repeats(visitor, run, folder, monkeypatch):
+    ours, theirs = model_of(visitor, run), repeated(visitor, run, folder, monkeypatch)
+    np.testing.assert_array_equal(ours.map_.codebook_, theirs.map_.codebook_)
+    np.testing.assert_array_equal(ours.labels_, theirs.labels_)
+    return ours, theirs
+
+
+def test_watching_changes_nothing(visitor):
+    visitor.send_json("sample", name="penguins")
+    run, seg = visitor.train(), Segmenter(describe=["species"]).fit(penguins())
+    np.testing.assert_array_equal(model_of(visitor, run).map_.codebook_, seg.map_.codebook_)
+    rows = seg.encoding_.source(seg.table_)
+    assert run["error"] == pytest.approx(seg.map_.quantization_error(rows))
+    assert run["topographic_error"] == pytest.approx(seg.map_.topographic_error(rows))
+    assert (run["units"], run["groups"]) == (len(seg.hits_), seg.n_segments_)
+    np.testing.assert_allclose(visitor.news()["frame"]["u"], seg.map_.u_matrix(), 1e-6)
+
+
+@pytest.mark.parametrize("model", catalog.MAPS)
+def test_a_stopped_run_keeps_the_map_that_is_shown(visitor, model):
+    visitor.send_json("sample", name="ring")
+    number = visitor.start(model, paused=True, **samples.SHAPE_PRESETS[model])
+    first = visitor.news(lambda news: news["frame"])["frame"]
+    visitor.control(number, "stop")
+    run = visitor.ended(number)
+    assert run["status"] == "stopped", run
+    shown = first["places"].reshape(-1, 2) * [1, -1]
+    np.testing.assert_allclose(model_of(visitor, run).map_.codebook_, shown, atol=1e-6)
+    assert visitor.get(f"runs/{number}/explorer").status_code == 200
+
+
+def test_each_step_is_one_frame(visitor):
+    visitor.send_json("sample", name="iris")
+    number = visitor.start(paused=True, epochs="5")
+    for _ in range(2):
+        visitor.control(number, "step")
+    assert visitor.news(lambda news: news["frame"] and news["frame"]["step"] >= 450)["frame"]["step"] == 450
+    visitor.control(number, "resume")
+    assert visitor.ended(number)["curve"]["progress"] == pytest.approx([0.2, 0.4, 0.6, 0.8, 1])
+
+
+def test_a_pace_holds_a_run_until_it_is_changed():
+    pacer = pacing.Pacer("slow", paused=False)
+    pacer.hold(0.001, since := time.monotonic())
+    assert time.monotonic() - since >= 0.001 * pacing.PACES["slow"]
+    pacer.control("full")
+    pacer.hold(10**6, time.monotonic())
+
+
+def test_a_new_run_stops_the_last_and_keeps_it(visitor):
+    visitor.send_json("sample", name="iris")
+    first = visitor.start(paused=True)
+    assert "Stop run 1" in visitor.refusal(f"runs/{first}/control", action="remove")
+    visitor.train("gas")
+    assert visitor.ended(first)["status"] == "stopped"
+
+
+def test_only_runs_on_the_same_columns_are_comparable(visitor):
+    visitor.send_json("sample", name="wine")
+    first, second = visitor.train(), visitor.train("gas")
+    visitor.send_json("column/weight", name="ash", value="3")
+    assert first["space"] == second["space"] != visitor.train()["space"]
+
+
+@pytest.mark.parametrize("model", catalog.MAPS)
+def test_the_command_repeats_a_run_with_every_field_set(visitor, model, tmp_path, monkeypatch):
+    def typed(field):
+        text = field.choices[-1] if field.choices else SOME_VALUES[field.kind]
+        return [text, text] if field.parts else text
+
+    visitor.send_json("sample", name="iris")
+    options = {field.name: typed(field) for field in catalog.MAPS[model].fields if field.name != "steps"}
+    run = visitor.train(model, **options | ({} if model == "som" else {"max_units": "20"}))
+    assert_repeats(visitor, run, tmp_path, monkeypatch)
+
+
+def test_plain_options_need_no_settings_file(visitor, tmp_path, monkeypatch):
+    name, odd = "-my table; $(x) 'v2'.csv", "--is it `big`?"
+    penguins().rename({"sex": odd}).write_csv(tmp_path / name, separator="\t")
+    visitor.upload(name, (tmp_path / name).read_bytes())
+    visitor.send_json("reading", options={"separator": "tab"})
+    visitor.send_json("column/role", name=odd, value="ignore")
+    visitor.send_json("column/role", name="species", value="describe")
+    visitor.send_json("column/kind", name="flipper_length_mm", value="category")
+    run = visitor.train(shape=["5", "7"], radius=["", "1e-5"], wrap="cylinder", segments="4", seed="0")
+    assert not run["needs_settings"]
+    ours, theirs = assert_repeats(visitor, run, tmp_path, monkeypatch)
+    assert ours.readings_ == theirs.readings_
+    assert (ours.map_.shape_, ours.n_segments_) == ((5, 7), 4)
+
+
+@pytest.mark.parametrize(
+    ("what", "name", "value"),
+    [
+        ("weight", "island", "2.5"),
+        ("role", "year", "form"),
+        ("kind", "island", "ordered"),
+        ("role", 'a, "b"', "ignore"),
+    ],
+)
+def test_what_has_no_option_goes_into_the_settings_file(visitor, tmp_path, monkeypatch, what, name, value):
+    visitor.upload("birds.csv", penguins().rename({"sex": 'a, "b"'}).write_csv().encode())
+    (tmp_path / "birds.csv").write_text(penguins().rename({"sex": 'a, "b"'}).write_csv())
+    visitor.send_json(f"column/{what}", name=name, value=value)
+    run = visitor.train()
+    assert run["command"] == "somscape map birds.csv --settings birds.toml"
+    assert_repeats(visitor, run, tmp_path, monkeypatch)
+
+
+def test_a_folder_of_documents_is_searched_and_repeated(tmp_path, monkeypatch):
+    (folder := tmp_path / "my letters").mkdir()
+    for name, text in letters().items():
+        (folder / name).write_text(text)
+    with Studio(folder) as studio, Visitor(studio.url) as visitor:
+        run = visitor.train("websom", topics="3", seed="5", max_units="16")
+        answer = visitor.send_json("runs/1/search", passage=letters()["farm-7.txt"])
+        assert answer["documents"][0]["name"] == "farm-7.txt"
+        assert "documents.csv" in zipfile.ZipFile(io.BytesIO(visitor.file(run, "results"))).namelist()
+        assert_repeats(visitor, run, tmp_path, monkeypatch)
+
+
+def test_a_table_of_texts_opens_as_documents(visitor):
+    visitor.upload("notes.csv", pl.DataFrame({"body": list(letters().values())}).write_csv().encode())
+    assert visitor.train("websom")["command"] == "somscape documents notes.csv --column body"
+
+
+def test_a_zip_of_one_table_is_a_table(visitor):
+    visitor.upload("birds.zip", zipped({"birds.csv": penguins().write_csv()}))
+    assert visitor.news()["data"]["kind"] == "table"
+
+
+def test_the_results_are_those_of_the_command(visitor):
+    visitor.send_json("sample", name="digits")
+    archive = zipfile.ZipFile(io.BytesIO(visitor.file(visitor.train(), "results")))
+    assert {"report.html", "settings.toml", "model.somscape"} <= set(archive.namelist())
+    assert pl.read_csv(archive.read("rows.csv")).height == 1797
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"epochs": "many"}, "Epochs must be a whole number from 1 to 1,000"),
+        ({"steps": str(10**12)}, "Steps must be a whole number from 1 to 100,000,000"),
+        ({"shape": ["101", "100"]}, "at most 10,000 units"),
+        ({"shape": ["5", ""]}, "Size: columns must be"),
+        ({"radius": ["nan", "1"]}, "Radius: first must be a number"),
+        ({"checkpoint": "kept.somscape"}, "no option 'checkpoint'"),
+    ],
+)
+def test_a_bad_parameter_is_refused_at_once(visitor, options, message):
+    visitor.send_json("sample", name="iris")
+    assert message in visitor.refusal("runs", model="som", options=options, pace="full")
+    assert not visitor.news()["runs"]
+
+
+@pytest.mark.parametrize(
+    "content", [b"a\n1.5\n2.5\n9.1\n", b"a,b,c\n1.5,2.5,3.5\n", b"a,b\nx,u\ny,v\nx,v\ny,u\nx,u\n"]
+)
+def test_small_tables_have_finite_pictures(visitor, content):
+    visitor.upload("small.csv", content)
+    visitor.train()
+    news = visitor.news()
+    assert np.isfinite([*news["scene"]["points"], *news["frame"]["places"], news["scene"]["kept"]]).all()
+
+
+def test_only_fitted_maps_are_loaded(visitor, tmp_path):
+    X = np.random.default_rng(0).random((30, 3))
+    SOM((3, 4)).fit(X).to_som_pak(tmp_path / "map.cod")
+    SOM().save(tmp_path / "blank.somscape")
+    LVQClassifier().fit(X, X[:, 0] > 0.5).save(tmp_path / "lvq.somscape")
+    (tmp_path / "torn.somscape").write_bytes(b"PK torn")
+    answers = {path.stem: visitor.upload(path.name, path.read_bytes()).json() for path in tmp_path.iterdir()}
+    assert "not been trained" in answers["blank"]["message"]
+    assert "only maps" in answers["lvq"]["message"]
+    assert answers["torn"]["message"].startswith("torn.somscape is damaged")
+    (run,) = visitor.news()["runs"]
+    assert (run["status"], run["units"]) == ("loaded", 12)
+    assert visitor.get(f"runs/{run['number']}/explorer").status_code == 200

@@ -1,0 +1,127 @@
+/** The open data: each column's kind, role and weight, and how the file was read. */
+
+import { button, field, foldable, table } from "../shared/controls";
+import { type Child, fill, h } from "../shared/dom";
+import { capitalize, count, plural } from "../shared/format";
+import { type Section, section } from "../shared/shell";
+import type { Client } from "./client";
+import { select } from "./form";
+import type { Column, Data } from "./news";
+import { readingForm } from "./reading";
+
+const ROLES: [string, string][] = [
+  ["form", "forms the map"],
+  ["describe", "only describes"],
+  ["ignore", "left out"],
+];
+const HEAD = ["Column", "Kind", "Role", "Weight", "Missing", "Values"];
+const FOLDED = 10;
+const PAGE = 200;
+const ORDERED_BY_HAND = 30;
+
+/** The levels of an ordered column. Pressing one moves it a place toward the low end. */
+function orderEditor(name: string, order: string[], change: (order: string[]) => void): HTMLElement {
+  const level = (text: string, i: number) =>
+    button(text, () => change(order.with(i, order[i - 1]).with(i - 1, text)), {
+      disabled: i === 0,
+      title: i > 0 && `Move before ${order[i - 1]}`,
+      test: "level",
+      "data-key": `level ${name} ${text}`,
+    });
+  return h(
+    "div",
+    { class: "order muted" },
+    order.map((text, i) => [i > 0 && "<", level(text, i)]),
+  );
+}
+
+function line(client: Client, column: Column, revert: () => void): Child[] {
+  const { name, kind, role, weight, usable, missing, summary, why, order } = column;
+  const change = (what: string) => async (value: string | string[]) => {
+    if (!(await client.send(`Changing ${name}`, `column/${what}`, { name, value }))) revert();
+  };
+  const named = (what: string, control: HTMLElement, enabled: boolean) => {
+    Object.assign(control, { ariaLabel: `${capitalize(what)} of ${name}`, disabled: !enabled });
+    Object.assign(control.dataset, { test: what, key: `${what} ${name}` });
+    return control;
+  };
+  const kinds = (kind === "empty" ? [kind] : client.offer.kinds).map((each): [string, string] => [
+    each,
+    each,
+  ]);
+  const onchange = () => change("weight")(box.value);
+  const box = h("input", { value: weight, placeholder: "1", inputmode: "decimal", size: 4, onchange });
+  return [
+    h("strong", { class: role === "ignore" && "muted", test: "column-name" }, name),
+    named("kind", select(kinds, kind, change("kind")), kind !== "empty"),
+    named("role", select(ROLES, role, change("role")), usable),
+    named("weight", box, role === "form"),
+    missing ? count(missing) : "",
+    order && order.length <= ORDERED_BY_HAND
+      ? orderEditor(name, order, change("order"))
+      : h("span", { class: "muted" }, summary && why ? `${summary} (${why})` : summary || why),
+  ];
+}
+
+/** The table of columns, which stays unfolded and filtered while they are edited. */
+function columnTable(client: Client, total: number) {
+  const search = h("input", { type: "search", placeholder: "Find a column", "aria-label": "Find a column" });
+  const list = foldable(
+    Math.min(total, PAGE),
+    FOLDED,
+    total > PAGE ? "first columns" : "columns",
+    (shown) => {
+      const wanted = search.value.toLowerCase();
+      const found =
+        client.state.data?.columns.filter(({ name }) => name.toLowerCase().includes(wanted)) ?? [];
+      const lines = found.slice(0, shown).map((column) => line(client, column, () => list.redraw()));
+      return table("Columns", HEAD, lines, [4]);
+    },
+  );
+  search.addEventListener("input", list.redraw);
+  return { element: h("div", { class: "stack columns" }, total > 3 * FOLDED && search, list.element), list };
+}
+
+function textChooser(client: Client, { text_columns, text_column }: Data): Child {
+  const options = text_columns.map((name): [string, string] => [name, `the texts in ${name}`]);
+  const choose = (column: string) => client.send("Reading the texts", "texts", { column: column || null });
+  const control = select([["", "the rows"], ...options], text_column ?? "", choose);
+  control.dataset.test = "texts";
+  return options.length > 0 && field("Map", control);
+}
+
+function about({ kind, title, size, columns }: Data): string {
+  if (kind === "documents") return `${title} · ${plural(size, "document")}`;
+  const forming = columns.filter(({ role }) => role === "form").length;
+  return `${title} · ${plural(size, "row")} · ${count(forming)} of ${plural(columns.length, "column")} form the map`;
+}
+
+export function columnsSection(client: Client): Section {
+  const [lead, tools] = [h("span", { test: "about" }), h("div")];
+  const [body, notes, reading] = [h("div"), h("div", { class: "muted small", test: "notes" }), h("div")];
+  const details = h("details", { test: "reading" }, h("summary", {}, "How the file is read"), reading);
+  let drawn = { key: "", redraw: () => {} };
+  client.watch(["data"], () => {
+    const { data } = client.state;
+    details.hidden = !data || data.is_sample;
+    fill(
+      lead,
+      data ? about(data) : "Each column's kind, role and weight are set here, once some data is open.",
+    );
+    if (!data) return;
+    fill(tools, textChooser(client, data));
+    fill(
+      notes,
+      data.notes.map((note) => h("p", {}, note)),
+    );
+    fill(reading, readingForm(client, data.title, data));
+    const key = `${data.title} ${data.columns.length}`;
+    if (key !== drawn.key) {
+      const { element, list } = columnTable(client, data.columns.length);
+      drawn = { key, redraw: list.redraw };
+      fill(body, data.kind === "table" && element);
+    } else drawn.redraw();
+  });
+  const heading = { id: "columns", link: "Columns", title: "Columns", lead, tools };
+  return section(heading, h("div", { class: "stack" }, body, notes, details));
+}

@@ -1,0 +1,142 @@
+/** What `somscape.studio` writes. */
+
+import type { Tiling } from "../map/tiling";
+import type { Numbers } from "../shared/payload";
+
+/** A form as it is filled in. A pair has two texts, and a blank stands for the default. */
+export type Typed = Record<string, string | string[]>;
+
+type Default = string | number | null;
+
+export interface Field {
+  name: string;
+  label: string;
+  hint: string;
+  kind: "count" | "number" | "choice" | "text";
+  choices: string[];
+  /** The names of the two numbers of a pair. */
+  parts: string[] | null;
+  advanced: boolean;
+  default: Default | Default[];
+}
+
+export interface Model {
+  name: string;
+  label: string;
+  about: string;
+  fields: Field[];
+}
+
+/** What never changes while the studio runs. */
+export interface Offer {
+  models: Model[];
+  reading: Field[];
+  kinds: string[];
+  shapes: { name: string; points: Numbers }[];
+  tables: { name: string; label: string }[];
+  max_upload: number;
+  too_large: string;
+}
+
+export interface Column {
+  name: string;
+  kind: string;
+  role: string;
+  weight: number | null;
+  /** Whether it has values that a map can use. */
+  usable: boolean;
+  missing: number;
+  summary: string;
+  why: string;
+  /** An ordered column's levels, lowest first. */
+  order: string[] | null;
+}
+
+export interface Data {
+  kind: "table" | "documents";
+  title: string;
+  size: number;
+  notes: string[];
+  is_sample: boolean;
+  reading: Record<string, string | number>;
+  columns: Column[];
+  text_columns: string[];
+  /** The column whose cells are the documents. */
+  text_column: string | null;
+  models: string[];
+  /** By model, the form that suits this data. */
+  presets: Record<string, Typed>;
+  /** x, y of a shape's points, with y running up. */
+  points: Numbers | null;
+}
+
+export interface Curve {
+  progress: number[];
+  errors: (number | null)[];
+  units: number[];
+}
+
+export interface Run {
+  number: number;
+  name: string;
+  data: string;
+  status: "starting" | "training" | "finishing" | "done" | "stopped" | "loaded" | "failed";
+  shown: boolean;
+  /** Errors can be compared between runs that have the same. */
+  space: number;
+  /** Unless it was loaded: */
+  paused?: boolean;
+  options?: string;
+  command?: string;
+  needs_settings?: boolean;
+  is_sample?: boolean;
+  /** Why it failed. */
+  message?: string;
+  /** Once it has a model: */
+  kind?: "table" | "documents" | "map";
+  stem?: string;
+  units?: number;
+  groups?: number | null;
+  error?: number | null;
+  topographic_error?: number;
+  seconds?: number;
+  curve?: Curve;
+}
+
+/** What stays still during a run. Points and places have y running down. */
+export interface Scene {
+  run: number;
+  points: Numbers | null;
+  features: number;
+  /** The share of the variance that the plane shows. */
+  kept: number;
+  lattice: Tiling | null;
+}
+
+export interface Frame {
+  run: number;
+  /** A unit keeps its id for life. */
+  ids: Numbers;
+  places: Numbers;
+  edges: Numbers;
+  u: Numbers;
+  /** Sammon's places, for a map with no lattice. */
+  layout: Numbers | null;
+  /** Unless it was loaded: */
+  progress?: number;
+  step?: number;
+  error?: number | null;
+  /** Whether the error is that of the recent rows, as they were presented. */
+  is_recent?: boolean;
+  curve: Curve | null;
+}
+
+export interface News {
+  data: Data | null;
+  runs: Run[] | null;
+  scene: Scene | null;
+  frame: Frame | null;
+}
+
+export const isTraining = ({ status }: Run) => ["starting", "training", "finishing"].includes(status);
+export const hasModel = ({ status }: Run) => ["done", "stopped", "loaded"].includes(status);
