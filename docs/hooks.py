@@ -15,13 +15,28 @@ ROOT = Path(__file__).parents[1]
 
 
 def commands():
-    run = [sys.executable, "-m", "typer", "somscape.cli", "utils", "docs", "--name", "somscape", "--title", "Commands"]
+    run = [
+        sys.executable,
+        "-m",
+        "typer",
+        "somscape.cli",
+        "utils",
+        "docs",
+        "--name",
+        "somscape",
+        "--title",
+        "Commands",
+    ]
     return subprocess.run(run, capture_output=True, text=True, check=True).stdout
 
 
 def python_names():
-    public = [getattr(somscape, name) for name in somscape.__all__] + [getattr(plots, name) for name in plots.__all__]
-    things = [thing for thing in [*public, maps.Map, maps.Geometry, maps.Frame] if not inspect.ismodule(thing)]
+    public = [getattr(somscape, name) for name in somscape.__all__] + [
+        getattr(plots, name) for name in plots.__all__
+    ]
+    things = [
+        thing for thing in [*public, maps.Map, maps.Geometry, maps.Frame] if not inspect.ismodule(thing)
+    ]
     paths = sorted(f"{thing.__module__}.{thing.__name__}" for thing in things if hasattr(thing, "__name__"))
     lines, package = ["# Python"], None
     for path in paths:

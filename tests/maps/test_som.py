@@ -11,6 +11,7 @@ from scipy.stats import special_ortho_group
 from sklearn.base import clone
 from sklearn.cluster import KMeans
 from sklearn.datasets import load_digits, make_blobs
+from sklearn.exceptions import NotFittedError
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from somscape import SOM, ProgressBar, TrainingCurve, load
@@ -275,6 +276,22 @@ def test_bad_rows():
         SOM().fit(SQUARE).predict([[1, 2, 3]])
     with pytest.raises(ValueError, match="every value is missing"):
         SOM().fit(np.full((5, 2), np.nan))
+
+
+def test_a_failed_fit_leaves_no_half_of_a_map():
+    som = SOM().fit(SQUARE)
+    with pytest.raises(ValueError, match="Row 0"):
+        som.fit([[1, 2, np.inf]])
+    with pytest.raises(NotFittedError):
+        som.predict([[1, 2, 3]])
+
+
+@pytest.mark.parametrize("shape", [(12, 3), (5, 2)])
+def test_a_codebook_of_another_shape_is_refused(shape):
+    som = SOM((3, 4)).fit(SQUARE)
+    som.codebook_ = np.zeros(shape)
+    with pytest.raises(ValueError, match=r"but the (units|lattice) ha"):
+        som.predict(SQUARE)
 
 
 def test_a_saved_map_goes_on_learning_as_it_would_have(tmp_path):

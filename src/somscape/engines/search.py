@@ -54,6 +54,8 @@ class Search:
     ) -> None:
         self.codebook = np.require(codebook, np.float64, ["C", "W"])
         self.metric = metric or Metric.euclidean(codebook.shape[1])
+        if order is not None and len(order) != len(codebook):
+            raise ValueError(f"The codebook has {len(codebook)} units, but the lattice has {len(order)}.")
         self.order, self.shortcut = order, shortcut
         may_use_shorts = HAS_SHORT_PRODUCTS and shortcut is None and codebook.shape[1] >= LEAST_SHORT_FEATURES
         self._shorts_pay: bool | None = None if may_use_shorts else False

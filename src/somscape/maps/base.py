@@ -214,7 +214,9 @@ class Map(Stored, TransformerMixin, BaseEstimator, ABC):
 
     def _source(self, X: Any, *, reset: bool = False, sample_weight: Any = None) -> Source:
         """Check `X` against the map, or with `reset` let it set the number and names of the columns."""
-        if not reset:
+        if reset:
+            vars(self).pop("codebook_", None)  # Should the fit fail, the map is unfitted and not half new.
+        else:
             check_is_fitted(self)
         if foreign := foreign_source(X, sample_weight, keep=reset):
             validate_data(self, foreign[1], reset=reset, skip_check_array=True)
