@@ -1,14 +1,13 @@
 site_name: somscape
 site_description: Kohonen maps and their relatives, from a messy table to explained segments
 theme:
-  name: material
-  font: false
-  features: [content.code.copy, navigation.sections]
+  name: readthedocs
+  highlightjs: false
 hooks: [docs/hooks.py]
 exclude_docs: |
   hooks.py
   __pycache__/
-markdown_extensions: [pymdownx.highlight, pymdownx.superfences, tables]
+markdown_extensions: [tables]
 validation:
   anchors: warn
   omitted_files: warn

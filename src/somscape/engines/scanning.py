@@ -30,6 +30,8 @@ class Engine(NamedTuple):
 
     def scan(self, source: Source, search: Search, want: Want) -> Totals:
         """Find every row's winner and add up what is wanted. Any number of threads gives the same bits."""
+        if source.n_features != (features := search.codebook.shape[1]):  # The kernels check no bounds.
+            raise ValueError(f"The rows have {source.n_features} columns, but the units have {features}.")
         with suppress(UnmeasurableRow):
             return source.reduce(Pass(self, search, want), _join)
         return source.refuse_infinite()
