@@ -1,7 +1,7 @@
 """The quality of segments: python benchmarks/segments.py DATA_FOLDER [PART...]
 
-The parts are fcps, real, unseen, noise, ostrava, models and speed. "real" holds the tables on which the method was
-developed; "unseen" played no part in that.
+The parts are fcps, real, others, noise, ostrava, models and speed. The method was developed on the tables of "fcps"
+and "real". Those of "others" came later; docs/performance/segments.md says what was changed after seeing them.
 """
 
 import os
@@ -60,7 +60,7 @@ def real_tables(data):
     }
 
 
-def unseen_tables():
+def bundled_tables():
     loaders = {
         "wine": datasets.load_wine,
         "breast cancer": datasets.load_breast_cancer,
@@ -211,9 +211,9 @@ def speed(data):
 PARTS = {
     "fcps": lambda data: against_classes("FCPS", fcps_tables(data)),
     "real": lambda data: against_classes("Real tables used in development", real_tables(data)),
-    "unseen": lambda data: (
-        against_classes("Real tables not used in development", unseen_tables()),
-        against_classes("Generated tables not used in development", generated_tables()),
+    "others": lambda data: (
+        against_classes("scikit-learn's tables", bundled_tables()),
+        against_classes("Generated tables", generated_tables()),
     ),
     "noise": noise,
     "ostrava": ostrava,

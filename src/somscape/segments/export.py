@@ -3,7 +3,6 @@
 import json
 import math
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -31,13 +30,6 @@ def write_all(seg: "Segmenter", folder: Path, split: bool, workbook: bool, repor
     if split and seg.table_ is None:
         raise ValueError("A loaded model holds no rows to split. Score the table with `somscape apply`.")
     folder.mkdir(parents=True, exist_ok=True)
-    with ThreadPoolExecutor(1) as pool:
-        findings = pool.submit(_write_findings, seg, folder, workbook, report_rows)
-        _write_training_rows(seg, folder, split)
-        findings.result()
-
-
-def _write_findings(seg: "Segmenter", folder: Path, workbook: bool, report_rows: str) -> None:
     seg.to_html(folder / "report.html", rows=report_rows != "none", identifiers=report_rows == "all-columns")
     write_csv(_rounded(seg.profiles_), folder / "profiles.csv")
     _write_text(
@@ -47,6 +39,7 @@ def _write_findings(seg: "Segmenter", folder: Path, workbook: bool, report_rows:
     seg.save(folder / "model.somscape")
     if workbook:
         write_workbook(seg, folder / "profiles.xlsx")
+    _write_training_rows(seg, folder, split)
 
 
 def _write_training_rows(seg: "Segmenter", folder: Path, split: bool) -> None:
