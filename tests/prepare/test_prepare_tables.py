@@ -94,7 +94,31 @@ def test_customers_are_a_table_whose_key_forms_nothing(days):
     _, table, settings = prepared(open_table(days), {"aggregate": CUSTOMERS}, uses={"Quantity": "form"})
     assert choose_roles(table, settings).form == list(CUSTOMERS["columns"])
     assert table.column("orders").kind == "number"
-    assert "Left out 1 line: no CustomerID." in table.notes
+    assert "Left out 1 line with no CustomerID." in table.notes
+
+
+def test_every_line_and_customer_that_is_left_out_is_counted(days):
+    _, table, _ = prepared(open_table(days), {"aggregate": CUSTOMERS | {"where": "Quantity > 3"}})
+    assert table.notes[-3:] == [
+        "Made 1 row from 1 line, one for each CustomerID.",
+        "Left out 1 line with no CustomerID.",
+        "Left out 4 lines that failed Quantity > 3, which leaves no row for 1 value of CustomerID.",
+    ]
+
+
+def test_new_lines_of_another_period_get_a_note(days):
+    preparation, table, _ = prepared(open_table(days), {"aggregate": CUSTOMERS})
+    assert (
+        "covers 1 day here, but covered 5"
+        in preparation.transform_table(days[0], like=table.reading).notes[-1]
+    )
+    assert "covers" not in " ".join(preparation.transform_table(days, like=table.reading).notes)
+
+
+@pytest.mark.parametrize("option", ["describe", "columns"])
+def test_asking_for_a_column_that_aggregation_removes_is_refused(days, option):
+    with pytest.raises(ValueError, match="leaves no column 'Quantity'"):
+        prepared(open_table(days), {"aggregate": CUSTOMERS}, **{option: ["spent", "Quantity"]})
 
 
 def test_a_misspelled_column_in_the_settings_is_still_refused(days):

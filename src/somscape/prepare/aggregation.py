@@ -18,10 +18,11 @@ from somscape.tables.cells import Cells
 from somscape.tables.columns import Layout
 from somscape.tables.levels import find_levels, level_codes
 from somscape.tables.opening import type_cells
-from somscape.tables.wording import count, unknown
+from somscape.tables.wording import count, some, unknown
 
 WHOLE = r"^[0-9]{1,15}(\.0)?$"
 PICKING = ("first", "last", "commonest")
+OTHER_PERIOD = 1.25  # Months differ by less.
 
 
 class Aggregator(Stored, TransformerMixin, BaseEstimator):
@@ -88,16 +89,17 @@ class Aggregator(Stored, TransformerMixin, BaseEstimator):
     def transform(self, X: Any) -> pl.DataFrame:
         """A polars frame with a row for each key, in the order in which they first appear."""
         check_is_fitted(self)
-        return self._rows(self._lines(as_table(X, like=self.reading_)))
+        return self._rows(self._passing(self._keyed(as_table(X, like=self.reading_))))
 
     def table(self, lines: Table, settings: Settings, like: Reading | None = None) -> Table:
         """The rows as a `Table`, typed by `settings` that `settings_for` gave, or `like` an earlier one."""
-        typed = self._lines(as_table(lines, like=self.reading_))
-        rows = self._rows(typed)
-        notes = [*lines.notes, f"Made {count(rows.height, 'row')} of {count(typed.height, 'line')}."]
-        if lost := lines.n_rows - typed.height:
-            lacks = f"no {' or '.join(self.keys_)}" + (f", or not {self.where}" if self.where else "")
-            notes.append(f"Left out {count(lost, 'line')}: {lacks}.")
+        keyed = self._keyed(read := as_table(lines, like=self.reading_))
+        passed = self._passing(keyed)
+        rows = self._rows(passed)
+        made = (
+            f"Made {count(rows.height, 'row')} from {count(passed.height, 'line')}, one for each {self._key}."
+        )
+        notes = [*lines.notes, made, *self._losses(read, keyed, passed, rows), *self._other_periods(read)]
         cells = replace(
             Cells.of_frame(lines.title, rows, Layout("frame")), notes=notes, kinds=self._kinds(rows)
         )
@@ -106,8 +108,13 @@ class Aggregator(Stored, TransformerMixin, BaseEstimator):
     def settings_for(self, settings: Settings) -> Settings:
         """The settings without what they say of the lines' columns, and with the keys as identifiers."""
         gone = set(self.reading_.names) - {*self.formulas_, *self.keys_}
-        settings = without_columns(settings, gone)
         wanted = [*settings.describe, *(settings.columns or ())]
+        if lost := [name for name in wanted if name in gone]:
+            raise ValueError(
+                f"Aggregation leaves no column {some(lost)}. "
+                f"Give it a formula, or choose from {some(self.formulas_, 12)}."
+            )
+        settings = without_columns(settings, gone)
         return replace(
             settings,
             kinds=settings.kinds | {key: "category" if key in wanted else "identifier" for key in self.keys_},
@@ -115,11 +122,37 @@ class Aggregator(Stored, TransformerMixin, BaseEstimator):
             missing={name: [] for name in self.formulas_} | settings.missing,
         )
 
-    def _lines(self, table: Table) -> pl.DataFrame:
+    @property
+    def _key(self) -> str:
+        return " and ".join(self.keys_)
+
+    def _keyed(self, table: Table) -> pl.DataFrame:
         columns = [self._series(table, column) for column in self.reading_.columns]
-        lines = pl.DataFrame(columns).drop_nulls(self.keys_)
+        return pl.DataFrame(columns).drop_nulls(self.keys_)
+
+    def _passing(self, lines: pl.DataFrame) -> pl.DataFrame:
         with _formula_errors():
             return lines if self.where is None else lines.filter(compile_formula(self.where, lines))
+
+    def _losses(
+        self, lines: Table, keyed: pl.DataFrame, passed: pl.DataFrame, rows: pl.DataFrame
+    ) -> Iterator[str]:
+        if keyless := lines.n_rows - keyed.height:
+            yield f"Left out {count(keyless, 'line')} with no {' or '.join(self.keys_)}."
+        if failed := keyed.height - passed.height:
+            gone = keyed.n_unique(self.keys_) - rows.height
+            no_row = f", which leaves no row for {count(gone, 'value')} of {self._key}" if gone else ""
+            yield f"Left out {count(failed, 'line')} that failed {self.where}{no_row}."
+
+    def _other_periods(self, lines: Table) -> Iterator[str]:
+        """A shorter period makes every customer look smaller, which would pass for a change in the customers."""
+        for earlier in self.reading_.columns:
+            now, before = _days(lines.column(earlier.name)), _days(earlier)
+            if now and before and max(now / before, before / now) > OTHER_PERIOD:
+                yield (
+                    f"{earlier.name} covers {count(now, 'day')} here, but covered {before:,} for the model. "
+                    "Totals, counts and recency compare only over periods of the same length."
+                )
 
     def _series(self, table: Table, column: Column) -> pl.Series:
         is_key = column.name in self.keys_
@@ -133,9 +166,7 @@ class Aggregator(Stored, TransformerMixin, BaseEstimator):
 
     def _rows(self, lines: pl.DataFrame) -> pl.DataFrame:
         if lines.is_empty():
-            raise ValueError(
-                f"No line has a {' and '.join(self.keys_)}{' and passes `where`' * bool(self.where)}."
-            )
+            raise ValueError(f"No line has a {self._key}{' and passes `where`' * bool(self.where)}.")
         with _formula_errors():
             summaries = [compile_formula(text, lines).alias(name) for name, text in self.formulas_.items()]
             rows = lines.group_by(self.keys_, maintain_order=True).agg(summaries)
@@ -162,6 +193,13 @@ def _formula_errors() -> Iterator[None]:
         yield
     except pl.exceptions.PolarsError as error:
         raise ValueError(f"A formula of aggregate fails: {str(error).splitlines()[0]}") from error
+
+
+def _days(column: Column) -> int:
+    """The number of calendar days from a date column's first to its last; 0 for any other column."""
+    if column.kind != "date" or column.low is None or column.high is None:
+        return 0
+    return int(column.high // 86_400 - column.low // 86_400) + 1
 
 
 def _labels(cells: pl.Series, missing_codes: list[str]) -> pl.Series:
