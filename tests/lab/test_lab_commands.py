@@ -95,3 +95,36 @@ def test_a_model_of_customers_is_trained_on_lines_and_scores_lines(invoices):
     run("train may.csv june.csv --settings sales.toml --target kind --model lvq --jobs 1")
     run("apply may.somscape new.csv --out scored.csv")
     assert pl.read_csv("scored.csv")["predicted_kind"].to_list() == ["'=shop", "home"]
+
+
+@pytest.mark.parametrize(
+    ("options", "cells", "expected"),
+    [
+        ("--missing -1", "1.5,4\n4.5,6\n2.5,-1\n,3", "On the 2 rows where age is known: RMSE 2.2"),
+        ("--bands 5", "1,2\n4,9\n4,1\n1,", "On the 3 rows where age is known: accuracy 66.7%"),
+        ("", "1,soon\n2,later", "Predicted age for 2 rows.\nScored"),
+    ],
+)
+def test_apply_measures_its_predictions_where_the_target_is_known(folder, options, cells, expected):
+    wear = np.linspace(0, 5, 200)
+    pl.DataFrame({"wear": wear, "age": 2 * wear}).write_csv("bones.csv")
+    (folder / "new.csv").write_text(f"wear,age\n{cells}\n")
+    run(f"train bones.csv --target age --model linear --jobs 1 {options}")
+    assert expected in run("apply bones.somscape new.csv")
+
+
+@pytest.mark.parametrize("classes", [("low", "high", "new"), (3, 7, 5)])
+def test_a_class_that_training_never_saw_counts_as_a_miss(folder, classes):
+    wear = np.linspace(0, 5, 200)
+    pl.DataFrame({"wear": wear, "age": np.where(wear < 2.5, *classes[:2])}).write_csv("bones.csv")
+    pl.DataFrame({"wear": [0.5, 4.5, 1.5, 3.5], "age": [*classes, None]}).write_csv("new.csv")
+    run("train bones.csv --target age --model linear --jobs 1")
+    assert "On the 3 rows where age is known: accuracy 66.7%" in run("apply bones.somscape new.csv")
+
+
+def test_compare_names_the_models_that_tie():
+    wear = np.random.default_rng(0).normal(size=(2, 200))
+    pl.DataFrame({"wear": wear[0], "age": wear.sum(axis=0)}).write_csv("bones.csv")
+    printed = run("compare bones.csv --target age --models rbf --jobs 1")
+    tie = next(line for line in printed.splitlines() if line.startswith("Within one deviation"))
+    assert "rbf" in tie and "linear" in tie and "baseline" not in tie

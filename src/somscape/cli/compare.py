@@ -97,11 +97,22 @@ def command(
         write_csv(comparison.summary(), folder / "scores.csv")
         write_csv(comparison.runs, folder / "runs.csv")
     judging.show_scores(comparison)
+    _show_ties(comparison)
     _show_curves(comparison)
     _show_subgroups(comparison)
     say(f"Report: {out / 'report.html'}, with scores.csv and runs.csv beside it.", "bold")
+    say("To save a model, run `somscape train` with the same table, target and settings, and --model.", "dim")
     if not no_open:
         open_report(out)
+
+
+def _show_ties(comparison: "Comparison") -> None:
+    ranked = (
+        comparison.summary().drop_nulls(["mean", "deviation"]).select("model", "mean", "deviation").rows()
+    )
+    for best, top, deviation in ranked[:1]:
+        if ties := [model for model, mean, _ in ranked[1:] if abs(mean - top) < deviation]:
+            say(f"Within one deviation of {best}, and so about as good: {', '.join(ties)}.")
 
 
 def _show_curves(comparison: "Comparison") -> None:

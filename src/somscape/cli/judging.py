@@ -1,5 +1,6 @@
 """What `train` and `compare` share: their options, and how they print scores."""
 
+import math
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -60,15 +61,20 @@ def show_scores(comparison: "Comparison") -> None:
         [model, *(score_text(comparison, value) for value in scores), f"{seconds:.3f}"]
         for model, *scores, seconds, _ in comparison.summary().drop_nulls("mean").rows()
     ]
-    print_table(["model", first, "deviation", "best", second, "seconds a fit"], lines, right=range(1, 6))
+    print_table(
+        ["model", first, "deviation", "best split", second, "seconds a fit"], lines, right=range(1, 6)
+    )
     for model, error, fits in comparison.failures().rows():
         say(f"{model} failed in {fits:,} of its fits: {error}", "yellow")
 
 
 def score_text(comparison: "Comparison", score: float | None) -> str:
-    """An accuracy as a percentage, or an error to four digits."""
+    """An accuracy as a percentage, or an error with the decimals that give the usual one three digits."""
     if score is None:
         return "-"
-    return (
-        f"{score:.1%}" if comparison.target.classes else f"{score:,.0f}" if score >= 1000 else f"{score:#.4g}"
-    )
+    if comparison.target.classes:
+        return f"{score:.1%}"
+    usual = comparison.runs.select("score").median().item()
+    if not 1e-4 < usual < math.inf:
+        return f"{score:.3g}"
+    return f"{score:,.{max(0, 2 - math.floor(math.log10(usual)))}f}"

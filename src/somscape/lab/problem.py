@@ -13,7 +13,7 @@ from somscape.prepare import Aggregator, Discretizer, Preparation, Rows
 from somscape.prepare.prepared import fit_aggregate, split_aggregate
 from somscape.prepare.rows import group_codes, typed_column
 from somscape.storage.encoding import Record
-from somscape.tables import Column, Settings, Table, as_table, choose_roles
+from somscape.tables import MISSING, UNSEEN, Column, Settings, Table, as_table, choose_roles
 from somscape.tables.levels import as_number
 from somscape.tables.spelling import NUMBERS
 from somscape.tables.wording import count, quote, some
@@ -34,17 +34,40 @@ class Target(Record):
         As the table has them, and as a report calls them. Empty for a number.
     numeric : bool
         Whether the classes were given as whole numbers, and so are predicted as such.
+    column : Column or None
+        How its cells were read.
+    cuts : list of float or None
+        Where a number was cut into classes.
     """
 
     name: str
     classes: list[str]
     labels: list[str]
     numeric: bool = False
+    column: Column | None = None
+    cuts: list[float] | None = None
 
     @property
     def measures(self) -> tuple[str, str]:
         """The names of the score and of the second score."""
         return ("accuracy", "balanced accuracy") if self.classes else ("RMSE", "MAE")
+
+    def truth(self, table: Table) -> Array:
+        """What a table that was read like `column` holds, as floats: values or class numbers, and NaN for none.
+
+        A class that training never saw gets the number after the last.
+        """
+        column, values = table.column(self.name), table.values(self.name)
+        if self.cuts is not None:
+            values = _banded(self.name, _numbers(values, column), self.cuts)[1]
+        elif not self.classes:
+            return values
+        elif not column.has_levels:
+            matches = values[:, None] == np.array(self.classes, float)
+            values = np.select(
+                [np.isnan(values), matches.any(axis=1)], [MISSING, matches.argmax(axis=1)], UNSEEN
+            )
+        return np.select([values == MISSING, values == UNSEEN], [np.nan, len(self.classes)], values)
 
 
 @dataclass
@@ -132,11 +155,11 @@ def _read_target(
         )
     values = table.values(target)
     if bands is not None:
-        goal, y = _banded(target, _numbers(values, column.levels, column.numeric_levels, target), bands)
+        goal, y = _banded(target, _numbers(values, column), bands)
     else:
         goal, y = _plain(column, values, settings.kinds.get(target) == "number")
     _check_target(goal, y)
-    return goal, y
+    return replace(goal, column=column, cuts=None if bands is None else list(map(float, bands))), y
 
 
 def _plain(column: Column, values: Array, is_number: bool) -> tuple[Target, Array]:
@@ -169,10 +192,12 @@ def _as_column(values: Any, n_rows: int) -> tuple[Table, str, Settings]:
     return as_table(pl.DataFrame({name: cells}), settings), name, settings
 
 
-def _numbers(values: Array, levels: list[str], numeric_levels: bool, name: str) -> Array:
-    if levels and not numeric_levels:
-        raise ValueError(f"Only a number can be cut into bands, and {quote(name)} holds {some(levels)}.")
-    return np.array([*map(as_number, levels), np.nan])[values] if levels else values
+def _numbers(values: Array, column: Column) -> Array:
+    if (levels := column.levels) and not column.numeric_levels:
+        raise ValueError(
+            f"Only a number can be cut into bands, and {quote(column.name)} holds {some(levels)}."
+        )
+    return np.array([*map(as_number, levels), np.nan, np.nan])[values] if levels else values
 
 
 def _banded(name: str, values: Array, cuts: Sequence[float]) -> tuple[Target, Array]:

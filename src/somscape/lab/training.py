@@ -13,7 +13,7 @@ from somscape.arrays import Array, Seed
 from somscape.lab.catalog import make_models
 from somscape.lab.comparing import Contest
 from somscape.lab.comparison import Comparison
-from somscape.lab.folds import Fold
+from somscape.lab.folds import Fold, scores
 from somscape.lab.problem import Problem, Target
 from somscape.lab.search import Recipe, RecipeSearch
 from somscape.lab.splits import Splitting
@@ -21,7 +21,7 @@ from somscape.prepare import Aggregator, Field, Preparation, Rows
 from somscape.prepare.base import whole_seed
 from somscape.prepare.prepared import open_aggregated
 from somscape.storage import Stored, check_indices
-from somscape.tables import Reading, Settings, Table, write_rows
+from somscape.tables import Reading, Settings, Table, as_table, write_rows
 from somscape.tables.wording import count
 
 
@@ -105,11 +105,24 @@ class TableModel(Stored):
     def score_files(self, files: Sequence[Path], out: Path, **reading: Any) -> list[str]:
         """Write the rows of `files` to `out` with their predictions, and return what there is to tell."""
         table = self._table(list(files), Settings(**reading))
-        write_rows(table, out, lambda span: self._answers(Rows.of_table(table, self._inputs, span)))
+        predicted = np.full(table.n_rows, np.nan)
+
+        def added(span: slice) -> dict[str, pl.Series]:
+            answers, predicted[span] = self._answers(Rows.of_table(table, self._inputs, span))
+            return answers
+
+        write_rows(table, out, added)
         unseen = [
             f"{name}: {count(n, 'cell')} of a new level, read as missing." for name, n in table.unseen.items()
         ]
-        return [*table.notes, *unseen, f"Predicted {self.target.name} for {count(table.n_rows, 'row')}."]
+        empty = int(np.isnan(predicted).sum())
+        return [
+            *table.notes,
+            *unseen,
+            f"Predicted {self.target.name} for {count(table.n_rows - empty, 'row')}.",
+            *[f"No values, and so no prediction: {count(empty, 'row')}."] * bool(empty),
+            *self._checked(table, predicted),
+        ]
 
     def _check_loaded(self) -> None:
         if self.model.n_features_in_ != len(self.features):
@@ -137,19 +150,38 @@ class TableModel(Stored):
         probabilities[:, self.model.classes_] = self.model.predict_proba(X)
         return probabilities
 
-    def _answers(self, rows: Rows) -> dict[str, pl.Series]:
-        """The columns to add. A row with no values gets none."""
+    def _checked(self, table: Table, predicted: Array) -> list[str]:
+        """How good the predictions are, if the new rows have the target too."""
+        target = self.target
+        if target.column is None or target.name not in table.source.names:
+            return []
+        try:
+            truth = target.truth(as_table(table, like=replace(self.reading, columns=[target.column])))
+        except ValueError:  # The column holds placeholders, which must not cost the user the predictions.
+            return []
+        if not (known := ~np.isnan(truth + predicted)).any():
+            return []
+        kind, shown = (np.intp, "{} {:.1%}") if target.classes else (np.float64, "{} {:.4g}")
+        found = scores(truth[known].astype(kind), predicted[known].astype(kind))
+        measures = ", ".join(map(shown.format, target.measures, found))
+        return [f"On the {count(int(known.sum()), 'row')} where {target.name} is known: {measures}."]
+
+    def _answers(self, rows: Rows) -> tuple[dict[str, pl.Series], Array]:
+        """The columns to add, and the values or class numbers. A row with no values gets none."""
         X, name = self.preparation.transform_rows(rows).matrix(), f"predicted_{self.target.name}"
         if self.target.classes:
             probabilities = self._probabilities(X)
-            likeliest = pl.Series(self.target.classes).gather(probabilities.argmax(axis=1))
+            predicted = probabilities.argmax(axis=1)
+            likeliest = pl.Series(self.target.classes).gather(predicted)
             answers = {name: likeliest, "probability": pl.Series(probabilities.max(axis=1).round(4))}
         else:
-            answers = {name: pl.Series(self.model.predict(X)).round_sig_figs(8)}
+            predicted = self.model.predict(X)
+            answers = {name: pl.Series(predicted).round_sig_figs(8)}
             if hasattr(self.model, "spread"):
                 answers["spread"] = pl.Series(self.model.spread(X)).round_sig_figs(4)
-        empty = np.flatnonzero(np.isnan(rows.values).all(axis=1))
-        return {name: series.scatter(empty, None) for name, series in answers.items()}
+        empty = np.isnan(rows.values).all(axis=1)
+        columns = {name: series.scatter(np.flatnonzero(empty), None) for name, series in answers.items()}
+        return columns, np.where(empty, np.nan, predicted)
 
 
 def train(
