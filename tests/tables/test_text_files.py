@@ -181,6 +181,7 @@ def test_options_and_other_columns_settle_ambiguity(opened):
     assert opened('n,x\n1,"1,234"\n', decimal=",").values("x") == [1.234]
     assert opened('n,x\n1,"1,234"\n', decimal=".").values("x") == [1234]
     assert opened("n;x\n1,5;1.234\n").values("x") == [1234]
+    assert opened("n|x\n1|1.000\n2|100\n").values("x")[0] == 1000
     assert opened("n,x\n1,1.234\n").values("x") == [1.234]
     assert str(opened("d,n\n01/02/2020,1\n", dates="month-first").to_frame()[0, "d"]) == "2020-01-02"
     assert str(opened("d,e\n01/02/2020,02/28/2020\n").to_frame()[0, "d"]) == "2020-01-02"

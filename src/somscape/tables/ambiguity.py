@@ -76,10 +76,10 @@ class Referee:
             return mark
         if proven := self._proven({"point", "comma"}):
             return proven
+        if (mark == "comma" or separator in (";", "|", "\t")) and marks_thousands(tally.doubtful):
+            return RIVALS[mark]
         if mark == "point" and separator != ";":
             return mark
-        if marks_thousands(tally.doubtful):
-            return RIVALS[mark]
         return mark if separator in (";", "|") and marks_decimals(tally.doubtful) else None
 
 

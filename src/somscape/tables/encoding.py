@@ -41,6 +41,8 @@ class Encoding(Record):
 
     Examples
     --------
+    >>> import polars as pl
+    >>> from somscape.tables import as_table
     >>> table = as_table(pl.DataFrame({"age": [20, 40, 20, 40], "sex": ["f", "m", "m", "f"]}))
     >>> encoding = Encoding.fit(table, ["age", "sex"])
     >>> encoding.feature_names

@@ -44,25 +44,24 @@ def find_top(rows: Sequence[Row], known: frozenset[str] = frozenset()) -> Top:
     body = rows[len(rows) // 2 :]
     values, width = value_columns(body), median(map(fill, body))
     first = next((place for place, row in enumerate(rows) if not _is_title(row, width, values)), 0)
-    if not values:
-        first = _fullest(rows, range(first, min(first + 3, len(rows))), margin=1.5)
-        return (
-            Top(None, first, False)
-            if _recurs(rows[first], rows[first + 1 :])
-            else Top(first, first + 1, False)
-        )
-    data = next(
-        (place for place in range(first, len(rows)) if _is_data(rows[place], values, width)), len(rows)
-    )
-    if data < len(rows) - 1 and _numbers_name_columns(
-        rows[data], rows[data + 1 :], values, alone=data == first
-    ):
+    return _top_over_values(rows, first, values, width) if values else _top_over_words(rows, first)
+
+
+def _top_over_words(rows: Sequence[Row], first: int) -> Top:
+    """In a table with no numbers, the first full row is the header unless it looks like the others."""
+    first = _fullest(rows, range(first, min(first + 3, len(rows))), margin=1.5)
+    if _recurs(rows[first], rows[first + 1 :]):
+        return Top(None, first, False)
+    return Top(first, first + 1, False)
+
+
+def _top_over_values(rows: Sequence[Row], first: int, values: list[int], width: float) -> Top:
+    """The header is the fullest row that has words where the rows below have numbers."""
+    data = next((p for p in range(first, len(rows)) if _is_data(rows[p], values, width)), len(rows))
+    if rows[data + 1 :] and _numbers_name_columns(rows[data], rows[data + 1 :], values, data == first):
         return Top(data, data + 1, False)
-    named = [
-        p
-        for p in range(first, data)
-        if 2 * fill(rows[p]) > width and not _recurs(rows[p], rows[data:], values)
-    ]
+    wide = (place for place in range(first, data) if 2 * fill(rows[place]) > width)
+    named = [place for place in wide if not _recurs(rows[place], rows[data:], values)]
     if not named:
         return Top(None, first, False)
     header = _fullest(rows, named, margin=1.0)
@@ -171,9 +170,9 @@ def _fullest(rows: Sequence[Row], places: Sequence[int], margin: float) -> int:
 def _after_units(rows: Sequence[Row], header: int, values: list[int]) -> int:
     """The first row below the header that is no row of units or rules."""
     first = header + 1
-    while first < min(header + 4, len(rows) - 1) and (
-        _is_rule(rows[first]) or _is_units(rows[first], values)
-    ):
+    while first < min(header + 4, len(rows) - 1):
+        if not (_is_rule(rows[first]) or _is_units(rows[first], rows[first + 1 :], values)):
+            break
         first += 1
     return first
 
@@ -182,7 +181,8 @@ def _is_rule(row: Row) -> bool:
     return all(re.fullmatch("[-=:+ ]*", cell) for cell in row)
 
 
-def _is_units(row: Row, values: list[int]) -> bool:
-    words = [row[place] for place in values if _is_word(row[place])]
+def _is_units(row: Row, below: Sequence[Row], values: list[int]) -> bool:
+    """Whether a row has words over the numbers that do not come again, as "unknown" would."""
+    words = [row[p] for p in values if _is_word(row[p]) and all(other[p] != row[p] for other in below)]
     alone = sum(map(_is_word, row)) == len(words) and len(row) > 1
     return not any(map(_is_value, row)) and len(set(words)) >= (1 if alone else 2)

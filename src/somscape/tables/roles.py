@@ -34,6 +34,7 @@ def choose_roles(table: Table, settings: Settings | None = None) -> Roles:
 
     Examples
     --------
+    >>> from somscape.tables import as_table
     >>> choose_roles(as_table([[1, 2, 7], [3, 5, 7]]), Settings(describe=["x1"]))
     Roles(form=['x0'], describe=['x1'], ignore=['x2'])
     """

@@ -15,9 +15,8 @@ def find_separator(head: str) -> str:
     """The separator of a file that begins with `head`. Its last lines decide, for they lie below any titles."""
     if declared := re.match(r'"?sep=(.)"?[\r\n]', head):
         return declared[1]
-    lines = [
-        line for line in io.StringIO(_QUOTED.sub("q", head.replace("\0", "")), newline="") if line.strip()
-    ] or [""]
+    unquoted = _QUOTED.sub("q", head.replace("\0", ""))
+    lines = [line for line in io.StringIO(unquoted, newline="") if line.strip()] or [""]
     if "," not in lines[0] and all(map(_ONE_NUMBER.fullmatch, lines[1:])) and len(lines) > 1:
         return ";"  # One column, perhaps with decimal commas.
     last = lines[-_LINES:]
@@ -25,7 +24,7 @@ def find_separator(head: str) -> str:
     if len(marks) > 1:
         return _most_consistent(lines, marks)
     # Decimal commas are in most lines too, but not in the header.
-    if marks and (marks != [","] or "," in lines[0] or re.search("[^0-9],|,[^0-9]", "".join(last))):
+    if marks and (marks != [","] or "," in lines[0] or not _commas_in_numbers(last)):
         return marks[0]
     as_wide = abs(len(lines[0].lstrip("#").split()) - len(last[-1].split())) <= (len(last[-1].split()) > 2)
     if _spaced(last[1:] or last) and (as_wide or (not marks and len(last[-1].split()) > 3)):
@@ -35,7 +34,7 @@ def find_separator(head: str) -> str:
 
 def _most_consistent(lines: list[str], marks: list[str]) -> str:
     """Of several marks that are in most lines, the one that cuts them best."""
-    if marks[0] == "," and not re.search("[^0-9],|,[^0-9]", "".join(lines[-_LINES:][1:])) and len(marks) == 2:
+    if marks[0] == "," and len(marks) == 2 and _commas_in_numbers(lines[-_LINES:][1:]):
         return marks[1]
     import clevercsv
 
@@ -46,6 +45,11 @@ def _most_consistent(lines: list[str], marks: list[str]) -> str:
         if dialect and dialect.delimiter:
             return str(dialect.delimiter)
     return marks[-1]
+
+
+def _commas_in_numbers(lines: list[str]) -> bool:
+    """Whether every comma lies between digits, and so may be a decimal mark."""
+    return not re.search("[^0-9],|,[^0-9]", "".join(lines))
 
 
 def _spaced(lines: list[str]) -> bool:

@@ -33,6 +33,7 @@ class Table:
 
     Examples
     --------
+    >>> from somscape.tables import as_table
     >>> table = as_table(pl.DataFrame({"size": ["1,5", "2,25"], "sex": ["f", "F "]}))
     >>> table.values("size"), table.column("sex").levels
     (array([1.5 , 2.25]), ['F'])
