@@ -38,7 +38,7 @@ class Typer:
         """The notes, after one for each code that was taken to mean "missing"."""
         coded = [
             f"Read {code} as missing in {some(cells, 6)} ({count(sum(cells.values()), 'cell')}), for it lies far "
-            "from the other values. In the settings, missing = [] keeps it."
+            f"from their other values. --missing {code} does so in every column; missing = [] in the settings keeps it."
             for code, cells in self._coded.items()
         ]
         return coded + self.notes
