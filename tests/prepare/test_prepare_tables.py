@@ -52,7 +52,8 @@ def people():
 def prepared(table, prepare, **options):
     settings = Settings(prepare=prepare, **options)
     preparation = TablePreparation.from_settings(settings)
-    return preparation, *preparation.fit_table(as_table(table, settings), settings)
+    _, training, settings = preparation.fit_table(as_table(table, settings), settings)
+    return preparation, training, settings
 
 
 def test_lines_in_several_files_become_customers(days):

@@ -172,3 +172,28 @@ def test_apply_does_not_overwrite_its_input(somscape):
     before = Path("t.csv").read_bytes()
     assert "will not be overwritten" in somscape("apply t-map/model.somscape t.csv --out t.csv")
     assert Path("t.csv").read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    "step", ["outliers = 0.02", "sample = 0.5", 'missing = "drop"', "sample = { size = 400, replace = true }"]
+)
+def test_rows_left_out_of_training_are_still_in_the_results(somscape, step):
+    with_gaps(FRAME, "visits", 7).write_csv("t.csv")
+    Path("s.toml").write_text(f"[prepare]\n{step}")
+    assert "the results cover all 300" in somscape("map t.csv --settings s.toml --describe left --segments 3")
+    rows = read(OUT / "rows.csv")
+    assert [row["customer_id"] for row in rows] == FRAME["customer_id"].to_list()
+    assert [int(row["segment"]) for row in rows] == KIND.tolist()
+    assert load(OUT / "model.somscape").labels_.tolist() == KIND.tolist()
+
+
+def test_an_outlier_left_out_of_training_is_unusual_and_gets_no_segment_of_its_own(somscape):
+    FRAME.with_columns(FRAME["spend"].clone().scatter(250, 90_000)).write_csv("t.csv")
+    Path("s.toml").write_text("[prepare]\noutliers = 0.02")
+    somscape("map t.csv --settings s.toml --describe left")
+    summary = json.loads((OUT / "summary.json").read_text())
+    assert (summary["n_segments"], summary["unusual_rows"][0]["index"]) == (3, 250)
+
+
+def test_an_outcome_with_two_levels_is_shown_by_the_same_one_in_every_segment(somscape):
+    assert somscape("map t.csv --describe left").count("outcome left = yes") == 3

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -16,6 +16,14 @@ from somscape.prepare.scales import Projection, Rescaler
 from somscape.storage.encoding import Record
 from somscape.tables import Column, Reading, Settings, Table, as_table, choose_roles
 from somscape.tables.opening import type_cells
+
+
+class Prepared(NamedTuple):
+    """All the prepared rows, those to train on, and settings that say which columns form the map, and how."""
+
+    table: Table
+    training: Table
+    settings: Settings
 
 
 @dataclass
@@ -38,8 +46,7 @@ class TablePreparation(Record):
     --------
     >>> lines = pl.DataFrame({"who": ["a", "b", "a"], "paid": [1.0, 2.0, 4.0]})
     >>> settings = Settings(prepare={"aggregate": {"by": "who", "columns": {"spent": "sum(paid)"}}})
-    >>> table, _ = TablePreparation.from_settings(settings).fit_table(as_table(lines), settings)
-    >>> table.values("spent")
+    >>> TablePreparation.from_settings(settings).fit_table(as_table(lines), settings).table.values("spent")
     array([5., 2.])
     """
 
@@ -57,8 +64,8 @@ class TablePreparation(Record):
         target = steps.pop("target", None)
         return cls(aggregator, Preparation.of(steps, settings.map.get("seed", 0)), target)
 
-    def fit_table(self, table: Table, settings: Settings) -> tuple[Table, Settings]:
-        """Learn the steps. Return the table to map, and settings that say which columns form the map, and how."""
+    def fit_table(self, table: Table, settings: Settings) -> Prepared:
+        """Learn the steps. Rows that a step leaves out of training are prepared as new rows would be."""
         table, settings = fit_aggregate(self.aggregator, table, settings)
         roles = choose_roles(table, settings)
         names = [name for name in roles.form if name != self.target]
@@ -67,8 +74,15 @@ class TablePreparation(Record):
             given = {name: weight for name, weight in settings.weights.items() if name in names}
             self.steps.weights = given | dict(self.steps.weights or {})
         rows = replace(self.steps.table_rows(table, names), target=self._target(table))
-        prepared = self.steps.fit_rows(rows, skip=("scale", "project"))
-        return self._rewritten(table, prepared, self.steps.notes_), self._settings(settings, roles.form)
+        kept = self.steps.fit_rows(rows, skip=("scale", "project"))
+        whole = training = self._rewritten(table, kept, self.steps.notes_)
+        if not np.array_equal(kept.numbers, rows.numbers):
+            used = (
+                f"The map was trained on {len(kept.numbers):,} rows; the results cover all {table.n_rows:,}."
+            )
+            every = self.steps.transform_rows(rows, skip=("scale", "project"))
+            whole = self._rewritten(table, every, [*self.steps.notes_, used])
+        return Prepared(whole, training, self._settings(settings, roles.form))
 
     def transform_table(self, X: Any, settings: Settings | None = None, like: Reading | None = None) -> Table:
         """Prepare new rows or lines, given as for `as_table`, and type them `like` the table that was mapped."""

@@ -129,15 +129,17 @@ class Segmenter(Stored, ClusterMixin, BaseEstimator):
         """
         settings = self._merged_settings()
         recipe = Recipe.of(settings.map, self.map)
-        table = given = as_table(X, settings)
+        table = training = given = as_table(X, settings)
         settings_text = replace(settings, map=recipe.table()).to_toml(given)
         if preparation := TablePreparation.from_settings(settings):
-            table, settings = preparation.fit_table(table, settings)
+            table, training, settings = preparation.fit_table(table, settings)
         roles = choose_roles(table, settings)
-        encoding = Encoding.fit(table, roles.form, settings.weights, settings.scales)
-        source = encoding.source(table)
+        encoding = Encoding.fit(training, roles.form, settings.weights, settings.scales)
+        source = encoding.source(training)
         with one_blas_thread():
             fitted = recipe.new_map(source).fit(on_cluster(source, client), callbacks=callbacks)
+            if training is not table:
+                fitted._label(source := encoding.source(table))
             analysis = Analysis(
                 table, encoding, source, fitted, reviewing.roles_of(table, roles, settings), recipe
             )
