@@ -168,3 +168,19 @@ def test_any_numbers_get_a_few_rising_edges(values, whole):
 def test_a_heap_of_zeros_gets_its_own_bin():
     sample = np.r_[np.zeros(900), np.random.default_rng(0).integers(100, 9000, 100)]
     assert bins.number_names(bins.number_edges(sample, 0, sample.max(), True), True)[0] == "0"
+
+
+def test_a_name_adds_no_list_to_a_level_that_says_it_all():
+    rng, kind = np.random.default_rng(0), np.arange(900) % 3
+    obstacle = np.where(kind == 0, rng.choice(["tree", "pole", "wall"], 900), "none")
+    struck = np.array(["fixed obstacle", "parked vehicle", "wild animal"])[kind]
+    seg = Segmenter(3).fit(pl.DataFrame({"struck": struck, "obstacle": obstacle}))
+    assert seg.segments_[seg.labels_[0]].name == "fixed obstacle"
+
+
+def test_the_ends_of_the_bins_are_named_without_needless_digits():
+    assert bins.number_names(np.array([1 / 3, 0.5, 1, 7 / 3]), False) == [
+        "0.3333 to 0.5",
+        "0.5 to 1",
+        "1 to 2.3333",
+    ]

@@ -47,12 +47,17 @@ def _show_trust(seg: "Segmenter") -> None:
 
 
 def _telling(segment: "Segment") -> list["Outcome"]:
-    """For each of the first few outcome columns, its mean or the level that is most above its usual share."""
+    """For each of the first few outcome columns, its mean or one level's share."""
     known = [outcome for outcome in segment.outcomes if not math.isnan(outcome.value)]
     columns = list(dict.fromkeys(outcome.column for outcome in known))[:FACTS]
-    return [
-        max((o for o in known if o.column == column), key=lambda o: o.value - o.overall) for column in columns
-    ]
+    return [_one_of([outcome for outcome in known if outcome.column == column]) for column in columns]
+
+
+def _one_of(levels: list["Outcome"]) -> "Outcome":
+    """Of two levels the rarer, so that segments can be compared; of more, the one most above its usual share."""
+    if len(levels) == 2:
+        return min(levels, key=lambda level: level.overall)
+    return max(levels, key=lambda level: level.value - level.overall)
 
 
 def _outcome_text(label: str, outcome: "Outcome") -> str:

@@ -29,6 +29,11 @@ def number_edges(sample: Array, low: float, high: float, whole: bool) -> Array:
 
 def number_names(edges: Array, whole: bool) -> list[str]:
     """Name each bin. Bins of whole numbers are named by their first and last members."""
+    if (
+        not whole and edges[-1] > edges[0]
+    ):  # The ends are the table's own values, which may be long quotients.
+        decimals = 3 - math.floor(math.log10(np.diff(np.unique(edges)).min()))
+        edges = np.array([round(float(edge), decimals) for edge in edges])
     tops = [*(edges[1:-1] - whole), edges[-1]]
     return [show(a) if a == b else f"{show(a)} to {show(b)}" for a, b in zip(edges, tops, strict=False)]
 

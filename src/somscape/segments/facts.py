@@ -17,6 +17,7 @@ LEAST_DIFFERENCE = 0.05
 SAME_ROWS = 0.9  # Two facts with this correlation say the same thing
 COMPARED_ROWS = 2_000
 LONG_NAME = 64
+DECISIVE = 0.9  # A fact with this precision and recall names a segment by itself
 
 
 class Mark(NamedTuple):
@@ -64,13 +65,23 @@ def find_marks(candidates: Candidates, counts: Sequence[Array], segment: int) ->
 def name_segments(marks: Sequence[Sequence[Mark]], sizes: Array) -> list[tuple[str, list[Fact]]]:
     """Give each segment a short name of its own, and the facts to show: those in the name are among the first."""
     telling = [_telling_order(own, segment, sizes) for segment, own in enumerate(marks)]
-    parts = [own[:2] if len(_name(own[:2])) <= LONG_NAME else own[:1] for own in telling]
+    parts = [own[:1] if _one_will_do(own, segment, sizes) else own[:2] for segment, own in enumerate(telling)]
     for count in (2, 3):
         names = [_name(own) for own in parts]
         parts = [telling[i][:count] if names.count(name) > 1 else parts[i] for i, name in enumerate(names)]
     names = [_name(own) for own in parts]
     names = [f"{name} ({number})" if names.count(name) > 1 else name for number, name in enumerate(names)]
     return [(name, _shown(own, named)) for name, own, named in zip(names, marks, parts, strict=True)]
+
+
+def _one_will_do(marks: Sequence[Mark], segment: int, sizes: Array) -> bool:
+    """Whether a second mark would make the name too long, or only add a list to a first that says it all."""
+    if len(marks) < 2 or len(_name(marks[:2])) > LONG_NAME:
+        return True
+    meeting = marks[0].shares * sizes
+    return (
+        marks[1].condition.is_list and min(marks[0].fact.here, meeting[segment] / meeting.sum()) >= DECISIVE
+    )
 
 
 def _telling_order(marks: Sequence[Mark], segment: int, sizes: Array) -> list[Mark]:
