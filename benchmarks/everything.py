@@ -1,14 +1,14 @@
 """Every model and command on generated inputs of three sizes, with peak memory, beside a peer or a lower bound.
 
-    python benchmarks/everything.py [models] [commands] [start] [--rows 1000 20000 200000] [--only NAME ...]
+    python benchmarks/everything.py [models] [commands] [start] [--rows 1000 10000 100000] [--only NAME ...]
 
 Nothing was tuned on these inputs. Run it twice: the first run compiles. The studio is timed by studio.py.
 """
 
 import argparse
 import tempfile
-import tracemalloc
 import warnings
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +19,7 @@ from sklearn.datasets import make_classification
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from sklearn.feature_extraction.text import TfidfVectorizer
 from table_job import LIBRARIES, run
-from timing import best_time, require_fair_blas, show
+from timing import best_time, peak_megabytes, require_fair_blas, show
 
 import somscape
 
@@ -44,31 +44,34 @@ def texts(count):
     return [" ".join(row) for row in words[ranks]]
 
 
-def case(name, rows):
-    """A model's arguments to `fit`, and the peer that does a like job on them."""
-    if name == "WEBSOM":
-        return [texts(rows)], TfidfVectorizer()
+def job_of(name):
+    if name in MAPS or name == "WEBSOM":
+        return "texts" if name == "WEBSOM" else "map"
+    return "amounts" if is_regressor(getattr(somscape, name)()) else "classes"
+
+
+@cache
+def case(job, rows):
+    """The arguments to `fit`, and the seconds that a peer takes for a like job on them."""
     X, classes, amounts = numbers(rows)
-    if name in MAPS:
-        return [X], KMeans(min(900, int(5 * rows**0.5)), tol=0, init="random", n_init=1, max_iter=10)
-    if is_regressor(getattr(somscape, name)()):
-        return [X, amounts], HistGradientBoostingRegressor()
-    return [X, classes], HistGradientBoostingClassifier()
+    data, peer = {
+        "map": ([X], KMeans(min(900, int(5 * rows**0.5)), tol=0, init="random", n_init=1, max_iter=10)),
+        "classes": ([X, classes], HistGradientBoostingClassifier()),
+        "amounts": ([X, amounts], HistGradientBoostingRegressor()),
+        "texts": ([texts(rows) if job == "texts" else None], TfidfVectorizer()),
+    }[job]
+    return data, best_time(lambda: peer.fit(*data), 3, 0.5)[0]
 
 
 def models(sizes, only):
     for name in only or [*MAPS, "WEBSOM", *SUPERVISED]:
-        row = {"model": name}
+        row, model = {"model": name}, getattr(somscape, name)()
         for rows in sizes:
-            (data, peer), model = case(name, rows), getattr(somscape, name)()
-            fit = best_time(lambda: model.fit(*data), 3, 0.7)[0]
-            theirs = best_time(lambda: peer.fit(*data), 2, 0.3)[0]
-            row[f"fit {rows:,}: s (x peer)"] = f"{fit:.3g} ({fit / theirs:.2g})"
-        row["predict, s"] = best_time(lambda: model.predict(data[0]), 2, 0.5)[0]
-        tracemalloc.start()
-        model.fit(*data)
-        row["fit's peak MB"] = round(tracemalloc.get_traced_memory()[1] / 1e6)
-        tracemalloc.stop()
+            data, theirs = case(job_of(name), rows)
+            seconds = best_time(lambda: model.fit(*data), 3, 0.5)[0]
+            row[f"fit {rows:,}: s (x peer)"] = f"{seconds:.2g} ({seconds / theirs:.2g})"
+        row["predict, s"] = f"{best_time(lambda: model.predict(data[0]), 2, 0.3)[0]:.2g}"
+        row["fit's peak MB"] = peak_megabytes(lambda: model.fit(*data))
         yield row
 
 
@@ -119,7 +122,7 @@ if __name__ == "__main__":
     parts = {part.__name__: part for part in (models, commands, start)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("parts", nargs="*", default=list(parts))
-    parser.add_argument("--rows", type=int, nargs="+", default=[1000, 20_000, 200_000])
+    parser.add_argument("--rows", type=int, nargs="+", default=[1000, 10_000, 100_000])
     parser.add_argument("--only", nargs="+", help="the names of some models or commands")
     options = parser.parse_args()
     require_fair_blas()

@@ -10,7 +10,6 @@ import shutil
 import subprocess
 import tempfile
 import time
-import tracemalloc
 from pathlib import Path
 
 import faiss
@@ -18,7 +17,7 @@ import fastersom
 import numpy as np
 from minisom import MiniSom
 from sklearn.datasets import load_iris, make_blobs
-from timing import best_time, require_fair_blas, show
+from timing import best_time, peak_megabytes, require_fair_blas, show
 from workloads import workload
 
 from somscape import SOM
@@ -171,11 +170,8 @@ def sizes(data):
     ]:
         som = SOM(None if name == "iris" else (30, 30)).fit(X)
         seconds, _ = timed(lambda: som.fit(X))
-        tracemalloc.start()
-        som.fit(X)
-        extra = tracemalloc.get_traced_memory()[1] - som.labels_.nbytes
-        tracemalloc.stop()
-        yield {"data": name, "rows": len(X), "ms": 1e3 * seconds, "MB beyond rows and labels": extra / 1e6}
+        extra = peak_megabytes(lambda: som.fit(X)) - som.labels_.nbytes / 1e6
+        yield {"data": name, "rows": len(X), "ms": 1e3 * seconds, "MB beyond rows and labels": extra}
 
 
 def recipe(data):

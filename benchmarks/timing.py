@@ -2,6 +2,7 @@
 
 import os
 import time
+import tracemalloc
 
 from rich import box
 from rich.console import Console
@@ -16,6 +17,15 @@ def best_time(work, repeats=20, budget=2.0):
         result = work()
         times.append(time.perf_counter() - start)
     return min(times), result
+
+
+def peak_megabytes(work):
+    """The most that Python, NumPy and Numba hold at once during a call, beyond what they held before."""
+    tracemalloc.start()
+    work()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return round(peak / 1e6, 1)
 
 
 def show(title, rows):
