@@ -233,3 +233,27 @@ class TestReadingLikeAnEarlierTable:
         with pytest.raises(ValueError, match="'b' should hold numbers"):
             opened("a,b\n1,x\n2,y\n", like)
         assert opened("a,c\n1,2\n", like.only(["a"])).names == ["a"]
+
+
+def test_a_code_that_several_columns_plainly_use_is_missing_wherever_it_is_the_only_negative():
+    frame = pl.DataFrame(
+        {
+            "east": [*range(5000, 5069, 3), -1],
+            "north": [*range(9000, 9069, 3), -1],
+            "age": [*range(0, 69, 3), -1],
+            "town": ["Brno", "Zlin", "-1"] * 8,
+            "change": [-2, -1, 0, 1] * 6,
+            "sign": [-1, 1] * 12,
+        }
+    )
+    table = as_table(frame)
+    assert [column.missing for column in table.columns] == [1, 1, 1, 8, 0, 0]
+    assert "'age', 'town' (11 cells)" in table.notes[0]
+    assert as_table(frame, Settings(missing={"age": []})).column("age").missing == 0
+    assert as_table(frame.drop("north")).column("age").missing == 0
+    assert as_table(frame, like=table.reading).column("town").missing == 8
+
+
+def test_levels_with_the_same_label_can_still_be_told_apart():
+    column = column_of([3, 5, 6] * 9, codes={"x": {3: "car", 5: "lorry", 6: "lorry"}})
+    assert column.level_labels == ["car", "lorry (5)", "lorry (6)"]

@@ -155,6 +155,11 @@ def far_codes(values: Array, counts: Array) -> list[float]:
     return found
 
 
+def is_lone_negative(code: float, values: Array) -> bool:
+    """Whether `code` is the only negative among different values, and is not one end of a scale such as -1, 1."""
+    return set(values[values < 0].tolist()) == {code} and set(values.tolist()) != {code, -code}
+
+
 def may_be_day_numbers(values: Array) -> bool:
     """Whether integers all lie where a spreadsheet's dates from 2010 to 2035 do."""
     return bool(len(values) >= 10 and values[0] >= 40_179 and values[-1] <= 49_674)

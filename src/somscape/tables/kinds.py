@@ -1,5 +1,6 @@
 """Deciding what kind each column is, and bringing its stored values into that kind's form."""
 
+from collections import Counter
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -9,7 +10,7 @@ from somscape.arrays import Array
 from somscape.tables import guesses, limits
 from somscape.tables.columns import MISSING, UNSEEN, Column
 from somscape.tables.levels import as_number, find_levels, level_codes, level_text
-from somscape.tables.spelling import DATES, NO_NUMBER_MARKERS, parse
+from somscape.tables.spelling import DATES, NO_NUMBER_MARKERS, NUMBERS, parse
 from somscape.tables.store import Store
 from somscape.tables.tallies import LabelTally, Probe, ValueTally
 from somscape.tables.wording import count, number_text, quote, some
@@ -33,15 +34,34 @@ class Typer:
     unreadable: dict[str, int] = field(default_factory=dict)
 
     _coded: dict[str, dict[str, int]] = field(default_factory=dict)
+    _shared: dict[str, list[str]] = field(default_factory=dict)
 
     def all_notes(self) -> list[str]:
         """The notes, after one for each code that was taken to mean "missing"."""
         coded = [
-            f"Read {code} as missing in {some(cells, 6)} ({count(sum(cells.values()), 'cell')}), for it lies far "
-            f"from their other values. --missing {code} does so in every column; missing = [] in the settings keeps it."
+            f"Read {code} as missing in {some(cells, 6)} ({count(sum(cells.values()), 'cell')}), for it lies far from "
+            + (
+                f"the other values of {len(self._shared[code])} of them, and is the only negative value of the rest. "
+                if len(self._shared.get(code, cells)) < len(cells)
+                else f"their other values. --missing {code} does so in every column. "
+            )
+            + "In a column's settings, missing = [] keeps it."
             for code, cells in self._coded.items()
         ]
         return coded + self.notes
+
+    def find_shared_codes(self, probes: list[Probe]) -> None:
+        """Note the negative codes that several columns plainly use for "missing", as the others then do too."""
+        users: dict[str, list[str]] = {}
+        for probe in probes:
+            if (
+                self._may_guess(probe)
+                and isinstance(tally := probe.tally, ValueTally)
+                and tally.spelling in NUMBERS
+            ):
+                for code in guesses.far_codes(tally.values, tally.counts):
+                    users.setdefault(number_text(code), []).append(probe.name)
+        self._shared = {code: names for code, names in users.items() if float(code) < 0 and len(names) > 1}
 
     def decide(self, probe: Probe, order: list[str] | None) -> Column:
         """The column that a probe's tally shows, given the order of its levels if one was declared."""
@@ -74,6 +94,9 @@ class Typer:
 
     def _from_labels(self, probe: Probe, tally: LabelTally, order: list[str] | None) -> Column:
         column = Column(probe.name, probe.kind or "category", missing_codes=probe.missing_codes or [])
+        if self._shared and self._may_guess(probe):
+            numbers = np.array([as_number(level_text(cell)) for cell in tally.cells], float)
+            column.missing_codes = self._guess_missing_codes(probe.name, numbers, tally.counts, far=[])
         levels = find_levels(
             tally.cells, tally.counts, column.missing_codes, use_markers=probe.missing_codes != []
         )
@@ -107,14 +130,19 @@ class Typer:
             return replace(column, kind="date", role="describe")
         if tally.spelling == "time":
             return replace(column, role="describe", why="a time of day, in hours")
-        if probe.missing_codes is None and self.guess_codes:
-            column.missing_codes = self._guess_missing_codes(probe.name, tally)
+        if self._may_guess(probe):
+            far = guesses.far_codes(tally.values, tally.counts)
+            column.missing_codes = self._guess_missing_codes(probe.name, tally.values, tally.counts, far)
         return _kind_of_number(column, tally, declared=probe.kind is not None)
 
-    def _guess_missing_codes(self, name: str, tally: ValueTally) -> list[str]:
-        codes = guesses.far_codes(tally.values, tally.counts)
+    def _may_guess(self, probe: Probe) -> bool:
+        return self.guess_codes and probe.missing_codes is None
+
+    def _guess_missing_codes(self, name: str, values: Array, counts: Array, far: list[float]) -> list[str]:
+        shared = [code for code in map(float, self._shared) if guesses.is_lone_negative(code, values)]
+        codes = list(dict.fromkeys(far + shared))
         for code in codes:
-            self._coded.setdefault(number_text(code), {})[name] = int(tally.counts[tally.values == code][0])
+            self._coded.setdefault(number_text(code), {})[name] = int(counts[values == code].sum())
         return [number_text(code) for code in codes]
 
     def _report(self, column: Column, tally: ValueTally) -> None:
@@ -173,11 +201,16 @@ class Typer:
 
 
 def with_labels(column: Column, label: str | None, code_labels: dict[object, str]) -> Column:
-    """The column with the user's names for it and for its levels."""
+    """The column with the user's names for it and for its levels. Levels that share a name also show their codes."""
     labels = list(column.levels)
     for code, text in zip(level_codes(code_labels, column.levels), code_labels.values(), strict=True):
         if code >= 0 and text:
             labels[code] = text
+    repeats = Counter(labels)
+    labels = [
+        f"{text} ({level})" if repeats[text] > 1 and text != level else text
+        for text, level in zip(labels, column.levels, strict=True)
+    ]
     return replace(column, label=label or column.name, level_labels=labels)
 
 

@@ -123,6 +123,7 @@ def type_cells(cells: Cells, settings: Settings, like: Reading | None = None) ->
     if cells.layout.format in ("array", "frame"):
         _refuse_infinite(probes)
     if like is None:
+        typer.find_shared_codes(probes)
         columns = [_new_column(typer, probe, cells, settings) for probe in probes]
     else:
         by_name = {probe.name: probe for probe in probes}
