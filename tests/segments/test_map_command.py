@@ -197,3 +197,10 @@ def test_an_outlier_left_out_of_training_is_unusual_and_gets_no_segment_of_its_o
 
 def test_an_outcome_with_two_levels_is_shown_by_the_same_one_in_every_segment(somscape):
     assert somscape("map t.csv --describe left").count("outcome left = yes") == 3
+
+
+def test_the_columns_of_a_wide_table_are_listed_in_groups(somscape):
+    FRAME.with_columns((pl.col("age") % 2).alias(f"flag{n}") for n in range(30)).write_csv("t.csv")
+    reading = somscape("map t.csv --ignore color,noise").split("\n\n")[0].splitlines()
+    assert len(reading) < 15 and any("flag23 and 6 more (two values" in line for line in reading)
+    assert any(line.startswith("left out") and line.endswith("color, noise") for line in reading)

@@ -65,3 +65,8 @@ def test_it_runs_in_an_ascii_locale_without_numba_or_scikit_learn(saved):
     assert (
         b"60 rows, 6 columns" in subprocess.run(command, env=locale, capture_output=True, check=True).stdout
     )
+
+
+def test_a_remedy_is_given_once(saved):
+    shown = inspect(saved("a,b,c\n" + "0,1,0\n1,0,1\n" * 20))
+    assert (shown.count("two values"), shown.count("--numeric undoes that")) == (3, 1)

@@ -1,6 +1,7 @@
 """`somscape inspect`: how a file and each of its columns are read."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -15,7 +16,8 @@ if TYPE_CHECKING:
 _USES = {"form": "forms", "describe": "describes", "ignore": "left out"}
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "pipes", " ": "spaces"}
 _SPELLINGS = {"comma": "decimal commas", "day-first": "day-first dates", "month-first": "month-first dates"}
-_MAX_LINES = 80
+_MAX_LINES = 20
+_MAX_NAMES = 24
 
 
 @reading_options()
@@ -36,20 +38,40 @@ def command(
 
 
 def show_reading(table: "Table", roles: "Roles", in_full: bool = False) -> None:
-    """Print how the file and each column were read. Unless `in_full`, a very wide table is cut short."""
+    """Print how the file and its columns were read. Unless `in_full`, a wide table's columns come in groups."""
     say(f"{table.title}: {table.n_rows:,} rows, {len(table.columns):,} columns{_layout(table)}", "bold")
     uses = roles.by_column()
-    shown = table.columns if in_full else table.columns[:_MAX_LINES]
-    rows = (
-        [c.name, c.kind, _USES[uses[c.name]], f"{c.missing:,}" if c.missing else "", _detail(c)]
-        for c in shown
-    )
-    print_table(["Column", "Kind", "Use", "Missing", "Values"], rows, right=[3])
-    if hidden := len(table.columns) - len(shown):
-        say(f"... and {hidden:,} more, which `somscape inspect` lists.")
+    if in_full or len(table.columns) <= _MAX_LINES:
+        print_table(["Column", "Kind", "Use", "Missing", "Values"], _lines(table, uses), right=[3])
+    else:
+        print_table(["Use", "Kind", "Columns"], _groups(table, uses))
+        say("`somscape inspect` lists each column's values and gaps.", "dim")
     say("Correct a column with --categorical, --numeric, --ignore, --describe or --columns.", "dim")
     for text in table.notes:
         note(text)
+
+
+def _lines(table: "Table", uses: dict[str, str]) -> Iterator[list[str]]:
+    """A line for each column. The remedy for a guess is given only the first time."""
+    said = set()
+    for column in table.columns:
+        why = column.why.partition("; ")[0] if column.why in said else column.why
+        said.add(column.why)
+        missing = f"{column.missing:,}" if column.missing else ""
+        yield [column.name, column.kind, _USES[uses[column.name]], missing, _with_reason(column.summary, why)]
+
+
+def _groups(table: "Table", uses: dict[str, str]) -> Iterator[list[str]]:
+    """A line for all the columns that have the same use and kind for the same reason."""
+    for use, word in _USES.items():
+        groups: dict[tuple[str, str], list[str]] = {}
+        for column in table.columns:
+            if uses[column.name] == use:
+                unwanted = use == "ignore" and column.role != "ignore"
+                groups.setdefault(("", "") if unwanted else (column.kind, column.why), []).append(column.name)
+        for (kind, why), names in sorted(groups.items()):
+            rest = f" and {len(names) - _MAX_NAMES:,} more" if len(names) > _MAX_NAMES else ""
+            yield [word, kind, _with_reason(", ".join(names[:_MAX_NAMES]) + rest, why)]
 
 
 def _layout(table: "Table") -> str:
@@ -64,10 +86,8 @@ def _layout(table: "Table") -> str:
     return f" ({shown})" if shown else ""
 
 
-def _detail(column: "Column") -> str:
-    return (
-        f"{column.summary} ({column.why})" if column.summary and column.why else column.summary or column.why
-    )
+def _with_reason(text: str, why: str) -> str:
+    return f"{text} ({why})" if text and why else text or why
 
 
 def _as_json(table: "Table", roles: "Roles") -> dict[str, Any]:
