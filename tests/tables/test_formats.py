@@ -128,6 +128,16 @@ def test_a_workbook_with_rival_tables_asks_which(opened):
     assert_frame_equal(opened(book, sheet="2", table=2).to_frame(), CLEAN)
 
 
+def test_tables_with_one_header_and_different_titles_are_not_joined(opened):
+    counts, shares = [["area", "a", "b"], ["x", 10, 30], ["y", 5, 5]], [["area", "a", "b"], ["x", 0.25, 0.75]]
+    book = workbook(
+        Data=[["Counts"], [], *counts, [], ["Shares"], [], shares[0], [], shares[1], ["y", 0.5, 0.5]]
+    )
+    with pytest.raises(ValueError, match="2 tables"):
+        opened(book)
+    assert opened(book, table=1).values("a").tolist() == [10, 5]
+
+
 def test_a_workbooks_true_numbers_keep_their_point_beside_typed_commas(opened):
     book = workbook(Data=[["true", "typed", "grouped"], [1.234, "2,5", "2.275"], [5.678, "3,25", "6.194"]])
     assert opened(book).to_frame().row(0) == (1.234, 2.5, 2275)

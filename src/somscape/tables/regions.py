@@ -67,12 +67,18 @@ def choose_region(
 def find_regions(grid: Grid, known: frozenset[str]) -> list[Region]:
     """The tables of a grid, from the top. After empty rows a table goes on, unless a new one plainly begins."""
     regions: list[Region] = []
-    for start, stop in _blocks(grid.used):
+    blocks = _blocks(grid.used)
+    for (start, stop), following in zip(blocks, [*blocks[1:], blocks[-1]], strict=True):
         region, sure = _region(grid, start, stop, known)
+        if not region.n_rows and region.width > 1:  # Perhaps a header with an empty row under it.
+            ahead, sure = _region(grid, start, following[1], known)
+            sure = sure and ahead.header == region.header
         if regions and _continues(grid, regions[-1], region, sure):
             last = regions.pop()
             # The first rows may have been too few to show whether they have a header.
             region = _region(grid, last.top, stop, known)[0] if last.n_rows < 20 else last._replace(stop=stop)
+        elif regions:
+            regions[-1] = _without_next_title(grid, regions[-1])
         regions.append(region)
     tables = [region for region in regions if region.size and region.width > 1]
     largest = max(regions, key=lambda region: (region.size, region.width))
@@ -119,11 +125,28 @@ def _region(grid: Grid, start: int, stop: int, known: frozenset[str]) -> tuple[R
 def _continues(grid: Grid, last: Region, block: Region, has_own_header: bool) -> bool:
     if last.header is not None and block.header is not None:
         ours, theirs = grid.texts(np.array([last.header, block.header]), range(grid.frame.width))
-        if ours == theirs:
-            return True
+        if ours == theirs:  # The next page of one table, unless it has a title of its own.
+            return _title(grid, block) in (None, _title(grid, last))
     if last.n_rows <= 3 and block.width >= 2 * last.width and not grid.filled[last.top].sum() >= block.width:
         return False  # What came before was a title.
-    if not block.n_rows or block.width == 1:
+    if block.width == 1 or not (block.n_rows or has_own_header):
         return True
     fewer, more = sorted(np.median(grid.fields[region.top : region.stop]) for region in (last, block))
     return not (has_own_header or (block.header is not None and more > 1.3 * fewer > 0))
+
+
+def _title(grid: Grid, region: Region) -> str | None:
+    """The nearest row above a table, if it holds just one cell."""
+    above = np.flatnonzero(grid.used[: region.top])[-1:]
+    places = np.flatnonzero(grid.filled[above])
+    return grid.texts(above, places)[0][0] if len(places) == 1 and region.width > 1 else None
+
+
+def _without_next_title(grid: Grid, region: Region) -> Region:
+    """The region up to the first empty row after its last row of several cells."""
+    fills = grid.filled[region.start : region.stop].sum(axis=1)
+    last = np.flatnonzero(fills > 1).max(initial=0)
+    gaps = np.flatnonzero(fills[last:] == 0)
+    return (
+        region._replace(stop=region.start + int(last + gaps[0])) if len(gaps) and region.width > 1 else region
+    )
