@@ -66,6 +66,17 @@ def test_a_stopped_run_keeps_the_map_that_is_shown(visitor, model):
     assert visitor.get(f"runs/{number}/explorer").status_code == 200
 
 
+def test_a_large_lattice_is_drawn_coarsely_with_every_u_value(visitor):
+    visitor.send_json("sample", name="square")
+    som = model_of(visitor, visitor.train(shape=["30", "50"], epochs="2")).map_
+    frame = visitor.news()["frame"]
+    assert (frame["ids"][0], frame["ids"][-1], len(frame["u"])) == (0, 1499, 1500)
+    assert frame["edges"].max() + 1 == len(frame["ids"]) < 1100
+    np.testing.assert_allclose(
+        frame["places"].reshape(-1, 2) * [1, -1], som.codebook_[frame["ids"]], atol=1e-6
+    )
+
+
 def test_each_step_is_one_frame(visitor):
     visitor.send_json("sample", name="iris")
     number = visitor.start(paused=True, epochs="5")

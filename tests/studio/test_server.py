@@ -1,6 +1,6 @@
 """Who is answered, what is read, and what is left behind."""
 
-import gc
+import gzip
 import re
 import signal
 import subprocess
@@ -88,8 +88,9 @@ def test_uploads_last_as_long_as_they_are_needed(tmp_path, monkeypatch):
         run = visitor.train()
         visitor.file(run, "results")
         visitor.upload("passing.csv", TABLE)
+        visitor.upload("refused.csv", b"")
+        visitor.upload("refused.somscape", TABLE)
         visitor.upload("open.csv", TABLE)
-        gc.collect()
         assert {path.name for path in tmp_path.rglob("*.*")} == {"trained.csv", "open.csv"}
     assert not list(tmp_path.iterdir())
 
@@ -117,9 +118,9 @@ def test_a_taken_port_or_a_missing_file_is_refused(studio, tmp_path):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Signals cannot be sent there.")
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
-def test_the_command_ends_cleanly_with_a_stream_open_and_a_run_paused(tmp_path, monkeypatch, ending):
-    (table := tmp_path / "t.csv").write_bytes(TABLE)
+@pytest.mark.parametrize(("ending", "status"), [(signal.SIGINT, 0), (signal.SIGTERM, 143)])
+def test_the_command_ends_cleanly_with_a_stream_open_and_a_run_paused(tmp_path, monkeypatch, ending, status):
+    (table := tmp_path / "t.csv.gz").write_bytes(gzip.compress(TABLE))
     (temporary := tmp_path / "temporary").mkdir()
     monkeypatch.setenv("TMPDIR", str(temporary))
     command = [sys.executable, "-m", "somscape", "studio", str(table)]
@@ -128,9 +129,9 @@ def test_the_command_ends_cleanly_with_a_stream_open_and_a_run_paused(tmp_path, 
             with Visitor(re.search(r"http\S+", process.stdout.readline())[0]) as visitor:
                 visitor.start(paused=True)
                 stream = visitor.watch()
-                assert next(news for news in stream if news["frame"])["data"]["title"] == "t.csv"
+                assert next(news for news in stream if news["frame"])["data"]["title"] == "t.csv.gz"
                 process.send_signal(ending)
-                assert process.wait(60) == 0
+                assert process.wait(60) == status
         finally:
             process.kill()
         assert "Traceback" not in process.stderr.read()

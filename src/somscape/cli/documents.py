@@ -57,7 +57,7 @@ def command(
     with output_folder(out, RESULTS) as scratch, compile_notice(), progress() as step:
         step("Reading", 0.0)
         documents = read_documents(
-            sources, settings, column=column, name_column=name_column, ignore=_is_result
+            sources, settings, column=column, name_column=name_column, ignore=is_result
         )
         _map(websom, documents, scratch, step)
     _show_topics(websom)
@@ -67,7 +67,7 @@ def command(
         open_report(out)
 
 
-def _is_result(path: str) -> bool:
+def is_result(path: str) -> bool:
     """An earlier run's results may lie among the documents."""
     return path.endswith((".html", ".csv", ".somscape")) and not is_foreign(Path(path))
 

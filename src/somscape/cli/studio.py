@@ -1,13 +1,16 @@
 """`somscape studio`: set up a map in the browser, and watch it learn."""
 
-import signal
+import os
 import sys
-from contextlib import suppress
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from somscape.cli.documents import is_result
 from somscape.cli.reading import reading_options
 from somscape.cli.terminal import compile_notice, say
 
@@ -30,8 +33,7 @@ def command(
     """Set up a map in the browser, and watch it learn."""
     from somscape.studio import Studio
 
-    _end_as_on_ctrl_c()
-    with suppress(KeyboardInterrupt), compile_notice(), Studio(file, settings, port=port) as studio:
+    with _until_ended(), compile_notice(), Studio(file, settings, port=port, ignore=is_result) as studio:
         say(f"The studio is at {studio.url}", "bold")
         say("Press Ctrl-C to end it. Runs that you have not saved end with it.", "dim")
         if not no_open and sys.stdin.isatty() and sys.stdout.isatty():
@@ -41,8 +43,20 @@ def command(
         studio.wait()
 
 
-def _end_as_on_ctrl_c() -> None:
-    """So that the temporary files are also removed when the terminal is closed or the process is told to end."""
-    for name in ("SIGTERM", "SIGHUP"):
-        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
-            signal.signal(getattr(signal, name), signal.default_int_handler)
+@contextmanager
+def _until_ended() -> Iterator[None]:
+    """End the process at once on Ctrl-C, on SIGTERM or when the terminal closes, and leave no temporary file.
+
+    Python's own exit would wait for a thread that is compiling or deep in an epoch. The clean-ups that it would
+    then run are not needed, for every temporary file is kept in one folder.
+    """
+    usual = tempfile.tempdir
+    try:
+        with tempfile.TemporaryDirectory(prefix="somscape-", ignore_cleanup_errors=True) as tempfile.tempdir:
+            yield
+    except KeyboardInterrupt:
+        os._exit(0)
+    except SystemExit as ending:  # What `main` makes of the other signals
+        os._exit(int(ending.code or 0))
+    finally:
+        tempfile.tempdir = usual

@@ -145,6 +145,23 @@ def options_of(model: str, typed: Typed) -> dict[str, Any]:
     return options
 
 
+def in_words(model: str, options: dict[str, Any]) -> str:
+    """The parameters of a run, for the list of runs.
+
+    Examples
+    --------
+    >>> in_words("som", {"shape": [4, 6], "radius": [3.0, 0.5], "epochs": 9})
+    'size 4 × 6, radius 3 to 0.5, epochs 9'
+    """
+
+    def words(field: Field) -> str:
+        values = options[field.name] if field.parts else [options[field.name]]
+        texts = [f"{value:g}" if isinstance(value, float) else str(value) for value in values]
+        return f"{field.label.lower()} {(' × ' if field.name == 'shape' else ' to ').join(texts)}"
+
+    return ", ".join(words(field) for field in MODELS[model].fields if field.name in options)
+
+
 def catalog_payload() -> dict[str, Any]:
     """The forms, each field with the default that a blank stands for."""
     models = [

@@ -12,8 +12,7 @@ from somscape.engines import Metric
 from somscape.explorer.payload import MAX_UNITS, describe
 from somscape.maps import Frame, GrowthFrame, Map, measures
 from somscape.segments import Segmenter
-from somscape.studio.catalog import MODELS
-from somscape.studio.commands import option_text
+from somscape.studio.catalog import MODELS, in_words
 from somscape.studio.datasets import Dataset
 from somscape.studio.files import File
 from somscape.studio.pacing import Pacer, share_of_time
@@ -21,8 +20,9 @@ from somscape.studio.scenes import Scene
 from somscape.text import WEBSOM
 
 CURVE_POINTS = 250
-SHORTEST_FRAME = 1 / 40  # Seconds
-WORK_PER_DRAWING = 5  # At full speed, drawing adds at most a fifth to the training.
+SHORTEST_FRAME, HURRIED_FRAME, LONGEST_FRAME = 1 / 40, 0.25, 1.0  # Seconds
+TIME_PER_UNIT = 5e-5  # So that the page keeps up with a large map
+WORK_PER_DRAWING = 10  # At full speed
 
 Fitted = Segmenter | WEBSOM | Map
 
@@ -109,7 +109,7 @@ class TrainedRun(Run):
         self.dataset, self.pacer, self.status, self._tell = dataset, pacer, "starting", tell
         self._plan, self._metric = dataset.plan(model, options), options.get("metric", "euclidean")
         self.space = self._plan.space
-        self._facts |= {"options": _in_words(model, options), "command": self._plan.command}
+        self._facts |= {"options": in_words(model, options), "command": self._plan.command}
         self._facts |= {"needs_settings": self._plan.needs_settings_file, "is_sample": dataset.is_sample}
         self._curve: dict[str, list[float]] = {"progress": [], "errors": [], "units": []}
         self._scene: Scene | None = None
@@ -156,10 +156,14 @@ class TrainedRun(Run):
         self._tell(self, only_frame)
 
     def _is_worth_drawing(self, frame: Frame) -> bool:
+        """Whether the last frame will have been on the screen for long enough."""
         worked = time.monotonic() - self._released
+        if self.pacer.paused or worked >= LONGEST_FRAME:
+            return True
+        if not self.pacer.seconds:
+            return worked >= max(HURRIED_FRAME, WORK_PER_DRAWING * self._drawing_time)
         on_screen = max(worked, share_of_time(self._progress, frame.progress) * self.pacer.seconds)
-        least = WORK_PER_DRAWING * self._drawing_time if worked >= on_screen else self._drawing_time
-        return self.pacer.paused or on_screen >= min(1, max(SHORTEST_FRAME, least))
+        return on_screen >= max(SHORTEST_FRAME, self._drawing_time, self._curve["units"][-1] * TIME_PER_UNIT)
 
     def _is_due(self, frame: Frame) -> bool:
         known = self._curve["progress"]
@@ -194,8 +198,3 @@ def explain(error: Exception) -> str:
         return f"{error.strerror or error}."
     logging.getLogger("somscape.studio").error("Unexpected failure", exc_info=error)
     return f"Something went wrong ({type(error).__name__}). The terminal has the details."
-
-
-def _in_words(model: str, options: dict[str, Any]) -> str:
-    labels = {field.name: field.label.lower() for field in MODELS[model].fields}
-    return ", ".join(f"{labels[name]} {option_text(name, value)}" for name, value in options.items())

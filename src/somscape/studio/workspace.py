@@ -20,7 +20,7 @@ from somscape.studio.runs import LoadedRun, Run, TrainedRun
 from somscape.tables import Settings, open_table
 
 MAX_RUNS = 20
-LAST_WAIT = 2.0  # Seconds
+LAST_WAIT = 0.5  # Seconds
 
 
 class Workspace:

@@ -100,6 +100,8 @@ export function columnsSection(client: Client): Section {
   const [lead, tools] = [h("span", { test: "about" }), h("div")];
   const [body, notes, reading] = [h("div"), h("div", { class: "muted small", test: "notes" }), h("div")];
   const details = h("details", { test: "reading" }, h("summary", {}, "How the file is read"), reading);
+  const heading = { id: "columns", link: "Columns", title: "Columns", lead, tools };
+  const made = section(heading, h("div", { class: "stack" }, body, notes, details));
   let drawn = { key: "", redraw: () => {} };
   client.watch(["data"], () => {
     const { data } = client.state;
@@ -109,6 +111,7 @@ export function columnsSection(client: Client): Section {
       data ? about(data) : "Each column's kind, role and weight are set here, once some data is open.",
     );
     if (!data) return;
+    made.element.querySelector("h2")?.replaceChildren(data.kind === "table" ? "Columns" : "Documents");
     fill(tools, textChooser(client, data));
     fill(
       notes,
@@ -122,6 +125,5 @@ export function columnsSection(client: Client): Section {
       fill(body, data.kind === "table" && element);
     } else drawn.redraw();
   });
-  const heading = { id: "columns", link: "Columns", title: "Columns", lead, tools };
-  return section(heading, h("div", { class: "stack" }, body, notes, details));
+  return made;
 }

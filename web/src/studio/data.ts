@@ -1,6 +1,6 @@
 /** Where the data comes from: a file, a sample or a shape. */
 
-import { button } from "../shared/controls";
+import { button, iconButton } from "../shared/controls";
 import { fill, h, svg } from "../shared/dom";
 import { capitalize } from "../shared/format";
 import type { Numbers } from "../shared/payload";
@@ -88,7 +88,9 @@ function unreadPanel(client: Client): HTMLElement {
   client.watch(["unread"], () => {
     const name = client.state.unread;
     panel.hidden = !name;
-    fill(panel, name && [h("h3", {}, `Say how to read ${name}`), readingForm(client, name, null)]);
+    const close = iconButton("close", `Give up on ${name}`, () => client.set({ unread: "" }));
+    const header = h("div", { class: "transport" }, h("h3", {}, `Say how to read ${name}`), close);
+    fill(panel, name && [header, readingForm(client, name, null)]);
   });
   return panel;
 }

@@ -18,7 +18,7 @@ export interface Pose {
 }
 
 const between = (from: Numbers, to: Numbers, t: number) =>
-  Float64Array.from(to, (value, i) => from[i] + t * (value - from[i]));
+  from === to ? to : Float64Array.from(to, (value, i) => from[i] + t * (value - from[i]));
 
 /** The earlier values of each unit, given its earlier number; a unit with none starts where it is born. */
 function carried(earlier: Numbers, now: Numbers, numbers: number[]): Numbers {
@@ -41,8 +41,8 @@ export class Motion {
 
   constructor(private draw: (pose: Pose) => void) {}
 
-  /** Moves to `frame`, in about the time that the last one took to come. */
-  go(frame: Frame): void {
+  /** Moves to `frame`, in about the time that the last one took to come; with `jump`, at once. */
+  go(frame: Frame, jump: boolean): void {
     const [now, last] = [performance.now(), this.frame?.run === frame.run ? this.frame : null];
     const known = new Map(Array.from(last?.ids ?? [], (id, unit) => [id, unit]));
     const numbers = Array.from(frame.ids, (id) => known.get(id) ?? -1);
@@ -55,10 +55,10 @@ export class Motion {
           ...to,
           places: carried(pose.places, to.places, numbers),
           layout: pose.layout && to.layout && carried(pose.layout, to.layout, numbers),
-          u: carried(pose.u, to.u, numbers),
+          u: to.u.length === numbers.length ? carried(pose.u, to.u, numbers) : to.u,
         };
     this.born = last ? numbers.filter((number) => number < 0).length : 0;
-    const still = !last || matchMedia("(prefers-reduced-motion: reduce)").matches;
+    const still = jump || !last || matchMedia("(prefers-reduced-motion: reduce)").matches;
     this.duration = still ? 0 : Math.min(LONGEST_MS, 1.15 * (now - this.began));
     [this.frame, this.to, this.began] = [frame, to, now];
     this.animate();

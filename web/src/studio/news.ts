@@ -108,6 +108,8 @@ export interface Scene {
   run: number;
   points: Numbers | null;
   features: number;
+  /** Whether frames place only some rows and columns of a large lattice. `u` still has every unit. */
+  is_coarse: boolean;
   /** The share of the variance that the plane shows. */
   kept: number;
   lattice: Tiling | null;

@@ -13,7 +13,8 @@ import { type Curve, hasModel, isTraining, type Run } from "./news";
 
 const HEAD = ["Run", "Data", "Units", "Groups", "Error", "Topographic error", "Seconds", ""];
 
-export const runColor = (run: Run) => segmentColor(run.number);
+/** A little nearer to the text's color than the badge, for a thin yellow line cannot be seen on white. */
+export const runColor = (run: Run) => `color-mix(in srgb, ${segmentColor(run.number)} 85%, currentColor)`;
 export const runBadge = (run: Run) => badge(run.number);
 
 /** The finished runs whose errors mean the same as those of the one that is shown. */

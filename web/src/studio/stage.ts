@@ -17,7 +17,7 @@ function figures(client: Client, born: number): HTMLElement[] {
     h("div", {}, h("dt", {}, name), h("dd", {}, h("span", { test }, value ?? "–"), extra));
   const births = born > 0 && h("small", { style: { color: BORN }, test: "born" }, ` +${count(born)} born`);
   return [
-    figure("Units", "units", frame && count(frame.ids.length), births),
+    figure("Units", "units", frame && count(frame.u.length), births),
     figure("Rows seen", "steps", frame?.step === undefined ? null : count(frame.step)),
     figure(frame?.is_recent ? "Recent error" : "Error", "error", number(frame?.error ?? null)),
   ];
@@ -56,7 +56,8 @@ export function stage(client: Client): HTMLElement {
   };
   const move = () => {
     const { scene, frame } = client.state;
-    if (frame && frame.run === scene?.run) motion.go(frame);
+    if (frame && frame.run === scene?.run)
+      motion.go(frame, client.state.pace === "full" && !client.shown?.paused);
     update();
   };
   let drawn: unknown;

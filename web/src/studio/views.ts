@@ -16,27 +16,30 @@ import type { Scene } from "./news";
 export const UNIT = "#2b7bba";
 export const BORN = "#f07b16";
 const ROW = "#8a8f98";
+/** More edges than this, crossing in a projection, are drawn faintly so as not to hide the rows. */
+const CROWD = 300;
 
 const dots = (centers: Numbers) => ({ centers, edges: [] });
 
-function caption({ features, kept, points, lattice }: Scene): string {
-  const plane =
-    features > 2
-      ? ` in the plane of the two leading components, which holds ${percent(kept)} of the variance`
-      : "";
-  return `${points ? "The units over the rows" : "The units"}${plane}.${points && !lattice ? " Orange marks a birth." : ""}`;
+function caption({ features, kept, points, lattice, is_coarse }: Scene): string {
+  const units = is_coarse ? "Some rows and columns of the lattice" : "The units";
+  const plane = `, in the plane of the two leading components (${percent(kept)} of the variance)`;
+  const births = points && !lattice ? " Orange marks a birth." : "";
+  return `${units}${points ? " over the data" : ""}${features > 2 ? plane : ""}.${births}`;
 }
 
 /** The rows are painted once, on a view of their own under the moving one. */
 export class PlaneView {
   private rows = new MapView("The rows", "rows-view");
   private units = new MapView("The units, where they lie among the rows", "plane-view");
+  private isProjected = false;
   private box: Box | undefined;
   readonly caption = h("span", { test: "plane-caption" });
   readonly element = h("div", { class: "plane" }, this.rows.element, this.units.element);
 
   set(points: Numbers | null, scene: Scene | null): void {
     this.box = points ? bounds(dots(points)) : undefined;
+    this.isProjected = (scene?.features ?? 0) > 2;
     const size = (points?.length ?? 0) > 1000 ? 0.42 : 0.3;
     this.rows.draw({ tiling: dots(points ?? []), color: () => ROW, size: () => size });
     this.units.draw({ tiling: dots([]), color: () => UNIT });
@@ -48,7 +51,7 @@ export class PlaneView {
       tiling: { centers: places, edges },
       bounds: this.box,
       edges: true,
-      edgeColor: edges.length < 2400 ? UNIT : `${UNIT}70`,
+      edgeColor: this.isProjected && edges.length > 2 * CROWD ? `${UNIT}66` : UNIT,
       color: (unit) => (youth[unit] ? BORN : UNIT),
       size: (unit) => 0.27 + 0.3 * (youth[unit] ?? 0),
     });
@@ -59,6 +62,7 @@ export class FlatView {
   private view = new MapView("The map, colored by U", "flat-view");
   private title = h("h4", { test: "flat-title" });
   private range = [Number.NaN, Number.NaN];
+  private painted: Numbers | null = null;
   private lattice: Scene["lattice"] = null;
   private legend = responsive((width) => {
     const [low, high] = this.range;
@@ -69,11 +73,14 @@ export class FlatView {
 
   set(scene: Scene | null): void {
     this.lattice = scene?.lattice ?? null;
+    this.painted = null;
     this.element.hidden = !scene;
     fill(this.title, `${this.lattice ? "Lattice" : "Sammon layout"} · distance to neighbors (U)`);
   }
 
   draw({ layout, edges, u }: Pose): void {
+    if (u === this.painted) return;
+    this.painted = u;
     this.range = extent(u) as number[];
     const colorOf = ramp("viridis", this.range[0], this.range[1]);
     const shape: Omit<Picture, "color"> = this.lattice
