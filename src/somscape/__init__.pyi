@@ -32,6 +32,8 @@ from .supervised import PerceptronRegressor as PerceptronRegressor
 from .supervised import RBFClassifier as RBFClassifier
 from .supervised import RBFRegressor as RBFRegressor
 from .supervised import output_fields as output_fields
+from .tables import Settings as Settings
+from .tables import open_table as open_table
 from .tables import read_table as read_table
 from .text import WEBSOM as WEBSOM
 from .text import read_documents as read_documents
