@@ -170,12 +170,13 @@ def test_a_heap_of_zeros_gets_its_own_bin():
     assert bins.number_names(bins.number_edges(sample, 0, sample.max(), True), True)[0] == "0"
 
 
-def test_a_name_adds_no_list_to_a_level_that_says_it_all():
+@pytest.mark.parametrize("obstacles", [["tree", "pole", "wall"], ["obstacle"]])
+def test_a_name_adds_no_echo_to_a_level_that_says_it_all(obstacles):
     rng, kind = np.random.default_rng(0), np.arange(900) % 3
-    obstacle = np.where(kind == 0, rng.choice(["tree", "pole", "wall"], 900), "none")
+    obstacle = np.where(kind == 0, rng.choice(obstacles, 900), "none")
     struck = np.array(["fixed obstacle", "parked vehicle", "wild animal"])[kind]
     seg = Segmenter(3).fit(pl.DataFrame({"struck": struck, "obstacle": obstacle}))
-    assert seg.segments_[seg.labels_[0]].name == "fixed obstacle"
+    assert seg.segments_[seg.labels_[0]].name in ("fixed obstacle", "obstacle")
 
 
 def test_the_ends_of_the_bins_are_named_without_needless_digits():

@@ -17,6 +17,7 @@ LEAST_DIFFERENCE = 0.05
 SAME_ROWS = 0.9  # Two facts with this correlation say the same thing
 COMPARED_ROWS = 2_000
 LONG_NAME = 64
+LEAST_IN_NAME = 0.1
 DECISIVE = 0.9  # A fact with this precision and recall names a segment by itself
 
 
@@ -75,13 +76,14 @@ def name_segments(marks: Sequence[Sequence[Mark]], sizes: Array) -> list[tuple[s
 
 
 def _one_will_do(marks: Sequence[Mark], segment: int, sizes: Array) -> bool:
-    """Whether a second mark would make the name too long, or only add a list to a first that says it all."""
-    if len(marks) < 2 or len(_name(marks[:2])) > LONG_NAME:
+    """Whether a second mark would make the name too long, say little, or only echo a first that says it all."""
+    if len(marks) < 2 or len(_name(marks[:2])) > LONG_NAME or marks[1].difference < LEAST_IN_NAME:
         return True
-    meeting = marks[0].shares * sizes
-    return (
-        marks[1].condition.is_list and min(marks[0].fact.here, meeting[segment] / meeting.sum()) >= DECISIVE
-    )
+    first, second = marks[:2]
+    meeting = first.shares * sizes
+    is_decisive = min(first.fact.here, meeting[segment] / meeting.sum()) >= DECISIVE
+    shorter, longer = sorted((set(mark.fact.phrase.split()) for mark in (first, second)), key=len)
+    return is_decisive and (second.condition.is_list or shorter <= longer)
 
 
 def _telling_order(marks: Sequence[Mark], segment: int, sizes: Array) -> list[Mark]:
