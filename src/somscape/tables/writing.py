@@ -144,7 +144,10 @@ def _filled(table: Table, span: slice, batch: pl.DataFrame, fills: Mapping[str, 
 def _safe(columns: list[pl.Series]) -> pl.DataFrame:
     frame = flat(pl.DataFrame({str(place): column for place, column in enumerate(columns)}))
     frame = frame.with_columns(pl.selectors.float().fill_nan(None))
-    suspect = frame.select(pl.col(pl.String).str.contains(_SUSPECT).any())
+    text = pl.col(
+        pl.String
+    )  # Every sign that starts a formula sorts before the digits, or between them and "A".
+    suspect = frame.select(((text < "0") | ((text >= "=") & (text < "A"))).any())
     return frame.with_columns(defuse(frame[column.name]) for column in suspect if column[0])
 
 
