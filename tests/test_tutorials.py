@@ -91,5 +91,6 @@ def test_customer_segments():
     printed = follow("customer-segments.md")
     assert "Made 120 rows" in printed and "3 lines with no CustomerID" in printed and "covers" not in printed
     assert "days since the last order" in printed and Path("customers/segment-0.csv").exists()
+    assert 'label = "spending"' in Path("customers/settings.toml").read_text("utf-8")
     rows = pl.concat(map(pl.read_csv, ["customers/rows.csv", "later-customers.csv"]), how="diagonal_relaxed")
     assert len(rows) == 180 and adjusted_rand_score(rows["CustomerID"] % 2, rows["segment"]) == 1

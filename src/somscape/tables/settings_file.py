@@ -104,7 +104,11 @@ def settings_text(settings: Settings, table: Table) -> str:
     if not settings.prepare:
         uses |= choose_roles(table, settings).by_column()
     # Preparation makes columns that the file does not have.
-    made = [name for name in dict.fromkeys(settings.named_columns()) if name not in uses]
+    made = [
+        name
+        for name in dict.fromkeys([*_aggregates(settings), *settings.named_columns()])
+        if name not in uses
+    ]
     file = {key: getattr(settings, key) for key in _FILE_KEYS} | {
         "missing": settings.missing.get(EVERY_COLUMN)
     }
@@ -117,10 +121,21 @@ def settings_text(settings: Settings, table: Table) -> str:
         _section(
             "segment_names", {str(k): name for k, name in settings.segment_names.items()}, '# 0 = "A name"'
         ),
+        *(_made_section(name, settings) for name in made),
         *(_column_section(column, uses[column.name], settings) for column in table.columns),
-        *(_column_text(name, "made in preparation", _given(name, settings)) for name in made),
     ]
     return "\n".join(parts)
+
+
+def _aggregates(settings: Settings) -> list[str]:
+    aggregate = settings.prepare.get("aggregate")
+    formulas = aggregate.get("columns") if isinstance(aggregate, dict) else None
+    return list(formulas) if isinstance(formulas, dict) else []
+
+
+def _made_section(name: str, settings: Settings) -> str:
+    keys = _given(name, settings) | {"label": settings.labels.get(name, name)}
+    return _column_text(name, "made in preparation", keys)
 
 
 def _section(name: str, values: dict[str, Any], hint: str) -> str:
