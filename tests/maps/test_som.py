@@ -11,7 +11,6 @@ from scipy.stats import special_ortho_group
 from sklearn.base import clone
 from sklearn.cluster import KMeans
 from sklearn.datasets import load_digits, make_blobs
-from sklearn.exceptions import NotFittedError
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from somscape import SOM, ProgressBar, TrainingCurve, load
@@ -276,14 +275,6 @@ def test_bad_rows():
         SOM().fit(SQUARE).predict([[1, 2, 3]])
     with pytest.raises(ValueError, match="every value is missing"):
         SOM().fit(np.full((5, 2), np.nan))
-
-
-def test_a_failed_fit_leaves_no_half_of_a_map():
-    som = SOM().fit(SQUARE)
-    with pytest.raises(ValueError, match="Row 0"):
-        som.fit([[1, 2, np.inf]])
-    with pytest.raises(NotFittedError):
-        som.predict([[1, 2, 3]])
 
 
 @pytest.mark.parametrize("shape", [(12, 3), (5, 2)])

@@ -46,7 +46,7 @@ def with_array(path, keys, array, **options):
 def test_every_kept_file_opens_and_saves_again(fixture, tmp_path):
     model = load(fixture)
     assert fixture.stem.startswith(type(model).__name__)
-    model.save(tmp_path / "again")
+    model_file.save(model, tmp_path / "again")
     assert vars(load(tmp_path / "again")).keys() == vars(model).keys()
 
 

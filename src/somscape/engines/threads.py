@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache, partial
+from numbers import Integral
 from typing import Any, Generic, TypeVar
 
 from joblib import cpu_count
@@ -15,13 +16,19 @@ from threadpoolctl import ThreadpoolController
 T = TypeVar("T")
 R = TypeVar("R")
 
+MOST_THREADS = 1024
+
 _cores = cache(cpu_count)
 _blas = cache(lambda: ThreadpoolController().select(user_api="blas"))
 
 
 def thread_count(n_jobs: int | None) -> int:
     """`n_jobs` as scikit-learn reads it: None is 1, -1 is every core, -2 all but one."""
-    return 1 if n_jobs is None else n_jobs if n_jobs > 0 else max(1, int(_cores()) + 1 + n_jobs)
+    if n_jobs is None:
+        return 1
+    if not isinstance(n_jobs, int | Integral) or not 0 < abs(n_jobs) <= MOST_THREADS:
+        raise ValueError(f"n_jobs must be from 1 to {MOST_THREADS:,}, or -1 for every core; not {n_jobs!r}.")
+    return n_jobs if n_jobs > 0 else max(1, int(_cores()) + 1 + n_jobs)
 
 
 def in_order(work: Callable[[T], R], items: Sequence[T], n_jobs: int | None = -1) -> Iterator[R]:

@@ -8,7 +8,7 @@ from sklearn.base import clone
 
 from somscape.arrays import Array, Seed
 from somscape.maps import SOM, Map, MultilayerSOM
-from somscape.maps.parameters import check_count
+from somscape.maps.parameters import check_count, check_flags
 from somscape.segments import group_units
 from somscape.storage import check_array, check_indices
 from somscape.supervised.base import Classifier
@@ -47,6 +47,10 @@ class ClusterClassifier(Classifier):
     True
     """
 
+    map_: Map
+    groups_: Array
+    outputs_: Array
+
     def __init__(
         self,
         map: Map | None = None,
@@ -74,6 +78,7 @@ class ClusterClassifier(Classifier):
     def _check_parameters(self) -> None:
         if not isinstance(self.map, Map | None):
             raise ValueError(f"map must be one of somscape's maps, such as SOM(), not {self.map!r}.")
+        check_flags(self, "weighted")
         check_count("n_groups", self.n_groups, optional=True)
 
     def _fit(self, Z: Array, y: Array, rng: np.random.Generator) -> None:

@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from somscape.arrays import Array, Seed
 from somscape.engines import ArraySource, Engine, Metric, Search, Source, Totals, Want, foreign_source
 from somscape.engines.threads import one_blas_thread
+from somscape.fitting import all_or_nothing, generator
 from somscape.maps import measures, views
 from somscape.maps.callbacks import Callback
 from somscape.maps.geometry import Geometry
@@ -37,6 +38,8 @@ class Map(Stored, TransformerMixin, BaseEstimator, ABC):
         The winner of each training row; -1 for a row with no values.
     """
 
+    n_features_in_: int
+    feature_names_in_: Array
     random_state: Seed
     codebook_: Array
     geometry_: Geometry
@@ -47,6 +50,7 @@ class Map(Stored, TransformerMixin, BaseEstimator, ABC):
     def _train(self, source: Source, rng: np.random.Generator, callbacks: Sequence[Callback]) -> None:
         """Set `codebook_` and `geometry_`."""
 
+    @all_or_nothing
     def fit(self, X: Any, y: Any = None, *, callbacks: Sequence[Callback] = ()) -> Self:
         """Train the map.
 
@@ -205,7 +209,7 @@ class Map(Stored, TransformerMixin, BaseEstimator, ABC):
 
     def _fit(self, source: Source, callbacks: Sequence[Callback]) -> Self:
         with one_blas_thread():
-            self._train(source, np.random.default_rng(self.random_state), callbacks)
+            self._train(source, generator(self.random_state), callbacks)
         return self._label(source)
 
     def _label(self, source: Source) -> Self:
@@ -214,9 +218,7 @@ class Map(Stored, TransformerMixin, BaseEstimator, ABC):
 
     def _source(self, X: Any, *, reset: bool = False, sample_weight: Any = None) -> Source:
         """Check `X` against the map, or with `reset` let it set the number and names of the columns."""
-        if reset:
-            vars(self).pop("codebook_", None)  # Should the fit fail, the map is unfitted and not half new.
-        else:
+        if not reset:
             check_is_fitted(self)
         if foreign := foreign_source(X, sample_weight, keep=reset):
             validate_data(self, foreign[1], reset=reset, skip_check_array=True)

@@ -11,6 +11,7 @@ import numpy as np
 from somscape.arrays import Array
 from somscape.engines import ArraySource, Block, Source
 from somscape.engines.threads import one_blas_thread
+from somscape.fitting import all_or_nothing, generator
 from somscape.maps.base import Map
 from somscape.maps.callbacks import Callback, Frame, should_stop
 from somscape.maps.geometry import Geometry
@@ -77,6 +78,8 @@ class DynamicMap(Map, Generic[L]):
     max_units: int | None
     epochs: int | None
     steps: int | None
+    max_units_: int
+    steps_: int
     _steps_per_unit: ClassVar[int] = 250
 
     @abstractmethod
@@ -91,6 +94,7 @@ class DynamicMap(Map, Generic[L]):
     def _keep(self, learner: L) -> None:
         """Set the fitted attributes."""
 
+    @all_or_nothing
     def partial_fit(self, X: Any, y: Any = None) -> Self:
         """Take one step for each row, in order, going on from the last `fit` or `partial_fit`.
 
@@ -150,8 +154,8 @@ class DynamicMap(Map, Generic[L]):
             )
 
     def _plan(self, usual_units: int, usual_steps: int | None) -> None:
-        self.max_units_: int = self._units(usual_units)
-        self.steps_: int = int(self.steps or usual_steps or self._default_steps())
+        self.max_units_ = self._units(usual_units)
+        self.steps_ = int(self.steps or usual_steps or self._default_steps())
 
     def _units(self, usual: int) -> int:
         return int(self.max_units or max(usual, self._least_units()))
@@ -170,7 +174,7 @@ class DynamicMap(Map, Generic[L]):
         return Survey(ArraySource(np.where(np.isnan(first), mean, first)[None]), self._metric())
 
     def _rng(self) -> np.random.Generator:
-        return np.random.default_rng(self.random_state)
+        return generator(self.random_state)
 
     def _check_parameters(self) -> None:
         check_count("max_units", self.max_units, self._least_units(), MAX_UNITS, optional=True)
@@ -182,6 +186,7 @@ class DynamicMap(Map, Generic[L]):
     def _check_loaded(self) -> None:
         super()._check_loaded()
         if self.__sklearn_is_fitted__():
+            self._check_parameters()
             check_count("max_units_", self.max_units_, 1, MAX_UNITS)
             check_count("steps_", self.steps_)
 

@@ -60,9 +60,8 @@ class Geometry(Record):
     def _check_loaded(self) -> None:
         check_array("positions", self.positions, (None, 2))
         check_indices("edges", self.touching, (None, 2), len(self.positions))
-        if self.kind != "free" and (
-            self.kind not in ROW_HEIGHT or np.prod(self.shape or 0) != len(self.positions)
-        ):
+        is_lattice = self.kind in ROW_HEIGHT and np.prod(self.shape or 0) == len(self.positions)
+        if not is_lattice and (self.kind, self.shape) != ("free", None):
             raise ValueError("the lattice does not fit the units")
 
 

@@ -197,6 +197,7 @@ def _links(growth: Growth, capacity: int, slots: int) -> Array:
 class GrowingGraph(DynamicMap[GraphLearner]):
     """The base of `GrowingNeuralGas` and `GrowingCellStructures`."""
 
+    growth_: Growth
     interval: int | None
     winner_rate: float
     neighbor_rate: float
@@ -221,7 +222,7 @@ class GrowingGraph(DynamicMap[GraphLearner]):
 
     def _keep(self, learner: GraphLearner) -> None:
         self.codebook_ = learner.codebook
-        self.growth_: Growth = learner.growth
+        self.growth_ = learner.growth
         self.geometry_ = Geometry(sammon(self.codebook_), self.growth_.edges)
 
     def _rule(self) -> Rule:

@@ -96,6 +96,8 @@ class MultilayerSOM(DynamicMap[PyramidLearner]):
     ((150, 3), (3, 4))
     """
 
+    layers_: list[SOM]
+    step_: int
     _steps_per_unit = 100
 
     def __init__(
@@ -182,12 +184,12 @@ class MultilayerSOM(DynamicMap[PyramidLearner]):
         return schedules
 
     def _keep(self, learner: PyramidLearner) -> None:
-        self.layers_: list[SOM] = [
+        self.layers_ = [
             SOM.from_codebook(layer.codebook, _shape(on), lattice=on.kind, n_jobs=self.n_jobs)
             for layer, on in zip(learner.layers, learner.lattices, strict=True)
         ]
         self.codebook_, self.geometry_ = self.layers_[0].codebook_, self.layers_[0].geometry_
-        self.step_: int = learner.layers[0].step
+        self.step_ = learner.layers[0].step
 
     def _label(self, source: Source) -> Self:
         super()._label(source)

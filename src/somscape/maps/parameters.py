@@ -15,11 +15,21 @@ def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
         raise ValueError(f"{name} must be one of {', '.join(choices)}; not {value!r}.")
 
 
+def check_flags(estimator: Any, *names: str) -> None:
+    """Text such as "false" would count as true."""
+    for name in names:
+        if (value := getattr(estimator, name)) not in (True, False):
+            raise ValueError(f"{name} must be True or False, not {value!r}.")
+
+
 def check_count(
     name: str, value: Any, least: int = 1, most: float = np.inf, *, optional: bool = False
 ) -> None:
-    if not (optional and value is None) and not (isinstance(value, Integral) and least <= int(value) <= most):
+    fits = isinstance(value, Integral) and not isinstance(value, bool) and least <= int(value) <= most
+    if not fits and not (optional and value is None):
         raise ValueError(f"{name} must be a whole number {_range(least, most)}, not {value!r}.")
+    if fits and value >= 2**63:
+        raise ValueError(f"{name} is too large to count: {value}.")
 
 
 def check_number(

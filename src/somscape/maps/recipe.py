@@ -1,6 +1,7 @@
 """A SOM's parameters, checked, with all that was left open filled in from the rows."""
 
 from dataclasses import replace
+from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,11 +10,12 @@ from somscape.arrays import Array
 from somscape.engines import Engine, Source
 from somscape.engines.metric import METRICS
 from somscape.engines.scanning import DEVICES
+from somscape.engines.threads import thread_count
 from somscape.maps import batch
 from somscape.maps.geometry import ROW_HEIGHT
 from somscape.maps.lattice import MAX_UNITS, WRAPPED_AXES, Lattice
 from somscape.maps.online import NEIGHBORHOODS, OnlineLearner, OnlineTraining, Precision
-from somscape.maps.parameters import check_choice, check_count, check_number, first_and_last
+from somscape.maps.parameters import check_choice, check_count, check_flags, check_number, first_and_last
 from somscape.maps.schedules import SCHEDULES, Schedule
 from somscape.maps.smoothing import interpolate
 from somscape.maps.starts import STARTS, Survey
@@ -40,7 +42,10 @@ def check_parameters(som: "SOM") -> None:
     check_count("max_units", som.max_units, 4, MAX_UNITS)
     check_count("epochs", som.epochs, optional=True)
     check_count("steps", som.steps, optional=True)
-    check_count("n_jobs", som.n_jobs, -1024, 1024, optional=True)
+    check_flags(som, "shortcut")
+    thread_count(som.n_jobs)
+    if not isinstance(som.checkpoint, str | PathLike | None):
+        raise ValueError(f"checkpoint must be the path of a file, not {som.checkpoint!r}.")
     check_number("holdout", som.holdout, 0, 0.9)
     check_number("target_error", som.target_error, optional=True)
     check_number("tol", som.tol, optional=True)

@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from somscape.arrays import Seed
 from somscape.engines import Engine, Metric, Search, Source, Want
 from somscape.engines.threads import one_blas_thread
+from somscape.fitting import all_or_nothing, generator
 from somscape.maps import recipe
 from somscape.maps.base import Map
 from somscape.maps.batch import BatchTraining
@@ -18,7 +19,7 @@ from somscape.maps.callbacks import Callback, Frame, should_stop
 from somscape.maps.checkpoint import Checkpointer
 from somscape.maps.lattice import Lattice
 from somscape.maps.online import OnlineTraining, presentations
-from somscape.maps.parameters import as_weights
+from somscape.maps.parameters import as_weights, check_count
 from somscape.maps.sammon import sammon
 from somscape.maps.starts import MAX_DEFAULT_UNITS, Survey
 from somscape.maps.stopping import HoldingOut, stop_rules, watched_rows
@@ -94,6 +95,7 @@ class SOM(Map):
     ((60, 4), (150, 2))
     """
 
+    _optional = (*Map._optional, "unit_labels_", "column_names_")
     shape_: tuple[int, ...]
     n_steps_: int
     _schedule_steps: int | None  # Once `fit` has run; a stream's schedule follows from the parameters.
@@ -201,6 +203,7 @@ class SOM(Map):
             som_pak.File(self.codebook_, labels, names, geometry.kind, geometry.shape, self.neighborhood),
         )
 
+    @all_or_nothing
     def fit(
         self, X: Any, y: Any = None, sample_weight: Any = None, *, callbacks: Sequence[Callback] = ()
     ) -> Self:
@@ -218,6 +221,7 @@ class SOM(Map):
         recipe.check_parameters(self)
         return self._fit(self._source(X, reset=True, sample_weight=sample_weight), callbacks)
 
+    @all_or_nothing
     def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Take one online step for each row, in order, going on with the schedule.
 
@@ -232,7 +236,7 @@ class SOM(Map):
             survey = Survey(source, self._metric())
             if new:
                 self.shape_, self.n_steps_, self._schedule_steps = recipe.shape_of(self, survey), 0, None
-                rng = np.random.default_rng(self.random_state)
+                rng = generator(self.random_state)
                 self.codebook_ = recipe.first_codebook(self, self._lattice(), source, survey, rng)
         lattice = self._lattice()
         total = self._schedule_steps or recipe.online_steps(self, lattice, None)
@@ -311,5 +315,7 @@ class SOM(Map):
         super()._check_loaded()
         if hasattr(self, "codebook_"):
             recipe.check_parameters(self)
+            check_count("the schedule", self._schedule_steps, 0, 2**62, optional=True)
+            self._metric()
             if self._lattice().n_units != len(self.codebook_):
                 raise ValueError("the shape does not fit the codebook")

@@ -206,6 +206,9 @@ class EvolvingTree(DynamicMap[TreeLearner]):
     ((10, 4), np.float64(150.0))
     """
 
+    threshold_: int
+    branches_: Branches
+
     def __init__(
         self,
         max_units: int | None = None,
@@ -230,7 +233,7 @@ class EvolvingTree(DynamicMap[TreeLearner]):
         self.random_state = random_state
 
     def _start(self, survey: Survey, rng: np.random.Generator) -> TreeLearner:
-        self.threshold_: int = int(self.threshold or self._default_threshold(survey.rows))
+        self.threshold_ = int(self.threshold or self._default_threshold(survey.rows))
         root, none = survey.mean[None], np.empty(0, np.int64)
         stump = Branches(int(self.fanout), none, root[none], np.zeros(1, np.int64), np.full(1, np.nan))
         return TreeLearner(self, root, stump)
@@ -240,7 +243,7 @@ class EvolvingTree(DynamicMap[TreeLearner]):
 
     def _keep(self, learner: TreeLearner) -> None:
         self.codebook_ = learner.codebook
-        self.branches_: Branches = learner.branches
+        self.branches_ = learner.branches
 
     def _label(self, source: Source) -> Self:
         edges = _edges(self.scan(source, pairs=True), self.codebook_)

@@ -10,6 +10,7 @@ import polars.selectors as cs
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from somscape.fitting import all_or_nothing
 from somscape.prepare.formulas import columns_of, compile_formula
 from somscape.prepare.rows import typed_column
 from somscape.storage import Stored
@@ -47,6 +48,11 @@ class Aggregator(Stored, TransformerMixin, BaseEstimator):
     [('a', 16.0), ('b', 2.0)]
     """
 
+    keys_: list[str]
+    formulas_: dict[str, str]
+    inputs_: list[str]
+    reading_: Reading
+
     def __init__(
         self,
         by: str | Sequence[str] = (),
@@ -65,10 +71,11 @@ class Aggregator(Stored, TransformerMixin, BaseEstimator):
             raise ValueError(f"[prepare] aggregate: {unknown('option', name, known)}")
         return cls(**options)
 
+    @all_or_nothing
     def fit(self, X: Any, y: Any = None) -> Self:
         """Settle the formulas, and how their columns are read. `X` is a data frame, a path or a `Table`."""
         lines = as_table(X)
-        self.keys_ = [self.by] if isinstance(self.by, str) else list(self.by)
+        self.keys_ = list(map(str, self.by if isinstance(self.by, list | tuple) else [self.by]))
         if not self.keys_:
             raise ValueError('aggregate needs a key, such as by = "CustomerID".')
         if not isinstance(self.columns, Mapping | None):
@@ -121,6 +128,10 @@ class Aggregator(Stored, TransformerMixin, BaseEstimator):
             uses={name: use for name, use in settings.uses.items() if name not in self.keys_},
             missing={name: [] for name in self.formulas_} | settings.missing,
         )
+
+    def _check_loaded(self) -> None:
+        if hasattr(self, "keys_") and not set() < set(self.keys_) <= {c.name for c in self.reading_.columns}:
+            raise ValueError("the keys are not among the columns")
 
     @property
     def _key(self) -> str:

@@ -15,6 +15,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from somscape.arrays import Array, Seed
+from somscape.fitting import all_or_nothing, generator
 from somscape.maps.parameters import check_count
 from somscape.storage import Stored
 
@@ -25,6 +26,10 @@ SAMPLE_ROWS = 5000  # What the steps that fit many small models look at
 class Step(Stored, TransformerMixin, BaseEstimator):
     """A transformer of numeric rows in which NaN is missing. Subclasses give `_fit` and `_transform`."""
 
+    n_features_in_: int
+    feature_names_in_: Array
+
+    @all_or_nothing
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn from the rows `X`, of shape (n_rows, n_features), and their target `y` if the step uses one."""
         self._fit(self._checked(X, reset=True), None if y is None else np.asarray(y))
@@ -121,12 +126,12 @@ def standard_scores(X: Array) -> Array:
 
 def some_rows(n_rows: int, seed: Seed) -> Array:
     """At most `SAMPLE_ROWS` row numbers, in random order."""
-    return np.random.default_rng(seed).choice(n_rows, min(n_rows, SAMPLE_ROWS), replace=False)
+    return generator(seed).choice(n_rows, min(n_rows, SAMPLE_ROWS), replace=False)
 
 
 def whole_seed(seed: Seed) -> int:
     """A seed that scikit-learn takes."""
-    return int(np.random.default_rng(seed).integers(2**31))
+    return int(generator(seed).integers(2**31))
 
 
 @contextmanager

@@ -11,12 +11,13 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from somscape.arrays import Array, Seed
+from somscape.fitting import all_or_nothing
 from somscape.prepare.orders import SCALED, STEPS, Order, read_orders
 from somscape.prepare.rows import Field, Rows, group_codes
 from somscape.prepare.scales import Rescaler
 from somscape.prepare.stages import Stage
 from somscape.storage import Stored
-from somscape.tables import Table, as_table, choose_roles
+from somscape.tables import Reading, Table, as_table, choose_roles
 from somscape.tables.settings import check_weights
 from somscape.tables.wording import count, some, unknown
 
@@ -60,6 +61,12 @@ class Preparation(Stored, TransformerMixin, BaseEstimator):
     >>> Preparation(drop="constant", missing="mean", scale="minmax").fit_transform(X).ravel()
     array([0. , 0.5, 1. ])
     """
+
+    reading_: Reading | None = None
+    inputs_: list[Field]
+    stages_: list[Stage]
+    outputs_: list[Field]
+    notes_: list[str]
 
     def __init__(
         self,
@@ -105,6 +112,7 @@ class Preparation(Stored, TransformerMixin, BaseEstimator):
         self.fit_resample(X, y)
         return self
 
+    @all_or_nothing
     def fit_resample(self, X: Any, y: Any = None) -> tuple[Array, Array | None]:
         """Fit, and return the matrix and the target of the rows to train on."""
         rows, y = self._new_rows(X), None if y is None else np.asarray(y)

@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from somscape import tables
 from somscape.segments.findings import Histogram, Partition, Reading
 from somscape.storage import check_array, check_indices
-from somscape.tables import Roles, Settings, Table
+from somscape.tables import Encoding, OneHot, Roles, Settings, Table
 from somscape.tables.wording import count
 
 LEAST_LEAD = 0.02
@@ -68,3 +69,20 @@ def check_findings(
             raise ValueError("a partition has the wrong number of segments")
     for histogram in histograms:
         check_array("a histogram", histogram.counts, (n_units, len(histogram.bins) + 1), np.integer)
+        for totals in (histogram.sums, histogram.squares):
+            if totals is not None:
+                check_array("a histogram's sums", totals, (n_units,))
+    for segment in (segment for partition in partitions.values() for segment in partition.segments):
+        check_array("the significance", segment.significance, (len(histograms),))
+
+
+def check_encoding(encoding: Encoding, reading: tables.Reading, n_features: int) -> None:
+    """Refuse a loaded encoding that does not lead from the columns to the map."""
+    columns = {column.name: column for column in reading.columns if column.has_values}
+    for coder in encoding.coders:
+        if coder.name not in columns or isinstance(coder, OneHot) != (columns[coder.name].kind == "category"):
+            raise ValueError(f"the column {coder.name} does not fit its encoding")
+        if isinstance(coder, OneHot):
+            check_array("the levels", coder.features, (2 + len(columns[coder.name].levels),), np.integer)
+    if sum(coder.width for coder in encoding.coders) != n_features:
+        raise ValueError("the encoding does not fit the map")

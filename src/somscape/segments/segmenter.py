@@ -11,15 +11,17 @@ import polars as pl
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 
+from somscape import tables
 from somscape.arrays import Array, Seed
 from somscape.engines import on_cluster
 from somscape.engines.threads import one_blas_thread
+from somscape.fitting import all_or_nothing
 from somscape.maps import Callback, Map
 from somscape.prepare import TablePreparation
 from somscape.segments import export, profiles, reviewing
 from somscape.segments.analysis import Analysis
-from somscape.segments.distances import row_distances
-from somscape.segments.findings import Partition, RowSample, Segment
+from somscape.segments.distances import Yardstick, row_distances
+from somscape.segments.findings import Histogram, Partition, Reading, RowSample, Segment, Unusual
 from somscape.segments.recipe import DEFAULTS, Recipe
 from somscape.segments.scoring import Filler, Scored, judge
 from somscape.storage import Stored, check_array
@@ -85,6 +87,27 @@ class Segmenter(Stored, ClusterMixin, BaseEstimator):
     (True, 'high flipper_length_mm, low bill_depth_mm')
     """
 
+    n_features_in_: int
+    feature_names_in_: Array
+    map_: Map
+    encoding_: Encoding
+    reading_: tables.Reading
+    preparation_: TablePreparation | None
+    partitions_: dict[int, Partition]
+    n_segments_: int
+    has_gaps_: bool
+    histograms_: list[Histogram]
+    yardstick_: Yardstick
+    unusual_: list[Unusual]
+    errors_: Array
+    density_: Array
+    n_rows_: int
+    readings_: list[Reading]
+    title_: str
+    verdict_: str
+    settings_text_: str
+    notes_: list[str]
+    warnings_: list[str]
     _unsaved = ("labels_", "rows_", "table_", "distances_")
 
     def __init__(
@@ -114,6 +137,7 @@ class Segmenter(Stored, ClusterMixin, BaseEstimator):
         self.settings = settings
         self.random_state = random_state
 
+    @all_or_nothing
     def fit(self, X: Any, y: Any = None, *, callbacks: Sequence[Callback] = (), client: Any = None) -> Self:
         """Train the map, divide it, and explain the segments.
 
@@ -264,6 +288,9 @@ class Segmenter(Stored, ClusterMixin, BaseEstimator):
             base = Settings.read(base)
         elif not isinstance(base, Settings):
             raise ValueError(f"settings must be a Settings or the path of a settings.toml, not {base!r}.")
+        for name in ("kinds", "weights", "prepare"):
+            if not isinstance(value := getattr(self, name), Mapping | None):
+                raise ValueError(f"{name} must be a dict, not {value!r}.")
         own = {"segments": self.n_segments, "method": self.method, "seed": self.random_state}
         return replace(
             base,
@@ -321,6 +348,7 @@ class Segmenter(Stored, ClusterMixin, BaseEstimator):
             reviewing.check_findings(self.partitions_, self.histograms_, units)
             for array in (self.errors_, self.density_, self.yardstick_.remoteness):
                 check_array("a value by unit", array, (units,))
+            reviewing.check_encoding(self.encoding_, self.reading_, self.map_.n_features_in_)
             self.labels_ = self._labels(self.units_)
             self.rows_ = self.table_ = self.distances_ = None
 
@@ -346,6 +374,6 @@ class Segmenter(Stored, ClusterMixin, BaseEstimator):
 
 def _names(columns: Sequence[str] | None) -> list[str]:
     """A lone name is one column, not a list of letters."""
-    return (
-        [] if columns is None else [columns] if isinstance(columns, str) else [str(name) for name in columns]
-    )
+    if columns is None:
+        return []
+    return [str(columns)] if isinstance(columns, str) or not np.iterable(columns) else list(map(str, columns))

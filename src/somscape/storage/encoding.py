@@ -1,6 +1,7 @@
 """Objects to JSON and plain arrays, and back, with no pickle."""
 
 from collections.abc import Callable
+from datetime import date, time
 from importlib import import_module
 from os import PathLike
 from typing import Any, ClassVar
@@ -8,6 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from somscape.arrays import Array
+from somscape.storage import schema
 
 # A file can name only the `Record` classes that these packages export.
 PACKAGES = ("maps", "tables", "prepare", "supervised", "segments", "text", "lab")
@@ -19,9 +21,13 @@ class Record:
     The file keeps the instance's attributes, except those named in `_unsaved`. They may be None, booleans,
     numbers, strings, arrays, other records, and lists, tuples and dicts of those. The attribute names and
     the name under which the package exports the class are therefore part of the file format.
+
+    On loading, a dataclass's fields and the fitted attributes that a class annotates must have their types,
+    and must be there unless they are named in `_optional`. `_check_loaded` sees to the rest.
     """
 
     _unsaved: ClassVar[tuple[str, ...]] = ()
+    _optional: ClassVar[tuple[str, ...]] = ("feature_names_in_",)
 
     def _check_loaded(self) -> None:
         """Raise `ValueError` unless the sizes and indices just read are safe to hand to a kernel."""
@@ -45,7 +51,7 @@ def encode(value: Any, keep: Callable[[Array], int]) -> Any:
         return {"array": keep(value)}
     if isinstance(value, np.random.Generator | np.random.RandomState):
         return None  # A spent generator cannot repeat the fit, so nothing is gained by keeping it.
-    if isinstance(value, PathLike):
+    if isinstance(value, PathLike | date | time):
         return str(value)
     if hasattr(value, "__array__") and not isinstance(value, Record):
         return encode(np.asarray(value), keep)
@@ -81,7 +87,9 @@ def _rebuild(cls: type[Record], state: dict[str, Any]) -> Record:
         if name.startswith("__") or callable(getattr(cls, name, None)):
             raise ValueError(f"{cls.__name__} has no attribute {name}")
     record = object.__new__(cls)
-    vars(record).update(state)
+    vars(record).update(schema.defaults(cls) | state)
+    for name in schema.misfits(record):
+        raise ValueError(f"{name} of its {cls.__name__} is missing or has the wrong type")
     record._check_loaded()
     return record
 

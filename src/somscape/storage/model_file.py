@@ -104,7 +104,9 @@ def _read_array(archive: zipfile.ZipFile, name: str) -> Array:
         if member.tell() + math.prod(shape) * max(dtype.itemsize, 1) != archive.getinfo(name).file_size:
             raise ValueError(f"{name} is not as long as its header says")
         member.seek(0)
-        return np.lib.format.read_array(member, allow_pickle=False)
+        return np.lib.format.read_array(member, allow_pickle=False).astype(
+            dtype.newbyteorder("="), copy=False
+        )
 
 
 def _check_size(name: object, document_bytes: int, total_bytes: int) -> None:

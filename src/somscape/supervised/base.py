@@ -17,6 +17,8 @@ from threadpoolctl import ThreadpoolController
 from somscape.arrays import Array, Seed
 from somscape.engines.sources import LARGEST_VALUE, ArraySource
 from somscape.engines.threads import one_blas_thread
+from somscape.fitting import all_or_nothing, generator
+from somscape.maps.parameters import check_flags
 from somscape.storage import Stored, check_array
 from somscape.supervised.scaler import Scaler
 
@@ -32,8 +34,12 @@ class Supervised(Stored, BaseEstimator):
     """A model that learns outputs from standard scores. Subclasses give `_fit` and `_outputs`."""
 
     random_state: Seed
+    n_features_in_: int
+    feature_names_in_: Array
+    scaler_: Scaler
     scale = True  # A parameter of the models that measure distances.
 
+    @all_or_nothing
     def fit(self, X: Any, y: Any) -> Self:
         """Learn from labelled rows.
 
@@ -44,12 +50,13 @@ class Supervised(Stored, BaseEstimator):
         y : array of shape (n_rows,)
             Each row's class or value.
         """
+        check_flags(self, "scale")
         self._check_parameters()
         X, y = validate_data(self, X, y, dtype=np.float64, order="C", ensure_all_finite=False)
         _refuse_infinite(X)
         self.scaler_ = Scaler.standard(X) if self.scale else Scaler.identity(X)
         with one_blas_thread(), _openmp().limit(limits=1):
-            self._fit(self.scaler_.transform(X), self._encode(y), np.random.default_rng(self.random_state))
+            self._fit(self.scaler_.transform(X), self._encode(y), generator(self.random_state))
         return self
 
     def _check_parameters(self) -> None:
@@ -94,6 +101,7 @@ class Supervised(Stored, BaseEstimator):
     def _check_loaded(self) -> None:
         if hasattr(self, "scaler_"):
             check_array("scaler_", self.scaler_.center, (self.n_features_in_,))
+            self._check_parameters()
             self._check_fitted_state()
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -107,6 +115,8 @@ class Supervised(Stored, BaseEstimator):
 
 class Classifier(ClassifierMixin, Supervised):
     """A model whose outputs estimate the share of each class."""
+
+    classes_: Array
 
     def predict_proba(self, X: Any) -> Array:
         """Each row's probability of each of `classes_`, of shape (n_rows, n_classes)."""
@@ -152,6 +162,8 @@ class Classifier(ClassifierMixin, Supervised):
 class Regressor(RegressorMixin, Supervised):
     """A model whose one output is the target's standard score."""
 
+    target_: Scaler
+
     def predict(self, X: Any) -> Array:
         """Each row's value, of shape (n_rows,). It never leaves the range of the training targets."""
         outputs, target = self._in_blocks(self._outputs, X), self.target_
@@ -170,6 +182,11 @@ class Regressor(RegressorMixin, Supervised):
     @property
     def _n_outputs(self) -> int:
         return 1
+
+    def _check_loaded(self) -> None:
+        super()._check_loaded()
+        if self.__sklearn_is_fitted__():
+            check_array("target_", self.target_.center, (1,))
 
 
 def _refuse_infinite(X: Array) -> None:

@@ -62,6 +62,10 @@ def _means(fitted: Map, sums: Array, counts: Array) -> Array:
 class _MapModel(Supervised):
     """Shared parameters; see `MapClassifier`."""
 
+    map_: Map
+    outputs_: Array
+    prior_: Array
+
     def __init__(self, map: Map | None = None, *, scale: bool = True, random_state: Seed = 0) -> None:
         self.map = map
         self.scale = scale
@@ -84,6 +88,7 @@ class _MapModel(Supervised):
 
     def _check_fitted_state(self) -> None:
         check_array("outputs_", self.outputs_, (len(self.map_.codebook_), self._n_outputs))
+        check_array("prior_", self.prior_, (self._n_outputs,))
 
 
 class MapClassifier(Classifier, _MapModel):

@@ -49,7 +49,7 @@ class _GAME(Inductive):
         check_count("n_models", self.n_models, optional=True)
         check_count("population", self.population, 2)
         check_count("generations", self.generations, 0)
-        if isinstance(self.kinds, str) or not len(self.kinds):
+        if isinstance(self.kinds, str) or not np.iterable(self.kinds) or not len(self.kinds):
             raise ValueError(f"kinds must be a list of some of {', '.join(KINDS)}; not {self.kinds!r}.")
         for kind in self.kinds:
             check_choice("Each of kinds", kind, KINDS)

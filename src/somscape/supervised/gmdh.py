@@ -7,7 +7,7 @@ import numpy as np
 from somscape.arrays import Array, Seed
 from somscape.kernels.neurons import POLYNOMIAL
 from somscape.kernels.pairs import Folds, add_layer, judge_pairs
-from somscape.maps.parameters import check_count
+from somscape.maps.parameters import check_count, check_flags
 from somscape.supervised.base import Classifier, Regressor
 from somscape.supervised.inductive import Inductive
 from somscape.supervised.network import Layer, grow, ridge_for
@@ -41,6 +41,7 @@ class _GMDH(Inductive):
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
+        check_flags(self, "break_through")
         check_count("folds", self.folds, 1, 10)
 
     def _bag_size(self, n_targets: int) -> int:

@@ -7,7 +7,7 @@ from somscape.kernels import radial_cells
 from somscape.kernels.graph import Graph, Rule
 from somscape.maps.dynamic import GROWING_SHARE
 from somscape.maps.growth import COUNTER_MEMORY, GraphLearner, Growth
-from somscape.maps.parameters import check_count, check_number
+from somscape.maps.parameters import check_count, check_flags, check_number
 from somscape.supervised.base import Classifier, Regressor
 from somscape.supervised.prototypes import lessons
 from somscape.supervised.radial import MOST_UNITS, Radial, radius, usual_units
@@ -46,6 +46,7 @@ class _GrowingRBF(Radial):
         self.random_state = random_state
 
     def _check_parameters(self) -> None:
+        check_flags(self, "refit")
         check_count("dimension", self.dimension, 1, 20)
         check_count("max_units", self.max_units, self.dimension + 1, MOST_UNITS, optional=True)
         check_count("epochs", self.epochs, optional=True)

@@ -16,6 +16,8 @@ RANKING_ROWS = 256
 class Inductive(Supervised):
     """Averaged networks for the target or for each class. Subclasses say how one network's layers arise."""
 
+    networks_: list[list[Network]]
+    feature_importances_: Array
     max_rows: int
     n_jobs: int | None
 

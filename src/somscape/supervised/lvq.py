@@ -80,6 +80,11 @@ class LVQClassifier(Classifier):
     ((5, 4), array([0, 1, 2]))
     """
 
+    codebook_: Array
+    prototype_classes_: Array
+    omega_: Array | None
+    sharpness_: float
+
     def __init__(
         self,
         rule: str = "olvq1",

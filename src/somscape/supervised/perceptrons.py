@@ -15,6 +15,7 @@ from somscape.supervised.base import Classifier, Regressor, Supervised, unconver
 class _Layered(Supervised):
     """A hidden layer of tanh units. scikit-learn fits it; only the weights are kept."""
 
+    weights_: list[Array]
     hidden: int | str
     epochs: int
     penalty: float
@@ -60,6 +61,8 @@ class _Layered(Supervised):
         for weights in self.weights_:
             check_array("weights_", weights, (1 + signals, None))
             signals = weights.shape[1]
+        if not self.weights_ or (signals != self._n_outputs and (signals, self._n_outputs) != (1, 2)):
+            raise ValueError("the last layer does not fit the target")
 
 
 class _Perceptron(_Layered):

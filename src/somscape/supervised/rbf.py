@@ -1,12 +1,14 @@
 """Radial basis function networks."""
 
+from typing import Any, Self
+
 import numpy as np
 from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
 from somscape.arrays import Array, Seed
 from somscape.maps import SOM
-from somscape.maps.parameters import check_choice, check_count, check_number
+from somscape.maps.parameters import check_choice, check_count, check_flags, check_number
 from somscape.supervised.base import Classifier, Regressor, unconverged_is_fine
 from somscape.supervised.lvq_starts import apportion
 from somscape.supervised.prototypes import map_units, squared_distances
@@ -41,10 +43,22 @@ class _RBF(Radial):
         self.scale = scale
         self.random_state = random_state
 
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters. A new `basis`, `normalize` or `output` undoes the fit, whose weights suit only the old."""
+        before = self.get_params()
+        super().set_params(**params)
+        if any(
+            not np.array_equal(params[name], before[name])
+            for name in params.keys() & {"basis", "normalize", "output"}
+        ):
+            self.__dict__ = self.get_params()
+        return self
+
     def _check_parameters(self) -> None:
         check_count("n_units", self.n_units, 1, MOST_UNITS, optional=True)
         check_choice("centers", self.centers, self._centers)
         check_choice("basis", self.basis, ("gaussian", "multiquadric"))
+        check_flags(self, "normalize")
         check_number("width", self.width, optional=True)
         check_number("least_width", self.least_width, 1e-6)
 

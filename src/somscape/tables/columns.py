@@ -131,3 +131,7 @@ class Reading(Record):
         """The same reading for just these columns, so that other files need not have the rest."""
         kept = set(names)
         return replace(self, columns=[column for column in self.columns if column.name in kept])
+
+    def _check_loaded(self) -> None:
+        if len({column.name for column in self.columns}) < len(self.columns):
+            raise ValueError("a column is there twice")

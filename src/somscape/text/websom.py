@@ -12,6 +12,7 @@ from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
 from somscape.arrays import Array, Seed
+from somscape.fitting import all_or_nothing, generator
 from somscape.maps import SOM, Map
 from somscape.maps.callbacks import Callback
 from somscape.maps.parameters import check_choice, check_count, check_number
@@ -92,6 +93,18 @@ class WEBSOM(Stored, TransformerMixin, BaseEstimator):
     True
     """
 
+    index_: WordIndex
+    word_map_: WordMap | None
+    encoder_: encoding.Encoder
+    map_: Map
+    distances_: Array
+    unit_topics_: Array
+    topic_keywords_: list[list[str]]
+    names_: list[str]
+    snippets_: list[str]
+    title_: str
+    columns_: tuple[str, str | None] | None
+
     def __init__(
         self,
         n_topics: int | None = None,
@@ -117,10 +130,11 @@ class WEBSOM(Stored, TransformerMixin, BaseEstimator):
         self.stop_words = stop_words
         self.random_state = random_state
 
+    @all_or_nothing
     def fit(self, X: Any, y: Any = None, *, callbacks: Sequence[Callback] = ()) -> Self:
         """Index the texts `X`, map them, and find their topics. `callbacks` watch the document map learn."""
         self._check_parameters()
-        texts, rng = as_texts(X), np.random.default_rng(self.random_state)
+        texts, rng = as_texts(X), generator(self.random_state)
         vocabulary, counts = count_words(texts)
         if (worded := int(np.count_nonzero(np.diff(counts.indptr)))) < 2:
             raise ValueError(f"A map needs at least 2 documents with words in them; there are {worded}.")
@@ -128,7 +142,7 @@ class WEBSOM(Stored, TransformerMixin, BaseEstimator):
         self._fit_encoder(texts, counts, rng)
         vectors = self.encoder_.encode(counts)
         self.map_ = self._new_map(worded, rng).fit(vectors, callbacks=callbacks)
-        self.distances_: Array = self.map_.scan(vectors, distances=True).distances
+        self.distances_ = self.map_.scan(vectors, distances=True).distances
         self.unit_topics_ = find_topics(self.map_, vectors, self.n_topics, rng)
         self.topic_keywords_ = self.keywords(self.unit_topics_, TOPIC_KEYWORDS)
         self._remember(X if isinstance(X, Documents) else Documents(), texts)
@@ -286,7 +300,7 @@ class WEBSOM(Stored, TransformerMixin, BaseEstimator):
     def _fit_encoder(self, texts: list[str], counts: sparse.csr_array, rng: np.random.Generator) -> None:
         words = choose_words(self.index_, self.min_df, self.max_df, self.max_words, self.stop_words)
         idf = self.index_.idf[words]
-        self.word_map_: WordMap | None = None
+        self.word_map_ = None
         matrix: Any
         if self.method == "categories":
             self.word_map_ = map_words(texts, self.index_.vocabulary, words, MOST_CATEGORIES, rng)
