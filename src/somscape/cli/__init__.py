@@ -2,9 +2,14 @@
 
 import atexit
 import gc
+import os
+import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from importlib.metadata import version
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -36,14 +41,37 @@ def main() -> None:
     # The libraries make a million lasting objects; combing them at import and at exit is a third of a short run.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    _open_closed_streams()
     try:
-        app(prog_name="somscape")
+        with _unwinding_on_signals():
+            app(prog_name="somscape")
     except ValueError as error:
         _fail(str(error))
     except OSError as error:
-        _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+        _fail(f"{error.filename}: {error.strerror}." if error.filename else error.strerror or str(error))
     except MemoryError:
         _fail("Out of memory. Use fewer columns or a smaller map.")
+
+
+def _open_closed_streams() -> None:
+    """A service or `pythonw` may start us with no standard streams."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, Path(os.devnull).open(mode, encoding="utf-8"))  # noqa: SIM115
+
+
+@contextmanager
+def _unwinding_on_signals() -> Iterator[None]:
+    """End on `kill` or a closed terminal as on Ctrl-C, so that unfinished files are removed. `nohup` still holds."""
+    known = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    fatal = [number for number in known if signal.getsignal(number) == signal.SIG_DFL]
+    for number in fatal:
+        signal.signal(number, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        for number in fatal:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def _fail(message: str) -> None:

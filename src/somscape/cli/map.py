@@ -103,9 +103,10 @@ def run(
 ) -> None:
     """Do the job, write the results into `out`, and print what was found."""
     from somscape.engines import connect, require_card
+    from somscape.explorer.payload import check_units
     from somscape.segments.recipe import Recipe
 
-    Recipe.of(settings.map)  # A mistake in the options is refused before a large file is read.
+    check_units(Recipe.of(settings.map).most_units)  # A mistake is refused before a large file is read.
     if settings.map.get("device") == "cuda":
         require_card()
     with output_folder(out, [*RESULTS, *OPTIONAL_RESULTS]) as scratch, compile_notice(), progress() as step:

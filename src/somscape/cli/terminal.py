@@ -1,5 +1,6 @@
 """Printing for people. Text from a user's file is never taken for markup or for a terminal's control codes."""
 
+import os
 import sys
 import threading
 import unicodedata
@@ -19,8 +20,14 @@ def console(stderr: bool = False) -> "Console":
     """The console for results, or with `stderr` the one for progress."""
     from rich.console import Console
 
+    class Patient(Console):
+        def on_broken_pipe(self) -> None:
+            """The reader has seen enough, as `head` does, but the files must still be written."""
+            self.quiet = True
+            os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
+
     width = None if (sys.stderr if stderr else sys.stdout).isatty() else _PIPED_WIDTH
-    return Console(stderr=stderr, markup=False, highlight=False, emoji=False, width=width)
+    return Patient(stderr=stderr, markup=False, highlight=False, emoji=False, width=width)
 
 
 def safe(text: object) -> str:
@@ -62,7 +69,7 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]], right:
 def progress() -> Iterator[Callable[..., None]]:
     """Yield ``step(stage, done=None)``, which shows a bar on a terminal and else prints each stage once."""
     if not console(stderr=True).is_terminal:
-        announce = cache(lambda stage: print(f"{safe(stage)}...", file=sys.stderr))
+        announce = cache(lambda stage: console(stderr=True).print(f"{safe(stage)}..."))
         yield lambda stage, done=None: announce(stage)
         return
     from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn

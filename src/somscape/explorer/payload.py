@@ -14,11 +14,16 @@ SAMMON_UNITS = 2_500  # A larger lattice is not also laid out by Sammon's mappin
 LATTICES = {"hex": "hexagonal", "rect": "rectangular"}
 
 
+def check_units(n_units: int) -> None:
+    """Refuse a map that is too large for a page."""
+    if n_units > MAX_UNITS:
+        raise ValueError(f"A page shows at most {MAX_UNITS:,} units, and this map has {n_units:,}.")
+
+
 def survey_payload(survey: Survey, title: str, groupings: list[Array]) -> dict[str, Any]:
     """The part of the payload that every map has. `groupings` give each unit's segment, for each partition."""
     n_units = len(survey.hits)
-    if n_units > MAX_UNITS:
-        raise ValueError(f"A page shows at most {MAX_UNITS:,} units, and this map has {n_units:,}.")
+    check_units(n_units)
     geometry = survey.map.geometry_
     kinds = (
         ["Sammon"] if geometry.kind == "free" else ["Lattice", "Sammon"][: 1 + (2 < n_units <= SAMMON_UNITS)]

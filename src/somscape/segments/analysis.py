@@ -123,7 +123,9 @@ class Analysis:
             row for each in self.partitions.values() for segment in each.segments for row in segment.typical
         ]
         index = np.union1d(drawn, np.array([*typical, *(row.index for row in self.unusual)], np.int64))
-        cells = pl.DataFrame([_as_text(self.table, column, index) for column in self.table.columns])
+        cells = pl.DataFrame(
+            {column.name: _as_text(self.table, column, index) for column in self.table.columns}
+        )
         return RowSample(cells, index, self.map.labels_[index], self.distances[index], np.isin(index, drawn))
 
     @cached_property
@@ -163,11 +165,11 @@ class Analysis:
 def _as_text(table: Table, column: Column, index: Array) -> pl.Series:
     """Some cells, from the typed values: those as typed would take another reading of the file."""
     if not column.has_values:
-        return pl.repeat(None, len(index), dtype=pl.String, eager=True).alias(column.name)
+        return pl.repeat(None, len(index), dtype=pl.String, eager=True)
     values = table.values(column.name, index)
     if column.has_levels:
-        return pl.Series(column.name, [*column.levels, None, None], pl.String).gather(values)
+        return pl.Series([*column.levels, None, None], dtype=pl.String).gather(values)
     if column.kind == "date":
-        return pl.Series(column.name, [None if np.isnan(v) else column.show(v) for v in values], pl.String)
-    numbers = pl.Series(column.name, values, nan_to_null=True).round_sig_figs(15 if column.whole else 7)
+        return pl.Series([None if np.isnan(v) else column.show(v) for v in values], dtype=pl.String)
+    numbers = pl.Series(values, nan_to_null=True).round_sig_figs(15 if column.whole else 7)
     return numbers.cast(pl.String).str.strip_suffix(".0")

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
-import numpy as np
 from sklearn.base import clone
 
 from somscape import maps
 from somscape.arrays import Seed
 from somscape.engines import Source
+from somscape.fitting import generator
 from somscape.maps import SOM, Map
 from somscape.maps.lattice import Lattice
 from somscape.maps.parameters import check_choice, check_count
@@ -80,6 +80,13 @@ class Recipe:
         return {key: value for key, value in options.items() if value is not None and key != "random_state"}
 
     @property
+    def most_units(self) -> int:
+        """The number of units that the options ask for, or allow."""
+        shape, most = self.options.get("shape"), self.options.get("max_units", MOST_UNITS)
+        check_count("max_units", most)
+        return int(most if shape is None else Lattice.of(shape).n_units)
+
+    @property
     def _class(self) -> type[Map]:
         found: type[Map] = getattr(maps, MODELS[self.model])
         return found
@@ -88,9 +95,7 @@ class Recipe:
         """Plain batch training draws no samples, so wherever it is quick the seed need not matter."""
         if self._class is not SOM:
             return {}
-        shape, most = self.options.get("shape"), self.options.get("max_units", MOST_UNITS)
-        check_count("max_units", most)
-        units = min(most, 5 * source.n_rows**0.5) if shape is None else Lattice.of(shape).n_units
+        units = self.most_units if "shape" in self.options else min(self.most_units, 5 * source.n_rows**0.5)
         work = source.n_rows * units * (source.n_features + 16)
         is_quick = work <= PLAIN_BATCH_WORK and self.options.keys().isdisjoint(MAY_NEED_ONLINE)
         return {
@@ -103,8 +108,7 @@ class Recipe:
         check_count("The number of segments", self.n_segments, 1, MOST_SEGMENTS, optional=True)
         check_choice("model", self.model, MODELS)
         self.method.check()
-        if not isinstance(self.seed, np.random.Generator | np.random.RandomState):
-            check_count("The seed", self.seed, 0, optional=True)
+        generator(self.seed)
         if self.map is not None and not isinstance(self.map, Map):
             raise ValueError(f"map must be one of somscape's maps, such as SOM(); not {self.map!r}.")
         known = [name for name in self._class().get_params() if name != "random_state"]

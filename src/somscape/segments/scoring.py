@@ -14,6 +14,7 @@ from somscape.segments.distances import Yardstick
 from somscape.segments.findings import Segment
 from somscape.segments.nodes import nearest
 from somscape.tables import MISSING, Column, Encoding, Table
+from somscape.tables.cells import unnamed
 from somscape.tables.wording import count, quote
 
 LEAST_SHIFT = 0.05
@@ -138,13 +139,13 @@ class Filler:
         """The typed table with its gaps filled. An unseen category stays as it was typed."""
         frame = self.table.to_frame()
         for name, values in self.values(slice(None)).items():
-            cells = frame[name]
+            cells = unnamed(frame, name)
             if self.table.unseen.get(name):
                 unseen = pl.Series(self.table.values(name) < MISSING)
-                cells = self.table.text(name).zip_with(unseen, cells.cast(pl.String))
+                cells = self.table.text(name).alias("").zip_with(unseen, cells.cast(pl.String))
             elif cells.dtype.is_integer() and values.dtype.is_float():
                 cells = cells.cast(pl.Float64)
-            frame = frame.with_columns(cells.fill_null(values.cast(cells.dtype)))
+            frame = frame.with_columns(cells.fill_null(values.cast(cells.dtype)).alias(name))
         return frame
 
 

@@ -24,7 +24,7 @@ from somscape.tables.columns import Reading
 from somscape.tables.delimited import delimited_cells
 from somscape.tables.settings import Settings
 from somscape.tables.textfile import TextFile
-from somscape.tables.wording import some
+from somscape.tables.wording import file_name, some
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -49,7 +49,7 @@ class _LocalFile:
 
     def __init__(self, given: PathLike) -> None:
         self.path = Path(given)
-        self.title = "Standard input" if given == "-" else self.path.name
+        self.title = "Standard input" if given == "-" else file_name(self.path.name)
         if given == "-":
             self._copy(sys.stdin.buffer, None)
         elif self.path.is_dir():

@@ -10,6 +10,7 @@ import polars as pl
 from somscape.tables.cells import Cells, match_names
 from somscape.tables.columns import Column, Reading
 from somscape.tables.files import PathLike, cells_of_files
+from somscape.tables.forking import refuse_after_fork
 from somscape.tables.frames import cells_in_memory
 from somscape.tables.kinds import Typer, with_labels
 from somscape.tables.settings import EVERY_COLUMN, Settings
@@ -76,6 +77,7 @@ def open_table(
     """
     paths = [files] if isinstance(files, str | os.PathLike) else list(files)
     settings = settings or Settings()
+    refuse_after_fork()
     return type_cells(cells_of_files(paths, settings, like), settings, like)
 
 
@@ -100,6 +102,7 @@ def as_table(X: Any, settings: Settings | None = None, like: Reading | None = No
     >>> as_table([[1.0, 2.0], [3.0, 5.0]]).names
     ['x0', 'x1']
     """
+    refuse_after_fork()
     if isinstance(X, Table):
         return X if like is None or _follows(X, like) else type_cells(X.source, settings or Settings(), like)
     paths = X if isinstance(X, list | tuple) and X else [X]

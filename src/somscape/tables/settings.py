@@ -1,12 +1,12 @@
 """What a user can say about a table."""
 
-import math
 import os
 from dataclasses import dataclass, field
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 from somscape.storage.encoding import Record
+from somscape.storage.schema import misfits
 from somscape.tables.columns import KINDS, ROLES
 from somscape.tables.wording import quote, unknown
 
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from somscape.tables.table import Table
 
 EVERY_COLUMN = "*"
+MAX_WEIGHT = 10**12
 SEPARATOR_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "pipe": "|", "space": " "}
 DECIMAL_NAMES = {".": "point", ",": "comma", "point": "point", "comma": "comma"}
 DATE_ORDERS = ("day-first", "month-first")
@@ -100,8 +101,11 @@ class Settings(Record):
             if use not in ROLES:
                 raise ValueError(f"Column {quote(name)}: {unknown('use', use, ROLES)}")
         check_weights(self.weights)
+        for name in misfits(self):
+            raise ValueError(f"The setting {name} cannot be {quote(getattr(self, name))}.")
 
     def _check_file_options(self) -> None:
+        self.sheet = None if self.sheet is None else str(self.sheet)
         if self.separator is not None:
             self.separator = SEPARATOR_NAMES.get(self.separator, self.separator)
             if len(self.separator) != 1 or self.separator in '"\r\n':
@@ -155,7 +159,9 @@ class Settings(Record):
 
 
 def check_weights(weights: dict[str, float]) -> None:
-    """Refuse a column weight that is negative or is no finite number."""
+    """Refuse a column weight that is negative, no number, or so large that distances would overflow."""
     for name, weight in weights.items():
-        if not (isinstance(weight, Real) and math.isfinite(weight) and weight >= 0):
-            raise ValueError(f"The weight of {quote(name)} must be a number, 0 or more; not {quote(weight)}.")
+        if not (isinstance(weight, Real) and 0 <= float(weight) <= MAX_WEIGHT):
+            raise ValueError(
+                f"The weight of {quote(name)} must be a number from 0 to {MAX_WEIGHT:,}; not {quote(weight)}."
+            )

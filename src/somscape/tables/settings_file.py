@@ -60,7 +60,7 @@ def read_settings(path: str | os.PathLike[str]) -> Settings:
         return _settings(tomllib.loads(Path(path).read_text(encoding="utf-8-sig")))
     except UnicodeDecodeError as error:
         raise ValueError(f"{path} must be saved as UTF-8.") from error
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise ValueError(f"{path}: {error}") from error
 
 

@@ -53,7 +53,7 @@ _DATE_OUTLINE = re.compile(rf"\s*(?:\d+[^\d,]|\d{{8}}|{dates.MONTH}|{dates.WEEKD
 
 def parse(cells: pl.Series, spelling: str) -> pl.Series:
     """Cells as Float64, null where they cannot be read. A format's own numbers and dates pass through."""
-    if cells.dtype.is_temporal():
+    if cells.dtype.is_temporal() and spelling not in NUMBERS:
         return dates.native_values(cells)
     if cells.dtype.is_numeric() and spelling not in DATES:
         return cells.cast(pl.Float64)
@@ -69,7 +69,7 @@ def guess_spelling(cells: pl.Series, choices: tuple[str, ...]) -> str | None:
     """The first of `choices` that reads the most of a sample, if it reads at least half of the different cells."""
     if not choices:
         return None
-    if cells.dtype.is_temporal():
+    if cells.dtype.is_temporal() and (cells.dtype == pl.Time or not set(choices).isdisjoint(DATES)):
         return "time" if cells.dtype == pl.Time else "year-first"
     if cells.dtype.is_numeric() and choices[0] in NUMBERS:
         return "point"

@@ -1,6 +1,7 @@
 """Pieces of the messages about tables."""
 
 import difflib
+import os
 from collections.abc import Collection, Iterable
 
 
@@ -13,6 +14,11 @@ def quote(cell: object) -> str:
     """A cell or a name in quotes, cut short if it is long."""
     text = " ".join(str(cell)[:200].split())
     return f"'{text if len(text) <= 60 else text[:57] + '...'}'"
+
+
+def file_name(name: str) -> str:
+    """A name from the file system as text that can be written anywhere, though its bytes be no UTF-8."""
+    return name if name.isascii() else os.fsencode(name).decode(errors="replace")
 
 
 def some(cells: Iterable[object], most: int = 3) -> str:

@@ -10,6 +10,7 @@ import narwhals as nw
 import numpy as np
 
 from somscape.arrays import Array
+from somscape.tables.forking import refuse_after_fork
 
 if TYPE_CHECKING:
     from somscape.tables import Table
@@ -117,6 +118,7 @@ class Documents:
 
 def as_texts(X: Any) -> list[str]:
     """Take `Documents`, a sequence or a series of strings, or one column of them. A missing one is empty."""
+    refuse_after_fork()
     if isinstance(X, Documents):
         return X.texts
     if isinstance(X, str | bytes | PathLike | Mapping) or not isinstance(X, Iterable):

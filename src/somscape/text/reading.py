@@ -14,7 +14,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from somscape.tables import Settings, Table, decode, open_table
+from somscape.tables.cells import unnamed
 from somscape.tables.textfile import find_encoding
+from somscape.tables.wording import file_name
 from somscape.text.documents import Documents
 
 MAX_DOCUMENTS = 1_000_000
@@ -92,7 +94,7 @@ def _holds_files(path: Path) -> bool:
 
 def _read_files(paths: list[Path], encoding: str | None, ignore: Callable[[str], bool] | None) -> Documents:
     decode(b"", encoding)  # An unknown encoding is an error, and no fault of each file.
-    documents = Documents(title=", ".join(_printable(path.resolve().name) for path in paths[:3]))
+    documents = Documents(title=", ".join(file_name(path.resolve().name) for path in paths[:3]))
     with ExitStack() as archives:
         found = chain.from_iterable(_find(path, len(paths) > 1, archives, ignore) for path in paths)
         files = list(islice(found, MAX_DOCUMENTS + 1))
@@ -105,13 +107,13 @@ def _read_files(paths: list[Path], encoding: str | None, ignore: Callable[[str],
 def _find(
     path: Path, among_others: bool, archives: ExitStack, ignore: Callable[[str], bool] | None
 ) -> Iterator[File]:
-    prefix = f"{_printable(path.as_posix())}/" if among_others else ""
+    prefix = f"{file_name(path.as_posix())}/" if among_others else ""
     if path.is_dir():
         yield from _walk(path, prefix, ignore)
     elif path.suffix.lower() == ".zip":
         yield from _members(archives.enter_context(_open_zip(path)), prefix)
     else:
-        yield File(prefix[:-1] or _printable(path.name), path.stat().st_size, path.read_bytes)
+        yield File(prefix[:-1] or file_name(path.name), path.stat().st_size, path.read_bytes)
 
 
 def _walk(top: Path, prefix: str, ignore: Callable[[str], bool] | None) -> Iterator[File]:
@@ -121,17 +123,17 @@ def _walk(top: Path, prefix: str, ignore: Callable[[str], bool] | None) -> Itera
         try:
             entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
         except OSError:
-            yield File(prefix or _printable(folder), 0, bytes, "unreadable")
+            yield File(prefix or file_name(folder), 0, bytes, "unreadable")
             continue
         entries = [entry for entry in entries if not _is_hidden(entry.name)]
         for entry in reversed(entries):
             if entry.is_dir(follow_symlinks=False):
-                waiting.append((entry.path, f"{prefix}{_printable(entry.name)}/"))
+                waiting.append((entry.path, f"{prefix}{file_name(entry.name)}/"))
         for entry in entries:
             if not entry.is_dir(follow_symlinks=False) and not (ignore and ignore(entry.path)):
                 status = entry.stat(follow_symlinks=False)
                 read = partial(_contents, entry.path)
-                yield File(prefix + _printable(entry.name), status.st_size, read, _oddity(status.st_mode))
+                yield File(prefix + file_name(entry.name), status.st_size, read, _oddity(status.st_mode))
 
 
 def _contents(path: str) -> bytes:
@@ -203,10 +205,6 @@ def _is_hidden(name: str) -> bool:
     )
 
 
-def _printable(name: str) -> str:
-    return name if name.isascii() else os.fsencode(name).decode(errors="replace")
-
-
 def _check_limits(title: str, count: int, size: int) -> None:
     if count > MAX_DOCUMENTS:
         raise ValueError(f"{title} holds more than {MAX_DOCUMENTS:,} documents, which is the limit.")
@@ -229,7 +227,7 @@ def _read_table(
     documents = Documents(title=table.title, table=table, columns=(column, name_column))
     size = 0
     for rows, batch in table.batches():
-        texts = batch[column].cast(str).fill_null("")
+        texts = unnamed(batch, column).cast(str).fill_null("")
         size += int(texts.str.len_bytes().sum())
         _check_limits(table.title, table.n_rows, size)
         for row, text in enumerate(texts.to_list(), rows.start):
@@ -242,7 +240,8 @@ def _wordiest(table: Table) -> str:
     names = [column.name for column in table.columns if column.kind not in ("number", "date", "empty")]
     for _, batch in islice(table.batches(), 1):
         gaps = {
-            name: int(batch[name].cast(str).unique().str.count_matches(r"\S\s+\S").sum()) for name in names
+            name: int(unnamed(batch, name).cast(str).unique().str.count_matches(r"\S\s+\S").sum())
+            for name in names
         }
         if any(gaps.values()):
             return max(gaps, key=gaps.__getitem__)
