@@ -13,7 +13,7 @@ from somscape.kernels.tile import GROUP, TILE, Mode
 NO_HOMES = np.empty(0, np.int32)
 NO_BALLS = np.empty((0, 1), np.float32), np.empty(0)
 MOST_HOMES = 256
-MOST_IN_REACH = 0.4  # If a row reaches more of the groups than this, a tile of rows reaches nearly all.
+MOST_IN_REACH = 0.32  # If a row reaches more of the groups than this, a tile of rows reaches nearly all.
 
 
 class Shortcut(NamedTuple):

@@ -15,7 +15,7 @@ from somscape.kernels.lanes import HAS_SHORT_PRODUCTS
 from somscape.kernels.tile import GROUP, TILE
 
 LEAST_TUNED_WORK = 2**24  # Multiply-adds in a block that outweigh setting up int16 or the balls
-LEAST_GROUPS = 32
+LEAST_GROUPED_UNITS = 32 * GROUP
 PROBES = 64
 LEAST_SHORT_FEATURES = 6
 
@@ -59,7 +59,7 @@ class Search:
         self.order, self.shortcut = order, shortcut
         may_use_shorts = HAS_SHORT_PRODUCTS and shortcut is None and codebook.shape[1] >= LEAST_SHORT_FEATURES
         self._shorts_pay: bool | None = None if may_use_shorts else False
-        self._grouped = order is not None and len(order) >= LEAST_GROUPS * GROUP
+        self._grouped = order is not None and len(order) >= LEAST_GROUPED_UNITS
         self._screens: dict[bool, Screen] = {}
 
     @property

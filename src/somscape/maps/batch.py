@@ -8,14 +8,15 @@ import numpy as np
 
 from somscape.arrays import Array
 from somscape.engines import ArraySource, Block, Engine, Search, Source, Want
+from somscape.engines.search import LEAST_GROUPED_UNITS
 from somscape.maps.lattice import Lattice
 from somscape.maps.smoothing import interpolate, smooth
 from somscape.maps.starts import WIDE, Survey
 from somscape.storage import check_array, check_indices
 
-LEAST_ROWS = 1500
+LEAST_ROWS = 1000
 ROWS_PER_UNIT = 4
-LAST_ROWS_PER_UNIT = (24, 96)  # The last epochs, which fix the detail
+LAST_ROWS_PER_UNIT = (12, 96)  # The last epochs, which fix the detail
 POOL_CELLS = 2**24
 
 
@@ -122,7 +123,8 @@ class BatchTraining:
     def _learn(self, epoch: Epoch, rows: Source) -> None:
         lattice, remember = epoch.lattice, self.shortcut and not epoch.sampled
         near = lattice.shortcut(self.winners) if remember and self.winners is not None else None
-        search = Search(self.vectors, None if epoch.reduced else self.survey.metric, lattice.order, near)
+        order = lattice.order if near or lattice.n_units >= LEAST_GROUPED_UNITS else None
+        search = Search(self.vectors, None if epoch.reduced else self.survey.metric, order, near)
         totals = self.engine.scan(rows, search, Want(sums=True, winners=remember))
         self.done, self.winners = self.done + 1, totals.winners
         radius, neighborhood = epoch.radius, self.neighborhood

@@ -11,9 +11,7 @@ from somscape.kernels.online import BUBBLE_EDGE
 from somscape.maps.lattice import Lattice
 
 Profile = Callable[[Array], Array]  # From gaps along one axis to weights
-FAINTEST = (
-    200.0  # Weights under exp(-200) are zero: their products would be slow and inexact subnormal numbers.
-)
+FAINTEST = 1e-87  # Fainter weights are zero: their products would be slow and inexact subnormal numbers.
 COLUMNS_AT_ONCE = 512  # A long chain must not need a units x units matrix.
 
 
@@ -41,8 +39,9 @@ def interpolate(codebook: Array, source: Lattice, target: Lattice) -> Array:
 
 
 def _gaussian(gaps: Array, radius: float) -> Array:
-    exponents = gaps * gaps / (2 * max(radius, 1e-3) ** 2)
-    return np.exp(-np.minimum(exponents, FAINTEST)) * (exponents < FAINTEST)
+    weights: Array = np.exp(gaps * gaps * (-0.5 / max(radius, 1e-3) ** 2))
+    weights[weights < FAINTEST] = 0
+    return weights
 
 
 def _tent(gaps: Array, width: float) -> Array:
