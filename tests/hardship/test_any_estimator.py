@@ -76,6 +76,14 @@ def test_a_failed_fit_leaves_the_earlier_one_whole(kind, expected):
     assert np.array_equal(answers(model), expected[kind])
 
 
+@pytest.mark.parametrize(
+    "name", ["GrowingNeuralGas", "GrowingCellStructures", "EvolvingTree", "MultilayerSOM"]
+)
+def test_rows_whose_squared_distances_underflow_are_refused(name):
+    with pytest.raises(ValueError, match="too small to measure"):
+        getattr(somscape, name)().fit(X * 1e-170)
+
+
 def test_an_interrupted_fit_leaves_the_earlier_one_whole(expected):
     def interrupt(_):
         raise KeyboardInterrupt

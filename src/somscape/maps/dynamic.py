@@ -10,6 +10,7 @@ import numpy as np
 
 from somscape.arrays import Array
 from somscape.engines import ArraySource, Block, Source
+from somscape.engines.sources import LARGEST_VALUE
 from somscape.engines.threads import one_blas_thread
 from somscape.fitting import all_or_nothing, generator
 from somscape.maps.base import Map
@@ -123,6 +124,8 @@ class DynamicMap(Map, Generic[L]):
     def _train(self, source: Source, rng: np.random.Generator, callbacks: Sequence[Callback]) -> None:
         self._check_parameters()
         survey = Survey(source, self._metric())
+        if 0 < float(np.ptp(survey.rows, axis=0).max()) < 1 / LARGEST_VALUE:
+            raise ValueError("The distances between the rows are too small to measure; rescale the columns.")
         units = round(min(5 * survey.n_rows**0.5, source.n_rows, MAX_DEFAULT_UNITS))
         self._plan(units, self.epochs and self.epochs * source.n_rows)
         learner = self._start(survey, rng)

@@ -10,6 +10,7 @@ from sklearn.preprocessing import KBinsDiscretizer
 from somscape.arrays import Array
 from somscape.maps.parameters import check_choice, check_count
 from somscape.prepare.base import ValueStep, quietly
+from somscape.storage import check_array
 
 MAX_BINS = 100
 CANDIDATE_CUTS = 512  # V-optimal bins are exact for a column with no more distinct values.
@@ -192,3 +193,9 @@ class BinSmoother(ValueStep):
             low, high = ends[np.digitize(column, cuts)].T
             out[:] = np.where(column - low <= high - column, low, high)
         return np.where(np.isnan(X + smooth), X, smooth)
+
+    def _check_loaded(self) -> None:
+        super()._check_loaded()
+        if hasattr(self, "cuts_"):
+            for cuts, ends in zip(self.cuts_, self.ends_, strict=True):
+                check_array("ends_", ends, (len(cuts) + 1, 2))

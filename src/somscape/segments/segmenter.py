@@ -348,6 +348,8 @@ class Segmenter(Stored, ClusterMixin, BaseEstimator):
             reviewing.check_findings(self.partitions_, self.histograms_, units)
             for array in (self.errors_, self.density_, self.yardstick_.remoteness):
                 check_array("a value by unit", array, (units,))
+            if not self.hits_.max() > 0:
+                raise ValueError("its map has no rows")
             reviewing.check_encoding(self.encoding_, self.reading_, self.map_.n_features_in_)
             self.labels_ = self._labels(self.units_)
             self.rows_ = self.table_ = self.distances_ = None

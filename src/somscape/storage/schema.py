@@ -2,9 +2,8 @@
 
 import dataclasses
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache
-from numbers import Integral, Real
 from types import UnionType
 from typing import Any, Union, get_args, get_origin, get_type_hints
 
@@ -14,15 +13,12 @@ from somscape.arrays import Array
 
 Test = Callable[[Any], bool]
 
-_LISTS = (list, tuple, np.ndarray)
 _PLAIN: dict[Any, Test] = {
     Any: lambda _: True,
     Array: lambda value: isinstance(value, np.ndarray) and value.ndim > 0,
     bool: lambda value: isinstance(value, bool | np.bool_),
-    int: lambda value: (
-        isinstance(value, Integral) and not isinstance(value, bool) and abs(int(value)) < 2**63
-    ),
-    float: lambda value: isinstance(value, float | Real),
+    int: lambda value: _is_whole(value),
+    float: lambda value: isinstance(value, float | np.floating) or _is_whole(value),
 }
 
 
@@ -69,9 +65,18 @@ def _test(hint: Any) -> Test:
             isinstance(value, Mapping) and all(map(parts[0], value)) and all(map(parts[1], value.values()))
         )
     if origin in (list, Sequence) or ... in get_args(hint):
-        return lambda value: isinstance(value, _LISTS) and all(map(parts[0], value))
+        return lambda value: _is_list(value) and all(map(parts[0], value))
     return lambda value: (
-        isinstance(value, _LISTS)
+        _is_list(value)
         and len(value) == len(parts)
         and all(fits(item) for fits, item in zip(parts, value, strict=True))
     )
+
+
+def _is_whole(value: Any) -> bool:
+    """Whether it is an integer that a kernel can take."""
+    return isinstance(value, int | np.integer) and not isinstance(value, bool) and abs(int(value)) < 2**63
+
+
+def _is_list(value: Any) -> bool:
+    return isinstance(value, Collection) and not isinstance(value, str | Mapping)

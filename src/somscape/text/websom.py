@@ -16,7 +16,7 @@ from somscape.fitting import all_or_nothing, generator
 from somscape.maps import SOM, Map
 from somscape.maps.callbacks import Callback
 from somscape.maps.parameters import check_choice, check_count, check_number
-from somscape.storage import Stored, check_indices
+from somscape.storage import Stored, check_array, check_indices
 from somscape.text import encoding
 from somscape.text.categories import WordMap, lattice_for, map_words
 from somscape.text.documents import Documents, as_texts, snippet
@@ -328,6 +328,7 @@ class WEBSOM(Stored, TransformerMixin, BaseEstimator):
         if not hasattr(self, "map_"):
             return
         n_words, n_documents = self.index_.postings.shape
+        check_array("unit_topics_", self.unit_topics_, (None,), np.signedinteger)
         check_indices("unit_topics_", self.unit_topics_, self.map_.hits_.shape, self.n_topics_)
         for part in (self.encoder_, self.word_map_ or self.encoder_):
             check_indices("words", part.words, (None,), n_words)
