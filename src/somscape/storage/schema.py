@@ -31,7 +31,7 @@ def misfits(record: Any) -> list[str]:
         return []
     return [
         name
-        for name, fits in _tests(type(record)).items()
+        for name, fits in _tests(record.__class__).items()
         if not (fits(getattr(record, name)) if hasattr(record, name) else name in record._optional)
     ]
 
