@@ -6,10 +6,12 @@ Nothing was tuned on these inputs. Run it twice: the first run compiles. The stu
 """
 
 import argparse
+import os
 import tempfile
 import warnings
 from functools import cache
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import polars as pl
@@ -116,6 +118,9 @@ def start(sizes, only):
         for name, line in lines.items():
             seconds, peak = min(run(*line) for _ in range(3))
             yield {"process": name, "seconds": seconds, "peak MB": round(peak)}
+        with mock.patch.dict(os.environ, NUMBA_CACHE_DIR=folder):
+            seconds, peak = run(*lines["somscape demo"])
+        yield {"process": "somscape demo, compiling", "seconds": seconds, "peak MB": round(peak)}
 
 
 if __name__ == "__main__":

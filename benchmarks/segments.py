@@ -4,10 +4,7 @@ The parts are fcps, real, others, noise, ostrava, models and speed. The method w
 and "real". Those of "others" came later; docs/performance/segments.md says what was changed after seeing them.
 """
 
-import os
-import subprocess
 import sys
-import tempfile
 from itertools import combinations
 from pathlib import Path
 
@@ -24,7 +21,6 @@ from somscape.segments import Segmenter, penguins
 from somscape.tables import Settings, open_table
 
 FCPS = ("atom", "chainlink", "engytime", "hepta", "lsun", "target", "tetra", "twodiamonds", "wingnut")
-LIBRARIES = "jinja2, numba, polars, rich.console, scipy.sparse.csgraph, sklearn.base, typer"
 SEEDS = (0, 1, 2)
 OSTRAVA_CATEGORIES = [f"p{n}" for n in (6, 7, 8, 9, 10, 11, 12, 15, 16, 17, 18, 19, "5a")]
 OSTRAVA_NUMBERS = ["p13a", "p13b", "p13c", "p14"]
@@ -190,22 +186,6 @@ def speed(data):
             {"table": name, "rows": table.n_rows, "features": fit.encoding_.n_features, "seconds": seconds}
         )
     show("Segmenter.fit on a table that has been read", rounded(rows))
-    with tempfile.TemporaryDirectory() as folder:
-
-        def run(*arguments, **environment):
-            command = [sys.executable, *arguments]
-            subprocess.run(command, cwd=folder, env=os.environ | environment, capture_output=True, check=True)
-
-        jobs = {
-            "import the libraries": lambda: run("-c", f"import {LIBRARIES}"),
-            "somscape demo": lambda: run("-m", "somscape", "demo"),
-            "somscape demo, compiling": lambda: run("-m", "somscape", "demo", NUMBA_CACHE_DIR=folder),
-        }
-        times = {
-            name: best_time(job, repeats=1 if "compiling" in name else 3, budget=9)[0]
-            for name, job in jobs.items()
-        }
-    show("Whole processes", rounded([{"job": name, "seconds": seconds} for name, seconds in times.items()]))
 
 
 PARTS = {

@@ -68,7 +68,7 @@ def fit(data, cases=WORKLOADS):
         X = workload(name, data)
         theirs, peer = timed(lambda: fastersom.SOM(side, side, random_state=0).fit(X), 5, 1)
         bounds = errors(peer.weights_, side, X)
-        for radius in (0.7, 0.72, 0.68, 0.65, 0.6, 0.8, 0.9, 1.0, 1.5, 2.0, 2.5, 3.0):
+        for radius in (0.7, 0.72, 0.68, 0.65, 0.6, 0.8, 0.9, 1.0, 1.5, 2.0, 2.5, 3.0, 3.25, 3.5):
             som = SOM((side, side), lattice="rect", radius=(None, radius)).fit(X)
             if matched := (np.array(ours := errors(som.codebook_, side, X)) <= bounds).all():
                 break

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, TypeVar, cast
+from zlib import crc32
 
 from numba import njit
 
@@ -10,6 +12,9 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 # NaN marks a missing value, so the flags that assume it away are never set.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+# Numba renews a cached kernel only when the kernel's own file changes, and would go on using old helpers from
+# other files after an upgrade. It files the cache under the function's name, so that names all the source.
+_EDITION = f"_{crc32(b''.join(map(Path.read_bytes, sorted(Path(__file__).parent.glob('*.py'))))):08x}"
 
 
 def kernel(function: F) -> F:
@@ -28,6 +33,7 @@ def helper(function: F) -> F:
 
 
 def _cached(function: F, **options: Any) -> F:
+    function.__qualname__ += _EDITION
     compiled = njit(function, **options)
     with suppress(RuntimeError):  # No folder is writable: compile in each process.
         compiled.enable_caching()

@@ -10,15 +10,14 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils, codegen, config
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 from somscape.arrays import Array
 
-_FEATURES = (codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES).split(
-    ","
-)
+_TARGET = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+_FEATURES = _TARGET.split(",")
 REGISTER_BYTES = 64 if "+avx512f" in _FEATURES else 32 if "+avx" in _FEATURES else 16
 # A wide vector spans several registers: enough to hide the latency of a multiply-add, few enough not to spill.
 WIDE_BYTES = REGISTER_BYTES * (4 if REGISTER_BYTES == 64 else 2)
@@ -27,6 +26,7 @@ WIDE_SINGLES, WIDE_DOUBLES = WIDE_BYTES // 4, WIDE_BYTES // 8
 HAS_SHORT_PRODUCTS = REGISTER_BYTES == 64 and {"+avx512vnni", "+avx512bw"} <= set(_FEATURES)
 
 Lanes = Any
+intrinsic: Callable[[Callable[..., Any]], Any] = extending.intrinsic
 _I32 = ir.IntType(32)
 
 

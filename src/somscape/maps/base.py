@@ -161,9 +161,7 @@ class Map(Stored, TransformerMixin, BaseEstimator, ABC):
     def unit_errors(self, X: Any) -> Array:
         """The mean quantization error of each unit, of shape (units,); NaN where it wins no row."""
         totals = self.scan(X, errors=True)
-        return np.divide(
-            totals.error, totals.hits, out=np.full_like(totals.hits, np.nan), where=totals.hits > 0
-        )
+        return np.asarray(totals.error / np.where(totals.hits > 0, totals.hits, np.nan))
 
     def class_shares(self, X: Any, y: Any) -> tuple[Array, Array]:
         """The sorted classes of `y`, and their shares among each unit's rows, of shape (units, classes)."""
@@ -233,7 +231,7 @@ class Map(Stored, TransformerMixin, BaseEstimator, ABC):
             raise ValueError("A Source carries its own weights; sample_weight cannot be given with it.")
         if reset:
             self.n_features_in_ = X.n_features
-            vars(self).pop("feature_names_in_", None)
+            self.__dict__.pop("feature_names_in_", None)
         elif X.n_features != self.n_features_in_:
             raise ValueError(f"The rows have {X.n_features} columns, but the map has {self.n_features_in_}.")
         return X

@@ -1,5 +1,6 @@
 """A SOM's parameters, checked, with all that was left open filled in from the rows."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from os import PathLike
 from typing import TYPE_CHECKING, Any
@@ -23,7 +24,15 @@ from somscape.maps.starts import STARTS, Survey
 if TYPE_CHECKING:
     from somscape.maps.som import SOM
 
-ALGORITHMS = ("auto", "batch", "online")
+CHOICES: dict[str, Collection[str]] = {
+    "lattice": ROW_HEIGHT,
+    "wrap": WRAPPED_AXES,
+    "algorithm": ("auto", "batch", "online"),
+    "schedule": SCHEDULES,
+    "neighborhood": NEIGHBORHOODS,
+    "metric": METRICS,
+    "device": DEVICES,
+}
 EPOCHS = {"auto": 24, "batch": 20}
 STEPS_PER_UNIT = 500  # Kohonen's rule of thumb
 LEAST_SINGLE_WORK = 2**27
@@ -32,10 +41,7 @@ MAX_CODEBOOK_CELLS = 2**28
 
 def check_parameters(som: "SOM") -> None:
     """Refuse a bad parameter, or two that cannot go together."""
-    choices = {"lattice": ROW_HEIGHT, "wrap": WRAPPED_AXES, "algorithm": ALGORITHMS, "schedule": SCHEDULES}
-    for name, names in (
-        choices | {"neighborhood": NEIGHBORHOODS, "metric": METRICS, "device": DEVICES}
-    ).items():
+    for name, names in CHOICES.items():
         check_choice(name, getattr(som, name), names)
     if isinstance(som.start, str):
         check_choice("start", som.start, STARTS)

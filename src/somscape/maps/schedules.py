@@ -10,7 +10,9 @@ from somscape.arrays import Array
 
 def _exponential_then_linear(first: float, last: float, t: Array) -> Array:
     knee = last + (first - last) / 10
-    return np.where(t < 0.5, first * (knee / first) ** (2 * t), knee + (last - knee) * (2 * t - 1))
+    return np.asarray(
+        np.where(t < 0.5, first * (knee / first) ** (2 * t), knee + (last - knee) * (2 * t - 1))
+    )
 
 
 def _above_zero(first: float, last: float) -> float:

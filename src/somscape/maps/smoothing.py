@@ -45,7 +45,7 @@ def _gaussian(gaps: Array, radius: float) -> Array:
 
 
 def _tent(gaps: Array, width: float) -> Array:
-    return np.maximum(1 - gaps / width, 1e-12 * (gaps < 2 * width))
+    return np.asarray(np.maximum(1 - gaps / width, 1e-12 * (gaps < 2 * width)))
 
 
 def _between(gaps: Array, low: float, high: float) -> Array:

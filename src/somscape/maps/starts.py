@@ -53,7 +53,8 @@ class Survey:
         if not self._length:
             return rows
         lengths = _lengths(rows)
-        return rows * (self._length / np.where(lengths > 0, lengths, 1)).astype(rows.dtype)[:, None]
+        scales = self._length / np.where(lengths > 0, lengths, 1)
+        return np.asarray(rows * scales[:, None].astype(rows.dtype))
 
     def _set_fence(self, rows: Array) -> None:
         few = np.sort(rows[:15].astype(np.float64), 0)  # Missing values sort last.
@@ -94,12 +95,12 @@ class Survey:
         centered = self._as_seen(rows) - self.mean.astype(rows.dtype)
         if np.isnan(centered.min()):
             centered = np.fmax(centered, 0) + np.fmin(centered, 0)  # Zeros for NaN, with no branch.
-        return centered @ axes
+        return np.asarray(centered @ axes)
 
     def restore(self, scores: Array) -> Array:
         """Undo `project`, as far as the components reach."""
         deviations, _, steps = self._principal
-        return self.mean + (scores / deviations) @ steps
+        return np.asarray(self.mean + (scores / deviations) @ steps)
 
     def default_shape(self, even_rows: bool, max_units: int = MAX_DEFAULT_UNITS) -> tuple[int, int]:
         """About ``5 * sqrt(rows)`` units, with the sides in the ratio of the two leading deviations."""
@@ -117,7 +118,7 @@ class Survey:
         if name == "rows":
             return self._random_rows(lattice.n_units, source, rng)
         noise = rng.uniform(-0.1, 0.1, (lattice.n_units, len(self.mean))) if name == "random" else 0.0
-        return np.tile(self.mean, (lattice.n_units, 1)) + noise * self.rows.std(0)
+        return np.asarray(np.tile(self.mean, (lattice.n_units, 1)) + noise * self.rows.std(0))
 
     def _principal_plane(self, lattice: Lattice) -> Array:
         """The longest side runs along the first component, from minus to plus one deviation."""
@@ -145,7 +146,7 @@ def _lengths(rows: Array) -> Array:
 def _usable(block: Block) -> Array:
     usable: Array = ~np.isnan(block.values[:, 0])
     if not usable.all():
-        usable = ~np.isnan(block.values).all(1)
+        usable = np.asarray(~np.isnan(block.values).all(1))
     return usable if block.weights is None else usable & (block.weights > 0)
 
 

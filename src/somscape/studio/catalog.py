@@ -8,7 +8,7 @@ from somscape.engines.metric import METRICS
 from somscape.maps.geometry import ROW_HEIGHT
 from somscape.maps.lattice import WRAPPED_AXES, Lattice
 from somscape.maps.online import NEIGHBORHOODS
-from somscape.maps.recipe import ALGORITHMS
+from somscape.maps.recipe import CHOICES
 from somscape.maps.schedules import SCHEDULES
 from somscape.maps.starts import STARTS
 from somscape.segments import grouping, recipe
@@ -65,7 +65,12 @@ EVERY_MAP = [
 SOM = [
     Field("shape", "Size", "One row makes a chain.", least=1, most=MAX_UNITS, parts=("rows", "columns")),
     LATTICE,
-    choice("algorithm", "Rule", "Batch learns from all rows at once, online from one at a time.", ALGORITHMS),
+    choice(
+        "algorithm",
+        "Rule",
+        "Batch learns from all rows at once, online from one at a time.",
+        CHOICES["algorithm"],
+    ),
     choice("start", "Start", "In the leading plane, on random rows, or in a knot at the mean.", STARTS),
     choice("wrap", "Wrap", "Joins the map's opposite sides.", WRAPPED_AXES, advanced=True),
     choice("neighborhood", "Neighborhood", "How the pull fades with distance.", NEIGHBORHOODS, advanced=True),
