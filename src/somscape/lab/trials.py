@@ -17,8 +17,8 @@ from somscape.lab.harm import add_noise, damaged, has_units
 from somscape.lab.search import Recipe, RecipeSearch
 from somscape.prepare import Rows
 
-WORKER_START_SECONDS = 2.5  # A comparison that is over by then is quicker without workers.
-SMALL_CELLS = 100_000  # With more, one fit may outlast the workers' start.
+WORKER_START_SECONDS = 2.5  # Workers are started only if they look set to save more than this.
+SMALL_CELLS = 1_000_000  # With more, one fit may outlast the workers' start.
 
 
 class Trial(NamedTuple):
@@ -112,11 +112,14 @@ def run_trials(
     scheduler: str | None,
 ) -> Iterator[list[Outcome]]:
     """Yield each trial's outcomes, in order."""
-    done, deadline = 0, time.monotonic() + WORKER_START_SECONDS
-    if scheduler is None and study.rows.values.size <= SMALL_CELLS:
-        while done < len(trials) and time.monotonic() < deadline:
-            yield study.run(trials[done], *splits[trials[done].split])
-            done += 1
+    done, started, share_saved = 0, time.monotonic(), 1 - 1 / effective_n_jobs(n_jobs)
+    while done < len(trials) and scheduler is None and study.rows.values.size <= SMALL_CELLS:
+        elapsed = time.monotonic() - started
+        saving = elapsed / max(done, 1) * (len(trials) - done) * share_saved
+        if min(saving, 2 * elapsed) >= WORKER_START_SECONDS:  # The first fits also load code, and mislead.
+            break
+        yield study.run(trials[done], *splits[trials[done].split])
+        done += 1
     with _cluster(scheduler, study):
         yield from _on_workers(study, trials[done:], splits, n_jobs)
 
