@@ -4,8 +4,6 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from sklearn.experimental import enable_iterative_imputer  # noqa: F401
-from sklearn.impute import IterativeImputer
 from sklearn.linear_model import Ridge
 from sklearn.preprocessing import StandardScaler
 
@@ -36,6 +34,10 @@ class Regressions(Record):
         spreads = StandardScaler().fit(filled).scale_
         rounds = ROUNDS if np.isnan(X).any() else 1
         with quietly():
+            # scikit-learn 1.9, the last for Python 3.11, needs the first import; later ones warn that they do not.
+            from sklearn.experimental import enable_iterative_imputer  # noqa: F401
+            from sklearn.impute import IterativeImputer
+
             imputer = IterativeImputer(Ridge(), max_iter=rounds, keep_empty_features=True)
             imputer.fit((X - means) / spreads)
         slopes, intercepts = np.zeros((len(means), len(means))), means.copy()

@@ -210,9 +210,9 @@ class RBFClassifier(Classifier, _RBF):
 
 def _logistic_weights(design: Array, y: Array, ridge_penalty: float) -> Array:
     """Log odds vary more than shares do, so the penalty is weaker than the ridge's."""
-    mean = design.mean(axis=0)
+    mean, scale = design.mean(axis=0), np.sqrt(ridge_penalty / 3)
     with unconverged_is_fine():
-        fit = LogisticRegression(C=3, max_iter=200).fit((design - mean) / np.sqrt(ridge_penalty), y)
-    slopes = fit.coef_.T / np.sqrt(ridge_penalty)
+        fit = LogisticRegression(max_iter=200).fit((design - mean) / scale, y)
+    slopes = fit.coef_.T / scale
     weights = np.vstack([fit.intercept_ - mean @ slopes, slopes])
     return weights if weights.shape[1] > 1 else np.hstack([0 * weights, weights])
