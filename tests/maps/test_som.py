@@ -123,6 +123,15 @@ def test_one_wild_row_does_not_ruin_the_map(count):
     assert spoiled.quantization_error(rows) < 1.3 * clean.quantization_error(rows)
 
 
+@pytest.mark.parametrize("distance", [15, 500, 1e6])
+def test_a_small_far_group_gets_units_of_its_own(distance):
+    rows = np.random.default_rng(0).normal(size=(100_000, 8))
+    rows[-500:] += distance
+    som = SOM((20, 20)).fit(rows)
+    assert som.quantization_error(rows[-500:]) < 4
+    assert som.quantization_error(rows[:-500]) < 1.8
+
+
 def test_radius_zero_is_k_means():
     rows, _ = make_blobs(500, centers=4, random_state=0)
     som = SOM(6, algorithm="batch", radius=0, epochs=5, start=rows[:6]).fit(rows)

@@ -39,7 +39,10 @@ def command(
         Literal["svd", "random", "categories"], typer.Option(help="How word counts become short vectors.")
     ] = "svd",
     max_units: Annotated[
-        int | None, typer.Option(metavar="N", min=4, help="By default 8 * sqrt(documents), and at most 900.")
+        int | None,
+        typer.Option(
+            metavar="N", min=4, max=100_000, help="By default 8 * sqrt(documents), and at most 900."
+        ),
     ] = None,
     stop_words: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Words to keep off the map, instead of those guessed.")

@@ -17,6 +17,7 @@ from somscape.storage import check_array, check_indices
 LEAST_ROWS = 1000
 ROWS_PER_UNIT = 4
 LAST_ROWS_PER_UNIT = (12, 96)  # The last epochs, which fix the detail
+WILD_LAST_ROWS_PER_UNIT = (12,) * 11 + (96,)  # Units need a dozen epochs to travel to a far group.
 POOL_CELLS = 2**24
 
 
@@ -26,7 +27,8 @@ class Epoch(NamedTuple):
     lattice: Lattice
     radius: float
     rows: int
-    sampled: bool = False  # The rows come from a sample in memory, which leaves out wild ones.
+    sampled: bool = False  # The rows come from a sample in memory.
+    ordering: bool = False  # Wild rows are left out, until the last epochs give them units of their own.
     reduced: bool = False  # In the leading principal components
 
 
@@ -41,15 +43,14 @@ def quick_epochs(
     """While the radius is wide, units a radius apart and a few rows for each are enough: all else would be blurred."""
     most = min(source.n_rows, max(LEAST_ROWS, POOL_CELLS // source.n_features))
     reduced = source.n_features > WIDE and survey.n_components > 2
-    last = LAST_ROWS_PER_UNIT[-len(radii) :]
+    last = (WILD_LAST_ROWS_PER_UNIT if survey.has_wild_rows else LAST_ROWS_PER_UNIT)[-len(radii) :]
     epochs: list[Epoch] = []
     for radius in radii[: -len(last)].tolist():
         wanted = lattice.coarser(_as_gaussian(radius, neighborhood))
-        wanted = (
-            epochs[-1].lattice if epochs and epochs[-1].lattice == wanted else wanted
-        )  # It has cached parts.
+        if epochs and epochs[-1].lattice == wanted:
+            wanted = epochs[-1].lattice  # It has cached parts.
         rows = min(most, max(LEAST_ROWS, ROWS_PER_UNIT * wanted.n_units))
-        epochs.append(Epoch(wanted, radius, rows, sampled=True, reduced=reduced))
+        epochs.append(Epoch(wanted, radius, rows, sampled=True, ordering=True, reduced=reduced))
     for radius, per_unit in zip(radii[-len(last) :].tolist(), last, strict=True):
         rows = max(LEAST_ROWS, per_unit * lattice.n_units)
         whole = rows > min(most, source.n_rows / 1.5)
@@ -136,20 +137,25 @@ class BatchTraining:
 
     def _rows(self, rng: np.random.Generator) -> Iterator[Source]:
         """Each epoch's rows: the whole source, or the next stretch of one shuffled sample."""
-        sizes = [epoch.rows for epoch in self.epochs if epoch.sampled]
-        pools: dict[bool, Block] = {}
-        if sizes:
-            size = max(*sizes, min(8 * LEAST_ROWS, POOL_CELLS // self.source.n_features))
-            pools[False] = pool = self.survey.without_outliers(self.source.sample(size, rng))
-            pools[True] = (
-                pool._replace(values=self.survey.project(pool.values)) if self.epochs[0].reduced else pool
-            )
-        start = 0
+        pools, start = self._pools(rng), 0
         for epoch in self.epochs:
             if not epoch.sampled:
                 yield self.source
                 continue
-            pool = pools[epoch.reduced]
+            pool = pools[epoch.ordering]
             start = start if start + epoch.rows <= len(pool.values) else 0
             yield ArraySource(*pool.select(slice(start, start + epoch.rows)))
             start += epoch.rows
+
+    def _pools(self, rng: np.random.Generator) -> dict[bool, Block]:
+        """The sample, as the epochs that are and are not `ordering` see it."""
+        sizes = [epoch.rows for epoch in self.epochs if epoch.sampled]
+        if not sizes:
+            return {}
+        pool = self.source.sample(max(*sizes, min(8 * LEAST_ROWS, POOL_CELLS // self.source.n_features)), rng)
+        needed = sum(epoch.rows for epoch in self.epochs if epoch.ordering) or 1
+        rows, weights = self.survey.without_outliers(pool.select(slice(needed)))
+        return {
+            False: pool,
+            True: Block(self.survey.project(rows) if self.epochs[0].reduced else rows, weights),
+        }

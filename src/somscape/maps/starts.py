@@ -32,6 +32,7 @@ class Survey:
         self.n_rows = source.n_rows * len(sample.values) / drawn * max(self.mean_weight, 1)
         self._set_fence(sample.values)
         rows, weights = self.without_outliers(sample)
+        self.has_wild_rows = len(rows) < len(sample.values)
         self.shares = np.full(len(rows), 1 / len(rows)) if weights is None else weights / weights.sum()
         self._length = float(np.median(_lengths(rows))) if metric.name == "cosine" else 0.0
         self.rows = self._as_seen(rows).astype(np.float64)
