@@ -52,3 +52,8 @@ def on_files(files, config):
     for path, text in pages.items():
         files.append(File.generated(config, path, content=text))
     return files
+
+
+def on_page_content(html, **_):
+    """Parameters that share a description would all show the first one's default. The signature has them right."""
+    return re.sub(r", default:\s*<code>.*?</code>", "", html, flags=re.DOTALL)
