@@ -4,7 +4,6 @@ python benchmarks/dynamic.py DATA [PART ...]
 """
 
 import argparse
-import tracemalloc
 from functools import partial
 from pathlib import Path
 
@@ -16,7 +15,7 @@ from segments import OSTRAVA_CATEGORIES, OSTRAVA_NUMBERS, fcps_tables
 from sklearn.datasets import load_digits, load_iris
 from sklearn.manifold import MDS
 from sklearn.metrics import adjusted_rand_score
-from timing import best_time, require_fair_blas, show
+from timing import best_time, peak_megabytes, require_fair_blas, show
 from workloads import workload
 
 from somscape import Segmenter
@@ -104,12 +103,9 @@ def layout(data):
 def layout_cost(X):
     moving = MovingLayout()
     moving(X[:-1])
-    tracemalloc.start()
-    sammon(X)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+    peak = peak_megabytes(partial(sammon, X))
     seconds, frame = best_time(partial(sammon, X), 3)[0], best_time(partial(moving, X), 1)[0]
-    return {"points": len(X), "s": seconds, "next frame s": frame, "peak MB": peak / 1e6}
+    return {"points": len(X), "s": seconds, "next frame s": frame, "peak MB": peak}
 
 
 def defaults(data):
@@ -130,10 +126,7 @@ def million(data):
     X, rows = np.random.default_rng(0).normal(size=(1_000_000, 6)), []
     for label, model in MODELS.items():
         seconds = best_time(partial(model().fit, X), 1)[0]
-        tracemalloc.start()
-        model().fit(X)
-        rows.append({"model": label, "s": seconds, "peak MB": tracemalloc.get_traced_memory()[1] / 1e6})
-        tracemalloc.stop()
+        rows.append({"model": label, "s": seconds, "peak MB": peak_megabytes(partial(model().fit, X))})
     show("1,000,000 x 6, no argument", rows)
 
 

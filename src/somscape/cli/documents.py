@@ -40,9 +40,7 @@ def command(
     ] = "svd",
     max_units: Annotated[
         int | None,
-        typer.Option(
-            metavar="N", min=4, max=100_000, help="By default 8 * sqrt(documents), and at most 900."
-        ),
+        typer.Option(metavar="N", min=4, help="By default 8 * sqrt(documents), and at most 900."),
     ] = None,
     stop_words: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Words to keep off the map, instead of those guessed.")
@@ -51,9 +49,11 @@ def command(
     no_open: Annotated[bool, typer.Option("--no-open", help="Do not open the report in a browser.")] = False,
 ) -> None:
     """Map a collection of texts, and find its topics and keywords."""
+    from somscape.explorer.payload import check_units
     from somscape.tables import decode
     from somscape.text import WEBSOM, read_documents
 
+    check_units(max_units or 0)
     stops = None if stop_words is None else (decode(stop_words.read_bytes()) or "").split()
     websom = WEBSOM(topics, method=method, max_units=max_units, stop_words=stops, random_state=seed)
     out = out or named_after(sources[0] if sources[0] == "-" else str(Path(sources[0]).resolve()), "-map")
