@@ -14,8 +14,8 @@ import torch
 import triton
 from triton.backends.compiler import GPUTarget
 
-from somscape.engines import Metric, Search, card_search, gpu
-from somscape.engines.card import CardBlock
+from somscape.engines import Metric, Search, cuda_search, gpu
+from somscape.engines.cuda import CardBlock
 
 SHARED_BYTES = {80: 163 * 1024, 86: 99 * 1024, 89: 99 * 1024, 90: 227 * 1024}
 QUICK = [("euclidean", 34, 900, False, torch.float32)]
@@ -46,13 +46,13 @@ def compile_launches(arch):
         return compile_only
 
     triton.JITFunction.__getitem__ = launch
-    card_search.shared_bytes = lambda _: SHARED_BYTES[arch]
+    cuda_search.shared_bytes = lambda _: SHARED_BYTES[arch]
     return compiled
 
 
 def launch_all(metric, features, units, has_gaps, dtype, quick):
     codebook = np.random.default_rng(0).normal(size=(units, features))
-    search = card_search.CardSearch(Search(codebook, Metric(metric, np.ones(features))), torch.device("cpu"))
+    search = cuda_search.CardSearch(Search(codebook, Metric(metric, np.ones(features))), torch.device("cpu"))
     block = CardBlock(
         torch.zeros(1000, features, dtype=dtype), torch.ones(1000).double() if has_gaps else None, has_gaps
     )

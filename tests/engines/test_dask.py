@@ -16,7 +16,7 @@ from distributed import Client, LocalCluster
 from numpy.testing import assert_allclose, assert_array_equal
 
 from somscape import SOM, GrowingNeuralGas, load
-from somscape.engines import ArraySource, connect, extras, foreign_source, on_cluster
+from somscape.engines import ArraySource, backends, connect, foreign_source, on_cluster
 
 ROWS = np.random.default_rng(0).normal(size=(20_000, 6)).astype(np.float32)
 ROWS[::7, 2] = ROWS[11] = np.nan
@@ -210,7 +210,7 @@ def test_bad_input_is_named(client):
 
 
 def test_a_scheduler_with_no_workers_is_refused(monkeypatch):
-    monkeypatch.setattr(extras, "WORKER_SECONDS", 0.2)
+    monkeypatch.setattr(backends, "WORKER_SECONDS", 0.2)
     with (
         local_cluster(0) as empty,
         pytest.raises(ValueError, match="has no workers"),

@@ -34,7 +34,7 @@ def torch():
 
 @pytest.fixture
 def card():
-    return import_module("somscape.engines.card")
+    return import_module("somscape.engines.cuda")
 
 
 @pytest.fixture
@@ -65,7 +65,7 @@ def assert_same_pass(source, codebook, metric=None, want=EVERYTHING):
 
 def screened(rows, codebook):
     """What the tensor cores make of each row, before float64 has its say."""
-    card, search = import_module("somscape.engines.card"), import_module("somscape.engines.card_search")
+    card, search = import_module("somscape.engines.cuda"), import_module("somscape.engines.cuda_search")
     source = ArraySource(rows)
     device = card.card_for(source)
     return (
@@ -151,7 +151,7 @@ def test_winners_and_runners_up_are_exact_where_rounding_could_mislead(case, rng
     rows, codebook = HARD[case](rng)
     source = ArraySource(rows)
     device = card.card_for(source)
-    search = import_module("somscape.engines.card_search").CardSearch(Search(codebook), device)
+    search = import_module("somscape.engines.cuda_search").CardSearch(Search(codebook), device)
     block, ranks = next(card.blocks(source, device)), cdist(rows, codebook).argsort(1, kind="stable")
     assert search.find(block, False)[0].tolist() == ranks[:, 0].tolist()
     assert [found.tolist() for found in search.find(block, True)] == ranks[:, :2].T.tolist()

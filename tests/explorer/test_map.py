@@ -26,7 +26,7 @@ from playwright.sync_api import expect
 from somscape import SOM, GrowingNeuralGas, Segmenter
 from somscape.explorer import Tiling, map_page, segmenter_page
 from somscape.plots.style import PALETTE
-from somscape.segments.profiles import significance
+from somscape.segments.explain.profiles import significance
 
 SVG = "{http://www.w3.org/2000/svg}"
 LOWEST, HIGHEST = "#440154", "#fde725"

@@ -12,7 +12,7 @@ from sklearn.utils.estimator_checks import check_estimator
 from somscape import SOM, MultilayerSOM
 from somscape.lab import ClusterClassifier, LinearClassifier, LinearRegressor, compare, damaged, trials
 from somscape.lab.catalog import LEARNERS, MAPS, make_models
-from somscape.lab.harm import add_noise
+from somscape.lab.perturbations import add_noise
 from somscape.prepare import Field, Rows
 from somscape.tables import Settings
 

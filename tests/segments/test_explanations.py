@@ -10,8 +10,8 @@ from scipy import stats
 from sklearn.metrics import adjusted_rand_score
 
 from somscape import Segmenter
-from somscape.segments import bins
-from somscape.segments.profiles import significance
+from somscape.segments.explain import bins
+from somscape.segments.explain.profiles import significance
 from somscape.tables import Settings
 
 FRAME, KIND = customers()

@@ -8,7 +8,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from somscape import SOM, Segmenter, maps
 from somscape.segments import group_units
-from somscape.segments.kmeans import kmeans
+from somscape.segments.partition.kmeans import kmeans
 
 LINKAGES = ["ward", "single", "complete", "average"]
 

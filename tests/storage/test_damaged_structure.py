@@ -15,7 +15,7 @@ import pytest
 
 from somscape import SOM, load, penguins
 from somscape.storage import Stored
-from somscape.storage.encoding import PACKAGES
+from somscape.storage.serialization import PACKAGES
 
 FIXTURES = sorted((Path(__file__).parents[1] / "fixtures" / "v1").glob("*.somscape"))
 LINES = pl.DataFrame({"who": ["a", "b", "a"], "paid": [1.5, 90.0, 2.5], "town": ["Brno", "Zlin", "Brno"]})

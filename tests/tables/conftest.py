@@ -31,4 +31,4 @@ def streamed(monkeypatch):
         "MEMORY_BYTES": 0,
     }.items():
         monkeypatch.setattr(limits, name, size)
-    monkeypatch.setattr("somscape.tables.encoding._CACHED_BYTES", 0)
+    monkeypatch.setattr("somscape.tables.encoder._CACHED_BYTES", 0)

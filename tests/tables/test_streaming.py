@@ -57,7 +57,7 @@ def test_the_last_row_can_change_how_the_first_is_read(opened, early, late, kind
 
 
 def test_an_accent_far_down_decides_the_encoding(opened, monkeypatch):
-    monkeypatch.setattr("somscape.tables.textfile._SAMPLE_BYTES", 1_000)
+    monkeypatch.setattr("somscape.tables.formats.textfile._SAMPLE_BYTES", 1_000)
     text = "n,word\n" + "1,plain\n" * 9_000 + "2,Съешь же ещё этих мягких французских булок\n"
     assert opened(text.encode("cp1251")).text("word")[-1].startswith("Съешь")
 

@@ -102,11 +102,11 @@ def run(
     files: list[str], settings: "Settings", out: Path, scheduler: str | None = None, **export: Any
 ) -> None:
     """Do the job, write the results into `out`, and print what was found."""
+    from somscape.config.map_config import MapConfig
     from somscape.engines import connect, require_card
     from somscape.explorer.payload import check_units
-    from somscape.segments.recipe import Recipe
 
-    check_units(Recipe.of(settings.map).most_units)  # A mistake is refused before a large file is read.
+    check_units(MapConfig.of(settings.map).most_units)  # A mistake is refused before a large file is read.
     if settings.map.get("device") == "cuda":
         require_card()
     with output_folder(out, [*RESULTS, *OPTIONAL_RESULTS]) as scratch, compile_notice(), progress() as step:

@@ -15,7 +15,7 @@ COLUMNS = 5
 def show_segments(seg: "Segmenter") -> None:
     """Print each segment's name, size, facts and outcomes, and how far to trust the whole."""
     from somscape.segments.findings import percent
-    from somscape.tables.wording import count
+    from somscape.wording import count
 
     labels = {histogram.name: histogram.label for histogram in seg.histograms_}
     say()

@@ -1,6 +1,6 @@
 """The one pass over the rows, and who runs it."""
 
-from somscape.engines.extras import connect, foreign_source, on_cluster, require_card
+from somscape.engines.backends import connect, foreign_source, on_cluster, require_card
 from somscape.engines.metric import Metric
 from somscape.engines.scanning import Engine
 from somscape.engines.screens import Shortcut

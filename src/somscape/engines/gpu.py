@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from triton import cdiv, next_power_of_2
 
-from somscape.engines.card import CardBlock, blocks, card_for
-from somscape.engines.card_search import FUSED, CardSearch
+from somscape.engines.cuda import CardBlock, blocks, card_for
+from somscape.engines.cuda_search import FUSED, CardSearch
 from somscape.engines.scanning import combine
 from somscape.engines.search import Search
 from somscape.engines.sources import Source

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from somscape.arrays import Array
-from somscape.engines import thin
-from somscape.engines.extras import require_card
+from somscape.engines import sparse
+from somscape.engines.backends import require_card
 from somscape.engines.search import Search, UnmeasurableRow
 from somscape.engines.sources import BLOCK_CELLS, ArraySource, Source
 from somscape.engines.threads import in_order
@@ -57,8 +57,8 @@ class Pass:
             from somscape.engines import gpu
 
             return gpu.scan(source, self.search, self.want)
-        if isinstance(source, ArraySource) and thin.suits(source, self.search):
-            return thin.scan(source, self.search, self.want, self.engine.n_jobs)
+        if isinstance(source, ArraySource) and sparse.suits(source, self.search):
+            return sparse.scan(source, self.search, self.want, self.engine.n_jobs)
 
         def total(span: tuple[int, int]) -> Totals:
             return self.search.total(source.rows(*span), self.want, first + span[0])

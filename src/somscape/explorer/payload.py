@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from somscape.arrays import Array
-from somscape.explorer.survey import MEASURES, Survey
+from somscape.explorer.map_view import MEASURES, MapView
 from somscape.explorer.tiling import Tiling
 from somscape.maps import Map
 
@@ -20,7 +20,7 @@ def check_units(n_units: int) -> None:
         raise ValueError(f"A page shows at most {MAX_UNITS:,} units, and this map has {n_units:,}.")
 
 
-def survey_payload(survey: Survey, title: str, groupings: list[Array]) -> dict[str, Any]:
+def survey_payload(survey: MapView, title: str, groupings: list[Array]) -> dict[str, Any]:
     """The part of the payload that every map has. `groupings` give each unit's segment, for each partition."""
     n_units = len(survey.hits)
     check_units(n_units)

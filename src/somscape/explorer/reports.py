@@ -9,11 +9,11 @@ import polars as pl
 import tomlkit
 
 from somscape.arrays import Array
+from somscape.explorer.map_view import BareMapView, SegmenterView
 from somscape.explorer.page import render_page
 from somscape.explorer.payload import survey_payload
-from somscape.explorer.survey import MapSurvey, SegmenterSurvey
 from somscape.maps import Map
-from somscape.segments import Reading, RowSample, Segmenter
+from somscape.segments import ColumnReport, RowSample, Segmenter
 
 SAMPLE_ROWS = 5_000
 SAMPLE_CELLS = 200_000
@@ -43,7 +43,7 @@ def segmenter_page(
     >>> page.startswith("<!doctype html>")
     True
     """
-    survey, title = SegmenterSurvey(segmenter), title or segmenter.title_
+    survey, title = SegmenterView(segmenter), title or segmenter.title_
     partitions = [segmenter.partitions_[number] for number in sorted(segmenter.partitions_)]
     withheld = (
         [] if identifiers else [reading.name for reading in segmenter.readings_ if reading.role == "left out"]
@@ -92,7 +92,7 @@ def map_page(
     >>> page = map_page(SOM(shape=(2, 3)).fit([[0.0], [1.0], [2.0]]), labels=["a", "b", "c"])
     """
     survey, title = (
-        MapSurvey(fitted, X, MOST_VALUES if X is None else MOST_COUNTED),
+        BareMapView(fitted, X, MOST_VALUES if X is None else MOST_COUNTED),
         title or type(fitted).__name__,
     )
     payload = survey_payload(survey, title, []) | {
@@ -109,7 +109,7 @@ def _segmenter_sample(sample: RowSample | None, withheld: list[str]) -> dict[str
     return _sample(cells, sample.index, sample.unit, sample.distance) | {"withheld": withheld}
 
 
-def _map_sample(survey: MapSurvey) -> dict[str, Any]:
+def _map_sample(survey: BareMapView) -> dict[str, Any]:
     n_rows, names = len(survey.winners), [column.name for column in survey.columns]
     size = min(n_rows, SAMPLE_ROWS, max(100, SAMPLE_CELLS // len(names)))
     index = np.sort(np.random.default_rng(0).choice(n_rows, size, replace=False))
@@ -124,7 +124,7 @@ def _sample(cells: pl.DataFrame, index: Array, units: Array, distances: Array) -
     return {"names": cells.columns, "cells": texts, "index": index, "unit": units, "distance": distances}
 
 
-def _without_examples(reading: Reading) -> Reading:
+def _without_examples(reading: ColumnReport) -> ColumnReport:
     return replace(reading, note=reading.note.partition(" such as ")[0].rstrip(","))
 
 

@@ -3,8 +3,8 @@
 from somscape.lab.clusters import ClusterClassifier
 from somscape.lab.comparing import compare
 from somscape.lab.comparison import Comparison
-from somscape.lab.harm import damaged
 from somscape.lab.linear import LinearClassifier, LinearRegressor
+from somscape.lab.perturbations import damaged
 from somscape.lab.problem import Target
 from somscape.lab.search import MapSearch, search_map
 from somscape.lab.training import TableModel, train

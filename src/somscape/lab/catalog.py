@@ -38,7 +38,7 @@ LEARNERS: dict[str, tuple[Maker, Maker | None]] = {
     "linear": (LinearClassifier, LinearRegressor),
     "baseline": (DummyClassifier, DummyRegressor),
 }
-YARDSTICKS = ("linear", "baseline")
+BASELINES = ("linear", "baseline")
 USUAL_REGRESSORS = ("som", "rbf", "growing-rbf", "gmdh", "game", "perceptron")
 USUAL_CLASSIFIERS = ("lvq", "gmlvq", *USUAL_REGRESSORS)
 
@@ -48,7 +48,7 @@ def make_models(models: Any, classify: bool, labels: bool = True) -> dict[str, A
     if models is None:
         models = list(MAPS) if not labels else USUAL_CLASSIFIERS if classify else USUAL_REGRESSORS
     named = dict(models) if isinstance(models, Mapping) else _named(_listed(models))
-    named |= {name: name for name in YARDSTICKS if name not in named}
+    named |= {name: name for name in BASELINES if name not in named}
     return {name: make_model(model, classify, labels) for name, model in named.items()}
 
 

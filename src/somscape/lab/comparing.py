@@ -8,7 +8,7 @@ import numpy as np
 from joblib import effective_n_jobs
 
 from somscape.arrays import Seed
-from somscape.lab.catalog import YARDSTICKS, make_models
+from somscape.lab.catalog import BASELINES, make_models
 from somscape.lab.comparison import Comparison, Scorebook
 from somscape.lab.problem import Problem
 from somscape.lab.splits import Splitting
@@ -98,13 +98,13 @@ def compare(
     splitting = Splitting(folds, repeats, test_size, in_order, together)
     problem = Problem.of(X, target, settings, prepare, bands, [together] if together else [])
     named = make_models(models, bool(problem.target.classes), labels)
-    searched = [name for name in named if search and name not in YARDSTICKS]
-    contest = Contest(problem, splitting, named, searched, by, noise, damage, whole_seed(random_state))
+    searched = [name for name in named if search and name not in BASELINES]
+    contest = Experiment(problem, splitting, named, searched, by, noise, damage, whole_seed(random_state))
     return contest.run(n_jobs, scheduler, progress)
 
 
 @dataclass
-class Contest:
+class Experiment:
     """A comparison that is ready to run. See `compare` for the attributes."""
 
     problem: Problem

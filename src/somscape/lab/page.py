@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from somscape import explorer
-from somscape.lab.catalog import YARDSTICKS
+from somscape.lab.catalog import BASELINES
 from somscape.lab.comparison import CLEAN, WHOLE, Comparison
 
 SHOWN_SPLITS = 40  # With more, a box says it all.
@@ -45,7 +45,7 @@ def _model(comparison: Comparison, line: dict[str, Any]) -> dict[str, Any]:
         comparison.runs.filter(CLEAN & WHOLE & (pl.col("model") == name))["score"].drop_nulls().to_numpy()
     )
     return line | {
-        "yardstick": name in YARDSTICKS,
+        "yardstick": name in BASELINES,
         "box": np.quantile(scores, [0, 0.25, 0.5, 0.75, 1]).tolist(),
         "scores": scores.tolist() if len(scores) <= SHOWN_SPLITS else [],
         "confusion": comparison.confusions.get(name),

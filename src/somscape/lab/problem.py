@@ -12,11 +12,11 @@ from somscape.arrays import Array
 from somscape.prepare import Aggregator, Discretizer, Preparation, Rows
 from somscape.prepare.prepared import fit_aggregate, split_aggregate
 from somscape.prepare.rows import group_codes, typed_column
-from somscape.storage.encoding import Record
+from somscape.storage.serialization import Record
 from somscape.tables import MISSING, UNSEEN, Column, Settings, Table, as_table, choose_roles
-from somscape.tables.levels import as_number
-from somscape.tables.spelling import NUMBERS
-from somscape.tables.wording import count, quote, some
+from somscape.tables.inference.levels import as_number
+from somscape.tables.inference.spelling import NUMBERS
+from somscape.wording import count, quote, some
 
 WHOLE_NUMBER = re.compile("0|-?[1-9][0-9]{0,17}")
 MAX_CLASSES = 200

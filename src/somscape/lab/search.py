@@ -36,20 +36,20 @@ INNER_FOLDS = 3
 MAP_SEARCH_ROWS = 20_000
 
 
-class Recipe(NamedTuple):
+class Candidate(NamedTuple):
     """An unfitted model and the `[prepare]` settings that go with it."""
 
     model: Any
     prepare: dict[str, Any]
 
-    def changed(self, key: str, value: Any) -> "Recipe":
+    def changed(self, key: str, value: Any) -> "Candidate":
         if key in STEPS:
-            return Recipe(self.model, self.prepare | {key: value})
-        return Recipe(clone(self.model).set_params(**{f"map__{key}": value}), self.prepare)
+            return Candidate(self.model, self.prepare | {key: value})
+        return Candidate(clone(self.model).set_params(**{f"map__{key}": value}), self.prepare)
 
 
 @dataclass
-class RecipeSearch:
+class CandidateSearch:
     """Try the choices for each step in turn, and keep one that clearly wins in a cross-validation of `rows`.
 
     Attributes
@@ -62,7 +62,7 @@ class RecipeSearch:
     seed: int
     trials: list[dict[str, Any]] = field(default_factory=list)
 
-    def improve(self, recipe: Recipe) -> Recipe:
+    def improve(self, recipe: Candidate) -> Candidate:
         """The best recipe found from `recipe`. Steps that it already sets stay as they are."""
         sample = replace(self, rows=self.rows.take(some_rows(len(self.rows.values), self.seed)))
         best = sample._try(recipe, "start", "as given")
@@ -75,7 +75,7 @@ class RecipeSearch:
                 self.trials[winner - len(choices)]["kept"] = True
         return recipe
 
-    def _choices(self, recipe: Recipe) -> Iterator[tuple[str, Sequence[Any]]]:
+    def _choices(self, recipe: Candidate) -> Iterator[tuple[str, Sequence[Any]]]:
         for key, choices in STEPS.items():
             if key not in recipe.prepare and (key != "missing" or np.isnan(self.rows.values).any()):
                 too_wide = key == "select" and len(self.rows.features) > MOST_COLUMNS_IN_TURN
@@ -86,7 +86,7 @@ class RecipeSearch:
             if som.radius == SOM().radius:
                 yield "radius", [(None, radius) for radius in RADII]
 
-    def _try(self, recipe: Recipe, key: str, choice: Any) -> Array:
+    def _try(self, recipe: Candidate, key: str, choice: Any) -> Array:
         """Each row's loss when it is held out."""
         truth = np.asarray(self.rows.target)
         predicted = np.empty_like(truth)
@@ -98,7 +98,7 @@ class RecipeSearch:
         )
         return losses(truth, predicted)
 
-    def _try_or_skip(self, recipe: Recipe, key: str, choice: Any) -> Array:
+    def _try_or_skip(self, recipe: Candidate, key: str, choice: Any) -> Array:
         try:
             return self._try(recipe, key, choice)
         except ValueError:  # The step does not suit these rows, as class means do not suit a number.

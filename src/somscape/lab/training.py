@@ -11,18 +11,18 @@ import polars as pl
 
 from somscape.arrays import Array, Seed
 from somscape.lab.catalog import make_models
-from somscape.lab.comparing import Contest
+from somscape.lab.comparing import Experiment
 from somscape.lab.comparison import Comparison
 from somscape.lab.folds import Fold, scores
 from somscape.lab.problem import Problem, Target
-from somscape.lab.search import Recipe, RecipeSearch
+from somscape.lab.search import Candidate, CandidateSearch
 from somscape.lab.splits import Splitting
 from somscape.prepare import Aggregator, Field, Preparation, Rows
 from somscape.prepare.base import whole_seed
 from somscape.prepare.prepared import open_aggregated
 from somscape.storage import Stored, check_indices
-from somscape.tables import Reading, Settings, Table, as_table, write_rows
-from somscape.tables.wording import count
+from somscape.tables import Settings, Table, TableSchema, as_table, write_rows
+from somscape.wording import count
 
 
 @dataclass(repr=False)
@@ -37,7 +37,7 @@ class TableModel(Stored):
     target : Target
     preparation : Preparation
     aggregator : Aggregator or None
-    reading : Reading
+    reading : TableSchema
     quality : list of dict
         The rows of ``comparison.summary()``.
     trials : list of dict
@@ -57,7 +57,7 @@ class TableModel(Stored):
     target: Target
     preparation: Preparation
     aggregator: Aggregator | None
-    reading: Reading
+    reading: TableSchema
     quality: list[dict[str, Any]]
     trials: list[dict[str, Any]] = field(default_factory=list)
     comparison: Comparison | None = None
@@ -229,12 +229,12 @@ def train(
     problem = Problem.of(X, target, settings, prepare, bands, [together] if together else [])
     models = make_models([model], bool(problem.target.classes))
     name, rows = next(iter(models)), problem.rows
-    recipe, searching = Recipe(models[name], problem.prepare), RecipeSearch(rows, seed)
+    recipe, searching = Candidate(models[name], problem.prepare), CandidateSearch(rows, seed)
     if search:
         recipe = searching.improve(recipe)
     final = Fold(rows, rows, recipe.prepare, seed)
     fitted = final.fit(recipe.model, n_jobs)
-    comparison = Contest(problem, splitting, models, [name] if search else [], seed=seed).run(
+    comparison = Experiment(problem, splitting, models, [name] if search else [], seed=seed).run(
         n_jobs, progress=progress
     )
     comparison = replace(comparison, notes=comparison.notes + final.preparation.notes_)

@@ -13,8 +13,8 @@ from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 from somscape.arrays import Array
 from somscape.engines import connect
 from somscape.lab.folds import Fold
-from somscape.lab.harm import add_noise, damaged, has_units
-from somscape.lab.search import Recipe, RecipeSearch
+from somscape.lab.perturbations import add_noise, damaged, has_units
+from somscape.lab.search import Candidate, CandidateSearch
 from somscape.prepare import Rows
 
 WORKER_START_SECONDS = 2.5  # Workers are started only if they look set to save more than this.
@@ -76,7 +76,7 @@ class Study:
         model, (X, y) = self.models[name], fold.lessons
         started = time.perf_counter()
         if name in self.searched:
-            model, prepare = RecipeSearch(fold.train, fold.seed).improve(Recipe(model, fold.prepare))
+            model, prepare = CandidateSearch(fold.train, fold.seed).improve(Candidate(model, fold.prepare))
             fold = Fold(fold.train, fold.test, prepare, fold.seed)
             X, y = fold.lessons
         model = fold.fit(model)

@@ -2,11 +2,11 @@
 
 from somscape.maps.base import Map
 from somscape.maps.callbacks import Callback, Frame, ProgressBar, TrainingCurve
-from somscape.maps.cells import GrowingCellStructures
 from somscape.maps.checkpoint import Checkpoint
 from somscape.maps.dynamic import GrowthFrame
 from somscape.maps.gas import GrowingNeuralGas
 from somscape.maps.geometry import Geometry
+from somscape.maps.growing_cells import GrowingCellStructures
 from somscape.maps.growth import Growth
 from somscape.maps.multilayer import MultilayerSOM
 from somscape.maps.readable import readable_view

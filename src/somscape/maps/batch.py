@@ -11,7 +11,7 @@ from somscape.engines import ArraySource, Block, Engine, Search, Source, Want
 from somscape.engines.search import LEAST_GROUPED_UNITS
 from somscape.maps.lattice import Lattice
 from somscape.maps.smoothing import interpolate, smooth
-from somscape.maps.starts import WIDE, Survey
+from somscape.maps.starts import WIDE, SampleStatistics
 from somscape.storage import check_array, check_indices
 
 LEAST_ROWS = 1000
@@ -38,7 +38,7 @@ def plain_epochs(lattice: Lattice, radii: Array, source: Source) -> list[Epoch]:
 
 
 def quick_epochs(
-    lattice: Lattice, radii: Array, source: Source, neighborhood: str, survey: Survey
+    lattice: Lattice, radii: Array, source: Source, neighborhood: str, survey: SampleStatistics
 ) -> list[Epoch]:
     """While the radius is wide, units a radius apart and a few rows for each are enough: all else would be blurred."""
     most = min(source.n_rows, max(LEAST_ROWS, POOL_CELLS // source.n_features))
@@ -68,7 +68,7 @@ class BatchTraining:
     """Takes `vectors` through the epochs. They lie on the lattice, and in the columns, of the epoch to come."""
 
     source: Source
-    survey: Survey
+    survey: SampleStatistics
     engine: Engine
     epochs: list[Epoch]
     neighborhood: str

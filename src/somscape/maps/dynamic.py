@@ -20,7 +20,7 @@ from somscape.maps.lattice import MAX_UNITS
 from somscape.maps.online import presentations
 from somscape.maps.parameters import check_count
 from somscape.maps.sammon import MovingLayout
-from somscape.maps.starts import Survey
+from somscape.maps.starts import SampleStatistics
 from somscape.storage import check_array
 
 MAX_DEFAULT_UNITS = 900
@@ -84,7 +84,7 @@ class DynamicMap(Map, Generic[L]):
     _steps_per_unit: ClassVar[int] = 250
 
     @abstractmethod
-    def _start(self, survey: Survey, rng: np.random.Generator) -> L:
+    def _start(self, survey: SampleStatistics, rng: np.random.Generator) -> L:
         """A learner that has seen no row."""
 
     @abstractmethod
@@ -123,7 +123,7 @@ class DynamicMap(Map, Generic[L]):
 
     def _train(self, source: Source, rng: np.random.Generator, callbacks: Sequence[Callback]) -> None:
         self._check_parameters()
-        survey = Survey(source, self._metric())
+        survey = SampleStatistics(source, self._metric())
         if 0 < float(np.ptp(survey.rows, axis=0).max()) < 1 / LARGEST_VALUE:
             raise ValueError("The distances between the rows are too small to measure; rescale the columns.")
         units = round(min(5 * survey.n_rows**0.5, source.n_rows, MAX_DEFAULT_UNITS))
@@ -135,7 +135,7 @@ class DynamicMap(Map, Generic[L]):
         self._keep(learner)
 
     def _run(
-        self, learner: L, source: Source, survey: Survey, rng: np.random.Generator, *, watched: bool
+        self, learner: L, source: Source, survey: SampleStatistics, rng: np.random.Generator, *, watched: bool
     ) -> Iterator[GrowthFrame]:
         """Wild rows wait until growth is over, for until then a single one would draw the new units to it."""
         layout, sample, done = MovingLayout(), ArraySource(survey.rows), 0
@@ -169,12 +169,12 @@ class DynamicMap(Map, Generic[L]):
     def _default_steps(self) -> int:
         return self._steps_per_unit * self.max_units_
 
-    def _opening(self, source: Source) -> Survey:
+    def _opening(self, source: Source) -> SampleStatistics:
         """A survey of the first row with values alone, so that it does not matter which rows came with it."""
-        mean = Survey(source, self._metric()).mean
+        mean = SampleStatistics(source, self._metric()).mean
         rows = (row for block in _by_weight(source, source.n_rows).blocks() for row in block.values)
         first = next((row for row in rows if not np.isnan(row).all()), mean)
-        return Survey(ArraySource(np.where(np.isnan(first), mean, first)[None]), self._metric())
+        return SampleStatistics(ArraySource(np.where(np.isnan(first), mean, first)[None]), self._metric())
 
     def _rng(self) -> np.random.Generator:
         return generator(self.random_state)

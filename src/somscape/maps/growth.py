@@ -30,9 +30,9 @@ from somscape.maps.dynamic import GROWING_SHARE, DynamicMap, Layout
 from somscape.maps.geometry import Geometry, distinct_pairs
 from somscape.maps.parameters import check_count, check_number
 from somscape.maps.sammon import sammon
-from somscape.maps.starts import Survey
+from somscape.maps.starts import SampleStatistics
 from somscape.storage import check_array, check_indices
-from somscape.storage.encoding import Record
+from somscape.storage.serialization import Record
 
 MOST_SIMPLEX_CELLS = 2**25
 COUNTER_MEMORY = 25  # Steps for each unit
@@ -212,7 +212,7 @@ class GrowingGraph(DynamicMap[GraphLearner]):
     def _kernel(self, rule: Rule) -> Callable[[Graph, Array], int]:
         """The model's loop, with its parameters filled in."""
 
-    def _start(self, survey: Survey, rng: np.random.Generator) -> GraphLearner:
+    def _start(self, survey: SampleStatistics, rng: np.random.Generator) -> GraphLearner:
         growth = self._first_growth()
         rows = np.resize(rng.permutation(len(survey.rows)), len(growth.counters))
         return GraphLearner(survey.rows[rows], growth, self.max_units_, self._kernel(self._rule()))

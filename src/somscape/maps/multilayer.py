@@ -15,7 +15,7 @@ from somscape.maps.online import OnlineLearner
 from somscape.maps.parameters import check_choice, check_count, first_and_last
 from somscape.maps.schedules import SCHEDULES, Schedule
 from somscape.maps.som import SOM
-from somscape.maps.starts import Survey
+from somscape.maps.starts import SampleStatistics
 from somscape.storage import check_array
 
 TOP_UNITS = 9
@@ -139,7 +139,7 @@ class MultilayerSOM(DynamicMap[PyramidLearner]):
             chains.append(np.append(layer.predict(ArraySource(below.codebook_)), -1)[chains[-1]])
         return np.array(chains, winners.dtype)
 
-    def _start(self, survey: Survey, rng: np.random.Generator) -> PyramidLearner:
+    def _start(self, survey: SampleStatistics, rng: np.random.Generator) -> PyramidLearner:
         shapes = _halving(survey, self.max_units_) if self.shapes is None else self.shapes
         lattices = [Lattice.of(shape, self.lattice) for shape in shapes]
         rows = ArraySource(survey.rows)
@@ -230,7 +230,7 @@ class MultilayerSOM(DynamicMap[PyramidLearner]):
             self.layers_[0].codebook_ = self.codebook_
 
 
-def _halving(survey: Survey, units: int) -> list[tuple[int, int]]:
+def _halving(survey: SampleStatistics, units: int) -> list[tuple[int, int]]:
     """A first layer of up to `units`, in the proportions that a `SOM` would take, and the layers above it."""
     short, long = survey.default_shape(False)
     rows = max(2, round((units * short / long) ** 0.5))

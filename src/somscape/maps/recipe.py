@@ -19,7 +19,7 @@ from somscape.maps.online import NEIGHBORHOODS, OnlineLearner, OnlineTraining, P
 from somscape.maps.parameters import check_choice, check_count, check_flags, check_number, first_and_last
 from somscape.maps.schedules import SCHEDULES, Schedule
 from somscape.maps.smoothing import interpolate
-from somscape.maps.starts import STARTS, Survey
+from somscape.maps.starts import STARTS, SampleStatistics
 
 if TYPE_CHECKING:
     from somscape.maps.som import SOM
@@ -83,7 +83,7 @@ def _is_convex(som: "SOM") -> bool:
     return isinstance(som.start, str) and som.start == "convex"
 
 
-def shape_of(som: "SOM", survey: Survey) -> tuple[int, ...]:
+def shape_of(som: "SOM", survey: SampleStatistics) -> tuple[int, ...]:
     """The shape that was asked for, or one that suits the rows."""
     if som.shape is None and not isinstance(som.start, str) and not hasattr(som.start, "codebook_"):
         raise ValueError("A starting codebook needs its shape to be given too.")
@@ -106,7 +106,7 @@ def radius_of(som: "SOM", lattice: Lattice) -> Schedule:
 
 
 def first_codebook(
-    som: "SOM", lattice: Lattice, source: Source, survey: Survey, rng: np.random.Generator
+    som: "SOM", lattice: Lattice, source: Source, survey: SampleStatistics, rng: np.random.Generator
 ) -> Array:
     """The start on `lattice`, which may be a coarser one than the map's own."""
     if isinstance(som.start, str):
@@ -143,7 +143,7 @@ def as_codebook(values: Any, lattice: Lattice, features: int | None = None) -> A
 
 
 def batch_training(
-    som: "SOM", lattice: Lattice, source: Source, survey: Survey, rng: np.random.Generator
+    som: "SOM", lattice: Lattice, source: Source, survey: SampleStatistics, rng: np.random.Generator
 ) -> batch.BatchTraining:
     count = som.epochs or EPOCHS[som.algorithm]
     if som.algorithm == "batch":
@@ -167,7 +167,7 @@ def online_training(
     som: "SOM",
     lattice: Lattice,
     source: Source,
-    survey: Survey,
+    survey: SampleStatistics,
     codebook: Array,
     total: int,
     step: int | None = None,
@@ -188,7 +188,7 @@ def online_training(
     return OnlineTraining(source, learner, survey.mean_weight, survey.mean if _is_convex(som) else None)
 
 
-def _precision(codebook: Array, survey: Survey, total: int) -> Precision:
+def _precision(codebook: Array, survey: SampleStatistics, total: int) -> Precision:
     """A long fit runs in float32, which is twice as quick, unless the rows have detail that it would lose."""
     if total * codebook.size < LEAST_SINGLE_WORK:
         return Precision()

@@ -12,7 +12,7 @@ from somscape.engines import ArraySource, Metric, Search
 from somscape.engines.threads import one_blas_thread
 from somscape.kernels.sammon import CLOSEST, place_among, stress_and_slope
 from somscape.maps.parameters import check_count, check_number
-from somscape.maps.starts import Survey
+from somscape.maps.starts import SampleStatistics
 
 LANDMARKS = 1500
 PLACED_AT_ONCE = 1024
@@ -127,7 +127,7 @@ def _rescaled(points: Array) -> tuple[Array, float]:
 
 
 def _principal_places(points: Array) -> Array:
-    scores = Survey(ArraySource(points), Metric.euclidean(points.shape[1])).project(points)
+    scores = SampleStatistics(ArraySource(points), Metric.euclidean(points.shape[1])).project(points)
     return np.hstack([scores[:, :2], np.zeros((len(points), 2))])[:, :2]
 
 

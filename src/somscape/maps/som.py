@@ -21,7 +21,7 @@ from somscape.maps.lattice import Lattice
 from somscape.maps.online import OnlineTraining, presentations
 from somscape.maps.parameters import as_weights, check_count
 from somscape.maps.sammon import sammon
-from somscape.maps.starts import MAX_DEFAULT_UNITS, Survey
+from somscape.maps.starts import MAX_DEFAULT_UNITS, SampleStatistics
 from somscape.maps.stopping import HoldingOut, stop_rules, watched_rows
 from somscape.storage import som_pak
 
@@ -233,7 +233,7 @@ class SOM(Map):
         new = not hasattr(self, "codebook_")
         source = self._source(X, reset=new, sample_weight=sample_weight)
         with one_blas_thread():
-            survey = Survey(source, self._metric())
+            survey = SampleStatistics(source, self._metric())
             if new:
                 self.shape_, self.n_steps_, self._schedule_steps = recipe.shape_of(self, survey), 0, None
                 rng = generator(self.random_state)
@@ -250,7 +250,7 @@ class SOM(Map):
 
     def _train(self, source: Source, rng: np.random.Generator, callbacks: Sequence[Callback]) -> None:
         source = HoldingOut(source, self.holdout) if self.holdout else source
-        survey = Survey(source, self._metric())
+        survey = SampleStatistics(source, self._metric())
         self.shape_ = recipe.shape_of(self, survey)
         lattice = self._lattice()
         training: BatchTraining | OnlineTraining
@@ -267,7 +267,7 @@ class SOM(Map):
     def _run(
         self,
         training: BatchTraining | OnlineTraining,
-        survey: Survey,
+        survey: SampleStatistics,
         rng: np.random.Generator,
         callbacks: list[Callback],
     ) -> None:

@@ -17,7 +17,7 @@ COMPONENTS = 32  # Wide rows are ordered in this many principal components.
 WIDE = 2 * COMPONENTS
 
 
-class Survey:
+class SampleStatistics:
     """A first look at the rows. Its sample ignores the seed, so that all seeds give maps that lie the same way up."""
 
     def __init__(self, source: Source, metric: Metric) -> None:

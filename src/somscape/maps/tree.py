@@ -17,9 +17,9 @@ from somscape.maps.geometry import Geometry, distinct_pairs
 from somscape.maps.parameters import check_count, check_number, first_and_last
 from somscape.maps.sammon import sammon
 from somscape.maps.schedules import Schedule
-from somscape.maps.starts import Survey
+from somscape.maps.starts import SampleStatistics
 from somscape.storage import check_array, check_indices
-from somscape.storage.encoding import Record
+from somscape.storage.serialization import Record
 
 RATE = (0.1, 0.03)
 FAINTEST_PULL = 1e-3
@@ -232,7 +232,7 @@ class EvolvingTree(DynamicMap[TreeLearner]):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def _start(self, survey: Survey, rng: np.random.Generator) -> TreeLearner:
+    def _start(self, survey: SampleStatistics, rng: np.random.Generator) -> TreeLearner:
         self.threshold_ = int(self.threshold or self._default_threshold(survey.rows))
         root, none = survey.mean[None], np.empty(0, np.int64)
         stump = Branches(int(self.fanout), none, root[none], np.zeros(1, np.int64), np.full(1, np.nan))

@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from somscape.arrays import Array
 from somscape.explorer.columns import Column, ratio
-from somscape.explorer.survey import SegmenterSurvey
+from somscape.explorer.map_view import SegmenterView
 from somscape.maps import TrainingCurve
 from somscape.plots.style import (
     INK,
@@ -79,7 +79,7 @@ def profiles(
     >>> profiles(Segmenter().fit(np.random.default_rng(0).random((200, 2))), n_segments=3).shape
     (2, 3)
     """
-    survey = SegmenterSurvey(model)
+    survey = SegmenterView(model)
     partition = survey.partition(n_segments)
     ranked = np.argsort(-partition.importance, kind="stable")[:PROFILED_COLUMNS]
     chosen = [survey.find(name) for name in columns] if columns else list(ranked)
@@ -131,7 +131,7 @@ def outcomes(
     >>> outcomes(model, "x2").get_xlabel()
     'Mean x2'
     """
-    survey = SegmenterSurvey(model)
+    survey = SegmenterView(model)
     found, listed = survey.columns[survey.find(column)], survey.partition(n_segments).segments
     offered = listed[0].outcomes
     which = next(
@@ -183,7 +183,7 @@ def over_time(
     --------
     >>> ax = over_time(Segmenter().fit(np.random.default_rng(0).random((200, 2))), "x0", shares=True)
     """
-    survey = SegmenterSurvey(model)
+    survey = SegmenterView(model)
     found, partition = survey.columns[survey.find(column)], survey.partition(n_segments)
     counts = _by_segment(found, partition)[:, :-1]
     heights = np.nan_to_num(ratio(counts, counts.sum(axis=0))) if shares else counts

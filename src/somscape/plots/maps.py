@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from somscape.explorer.columns import Column, Plane
-from somscape.explorer.survey import MEASURES, Model, SegmenterSurvey, survey_of
+from somscape.explorer.map_view import MEASURES, Model, SegmenterView, survey_of
 from somscape.plots.sheet import Options, Sheet
 from somscape.plots.style import PALETTE, axes_or_new, bin_name, grid_or_new, literal, segment_color
 from somscape.segments import Segmenter
@@ -31,7 +31,7 @@ def segments(model: Segmenter, *, ax: Axes | None = None, **options: Unpack[Opti
     >>> len(ax.texts)
     3
     """
-    survey = SegmenterSurvey(model)
+    survey = SegmenterView(model)
     chosen: Options = {"names": True, **options}
     sheet = Sheet(survey, **chosen)
     units = survey.partition(sheet.n_segments).units

@@ -14,7 +14,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from matplotlib.transforms import offset_copy
 
 from somscape.arrays import Array
-from somscape.explorer.survey import SegmenterSurvey, Survey
+from somscape.explorer.map_view import MapView, SegmenterView
 from somscape.explorer.tiling import Tiling
 from somscape.plots.style import INK, colormap, literal, wrapped
 
@@ -66,7 +66,7 @@ class Options(TypedDict, total=False):
 class Sheet:
     """A map's cells and what lies over them, to be drawn in any colors. The fields are `Options`."""
 
-    survey: Survey
+    survey: MapView
     layout: str = "own"
     borders: bool = True
     names: bool = False
@@ -87,7 +87,7 @@ class Sheet:
 
     @cached_property
     def partition(self) -> "Partition | None":
-        return self.survey.partition(self.n_segments) if isinstance(self.survey, SegmenterSurvey) else None
+        return self.survey.partition(self.n_segments) if isinstance(self.survey, SegmenterView) else None
 
     def grade(
         self,

@@ -2,7 +2,7 @@
 
 from somscape.prepare.aggregation import Aggregator
 from somscape.prepare.bins import BinSmoother, Discretizer, band_names
-from somscape.prepare.gaps import Imputer, Regressions, RegressionSmoother
+from somscape.prepare.imputation import Imputer, Regressions, RegressionSmoother
 from somscape.prepare.preparation import Preparation
 from somscape.prepare.prepared import TablePreparation
 from somscape.prepare.rows import Field, Rows

@@ -14,12 +14,12 @@ from somscape.fitting import all_or_nothing
 from somscape.prepare.formulas import columns_of, compile_formula
 from somscape.prepare.rows import typed_column
 from somscape.storage import Stored
-from somscape.tables import Column, Reading, Settings, Table, as_table
-from somscape.tables.cells import Cells
+from somscape.tables import Column, Settings, Table, TableSchema, as_table
 from somscape.tables.columns import Layout
-from somscape.tables.levels import find_levels, level_codes
+from somscape.tables.formats.raw_table import Cells
+from somscape.tables.inference.levels import find_levels, level_codes
 from somscape.tables.opening import type_cells
-from somscape.tables.wording import count, some, unknown
+from somscape.wording import count, some, unknown
 
 WHOLE = r"^[0-9]{1,15}(\.0)?$"
 PICKING = ("first", "last", "commonest")
@@ -51,7 +51,7 @@ class Aggregator(Stored, TransformerMixin, BaseEstimator):
     keys_: list[str]
     formulas_: dict[str, str]
     inputs_: list[str]
-    reading_: Reading
+    reading_: TableSchema
 
     def __init__(
         self,
@@ -98,7 +98,7 @@ class Aggregator(Stored, TransformerMixin, BaseEstimator):
         check_is_fitted(self)
         return self._rows(self._passing(self._keyed(as_table(X, like=self.reading_))))
 
-    def table(self, lines: Table, settings: Settings, like: Reading | None = None) -> Table:
+    def table(self, lines: Table, settings: Settings, like: TableSchema | None = None) -> Table:
         """The rows as a `Table`, typed by `settings` that `settings_for` gave, or `like` an earlier one."""
         keyed = self._keyed(read := as_table(lines, like=self.reading_))
         passed = self._passing(keyed)

@@ -11,15 +11,15 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from somscape.arrays import Array, Seed
+from somscape.config.settings import check_weights
 from somscape.fitting import all_or_nothing
-from somscape.prepare.orders import SCALED, STEPS, Order, read_orders
 from somscape.prepare.rows import Field, Rows, group_codes
 from somscape.prepare.scales import Rescaler
 from somscape.prepare.stages import Stage
+from somscape.prepare.step_specs import SCALED, STEPS, Order, read_orders
 from somscape.storage import Stored
-from somscape.tables import Reading, Table, as_table, choose_roles
-from somscape.tables.settings import check_weights
-from somscape.tables.wording import count, some, unknown
+from somscape.tables import Table, TableSchema, as_table, choose_roles
+from somscape.wording import count, some, unknown
 
 
 class Preparation(Stored, TransformerMixin, BaseEstimator):
@@ -62,7 +62,7 @@ class Preparation(Stored, TransformerMixin, BaseEstimator):
     array([0. , 0.5, 1. ])
     """
 
-    reading_: Reading | None = None
+    reading_: TableSchema | None = None
     inputs_: list[Field]
     stages_: list[Stage]
     outputs_: list[Field]

@@ -13,8 +13,8 @@ from somscape.prepare.base import ColumnStep, RowStep, column_means
 from somscape.prepare.preparation import Preparation
 from somscape.prepare.rows import Field, Rows, group_codes
 from somscape.prepare.scales import Projection, Rescaler
-from somscape.storage.encoding import Record
-from somscape.tables import Column, Reading, Settings, Table, as_table, choose_roles
+from somscape.storage.serialization import Record
+from somscape.tables import Column, Settings, Table, TableSchema, as_table, choose_roles
 from somscape.tables.opening import type_cells
 
 
@@ -39,7 +39,7 @@ class TablePreparation(Record):
     steps : Preparation
     target : str or None
         The column that the steps that need a target use.
-    reading : Reading or None
+    reading : TableSchema or None
         Of the table that the steps were fitted on.
 
     Examples
@@ -53,7 +53,7 @@ class TablePreparation(Record):
     aggregator: Aggregator | None
     steps: Preparation
     target: str | None = None
-    reading: Reading | None = None
+    reading: TableSchema | None = None
 
     @classmethod
     def from_settings(cls, settings: Settings) -> Self | None:
@@ -84,7 +84,9 @@ class TablePreparation(Record):
             whole = self._rewritten(table, every, [*self.steps.notes_, used])
         return Prepared(whole, training, self._settings(settings, roles.form))
 
-    def transform_table(self, X: Any, settings: Settings | None = None, like: Reading | None = None) -> Table:
+    def transform_table(
+        self, X: Any, settings: Settings | None = None, like: TableSchema | None = None
+    ) -> Table:
         """Prepare new rows or lines, given as for `as_table`, and type them `like` the table that was mapped."""
         table = open_aggregated(self.aggregator, X, settings, self.reading)
         rows = Rows.of_table(table, self.steps.inputs_)
@@ -118,7 +120,7 @@ class TablePreparation(Record):
         columns |= {field.name: _column(field, columns.get(field.name)) for field, _ in made}
         names = list(dict.fromkeys([*table.source.names, *columns]))
         cells = replace(table.source, names=names, batches=batches, notes=[])
-        typed = type_cells(cells, Settings(), Reading(list(columns.values()), cells.layout, names))
+        typed = type_cells(cells, Settings(), TableSchema(list(columns.values()), cells.layout, names))
         return replace(typed, notes=[*table.notes, *notes])
 
     def _made(self, rows: Rows) -> list[tuple[Field, pl.Series]]:
@@ -171,7 +173,7 @@ def fit_aggregate(aggregator: Aggregator | None, table: Table, settings: Setting
 
 
 def open_aggregated(
-    aggregator: Aggregator | None, X: Any, settings: Settings | None, like: Reading | None
+    aggregator: Aggregator | None, X: Any, settings: Settings | None, like: TableSchema | None
 ) -> Table:
     """New rows, or with an aggregator the rows of new lines, typed `like` the earlier ones."""
     if aggregator is None:

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from somscape.arrays import Array
-from somscape.storage.encoding import Record
+from somscape.storage.serialization import Record
 from somscape.tables import Column, Table
 
 MAX_CELLS = 500_000_000

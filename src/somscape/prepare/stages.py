@@ -9,7 +9,7 @@ from somscape.prepare.base import ColumnStep, RowStep, Step
 from somscape.prepare.bins import Discretizer
 from somscape.prepare.rows import Field, Rows
 from somscape.prepare.scales import Projection
-from somscape.storage.encoding import Record
+from somscape.storage.serialization import Record
 
 
 @dataclass

@@ -1,36 +1,36 @@
 """From a table to explained segments."""
 
 from somscape.segments.demo import penguins
-from somscape.segments.distances import Yardstick
 from somscape.segments.findings import (
+    ColumnReport,
     Fact,
     Histogram,
     Outcome,
     Partition,
-    Reading,
     RowSample,
     Rule,
     Segment,
     Unusual,
 )
-from somscape.segments.grouping import group_units
-from somscape.segments.scoring import Drift, Scored
+from somscape.segments.partition.grouping import group_units
 from somscape.segments.segmenter import Segmenter
+from somscape.segments.validate.outliers import OutlierScorer
+from somscape.segments.validate.scoring import Drift, Scored
 
 __all__ = [
+    "ColumnReport",
     "Drift",
     "Fact",
     "Histogram",
     "Outcome",
+    "OutlierScorer",
     "Partition",
-    "Reading",
     "RowSample",
     "Rule",
     "Scored",
     "Segment",
     "Segmenter",
     "Unusual",
-    "Yardstick",
     "group_units",
     "penguins",
 ]

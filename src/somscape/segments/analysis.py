@@ -7,18 +7,18 @@ import numpy as np
 import polars as pl
 
 from somscape.arrays import Array
+from somscape.config.map_config import MapConfig
 from somscape.engines import ArraySource, Source
 from somscape.maps import Map
-from somscape.segments.choice import CATEGORICAL, Choice, choose, is_trivial
-from somscape.segments.distances import Yardstick, farthest_rows, row_distances, unusual_rows
-from somscape.segments.explaining import Explainer
+from somscape.segments.explain.explainer import Explainer
+from somscape.segments.explain.histograms import Binned, count_columns
 from somscape.segments.findings import Partition, RowSample, Unusual
-from somscape.segments.grouping import Grouping, Method
-from somscape.segments.histograms import Binned, count_columns
-from somscape.segments.nodes import FEW_ROWS
-from somscape.segments.recipe import Recipe
+from somscape.segments.partition.choice import CATEGORICAL, Choice, choose, is_trivial
+from somscape.segments.partition.grouping import Grouping, Method
+from somscape.segments.partition.nodes import FEW_ROWS
 from somscape.segments.sample import Sample
-from somscape.segments.trust import Trust, put_to_trial
+from somscape.segments.validate.outliers import OutlierScorer, farthest_rows, row_distances, unusual_rows
+from somscape.segments.validate.stability import Stability, resample_stability
 from somscape.tables import Column, Encoding, Table
 
 MOST_OFFERED = 10
@@ -39,7 +39,7 @@ class Analysis:
         Trained on `source`.
     roles : mapping
         "input", "outcome" or "context" for each column to profile.
-    recipe : Recipe
+    recipe : MapConfig
     """
 
     def __init__(
@@ -49,7 +49,7 @@ class Analysis:
         source: Source,
         fitted: Map,
         roles: Mapping[str, str],
-        recipe: Recipe,
+        recipe: MapConfig,
     ) -> None:
         self.table, self.encoding, self.map, self.roles, self.recipe = table, encoding, fitted, roles, recipe
         self.sample = Sample.of(source, fitted, fitted.labels_)
@@ -94,9 +94,9 @@ class Analysis:
         }
 
     @cached_property
-    def yardstick(self) -> Yardstick:
+    def yardstick(self) -> OutlierScorer:
         nodes = self.grouping.valleys.nodes
-        return Yardstick.of(self.map, nodes, self.sample, self.distances, self._trials[1])
+        return OutlierScorer.of(self.map, nodes, self.sample, self.distances, self._trials[1])
 
     @cached_property
     def unusual(self) -> list[Unusual]:
@@ -158,8 +158,10 @@ class Analysis:
         )
 
     @cached_property
-    def _trials(self) -> tuple[dict[int, Trust], float]:
-        return put_to_trial(self.sample, self.encoding.spans.values(), self.grouping.method, self._splits)
+    def _trials(self) -> tuple[dict[int, Stability], float]:
+        return resample_stability(
+            self.sample, self.encoding.spans.values(), self.grouping.method, self._splits
+        )
 
 
 def _as_text(table: Table, column: Column, index: Array) -> pl.Series:

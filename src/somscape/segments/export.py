@@ -13,7 +13,7 @@ import polars as pl
 from somscape.arrays import Array
 from somscape.maps.parameters import check_choice
 from somscape.segments.findings import Segment
-from somscape.segments.scoring import Filler, Scored
+from somscape.segments.validate.scoring import Filler, Scored
 from somscape.storage import replacing
 from somscape.tables import Table, write_csv, write_rows
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from somscape.arrays import Array
-from somscape.storage.encoding import Record
+from somscape.storage.serialization import Record
 
 if TYPE_CHECKING:
     import polars as pl
@@ -174,7 +174,7 @@ class Partition(Record):
 
 
 @dataclass
-class Reading(Record):
+class ColumnReport(Record):
     """How a column was read: its kind, its role ("input", "outcome", "context" or "left out") and why."""
 
     name: str

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from somscape import tables
-from somscape.segments.findings import Histogram, Partition, Reading
+from somscape.segments.findings import ColumnReport, Histogram, Partition
 from somscape.storage import check_array, check_indices
 from somscape.tables import Encoding, OneHot, Roles, Settings, Table
-from somscape.tables.wording import count
+from somscape.wording import count
 
 LEAST_LEAD = 0.02
 LEAST_STEADINESS = 0.6
@@ -21,10 +21,10 @@ def roles_of(table: Table, roles: Roles, settings: Settings) -> dict[str, str]:
     return dict.fromkeys(roles.form, "input") | described
 
 
-def readings(table: Table, roles: Mapping[str, str]) -> list[Reading]:
+def readings(table: Table, roles: Mapping[str, str]) -> list[ColumnReport]:
     """How each column was read and used."""
     return [
-        Reading(c.name, c.label, c.kind, roles.get(c.name, "left out"), c.missing, c.why)
+        ColumnReport(c.name, c.label, c.kind, roles.get(c.name, "left out"), c.missing, c.why)
         for c in table.columns
     ]
 
@@ -76,7 +76,7 @@ def check_findings(
         check_array("the significance", segment.significance, (len(histograms),))
 
 
-def check_encoding(encoding: Encoding, reading: tables.Reading, n_features: int) -> None:
+def check_encoding(encoding: Encoding, reading: tables.TableSchema, n_features: int) -> None:
     """Refuse a loaded encoding that does not lead from the columns to the map."""
     columns = {column.name: column for column in reading.columns if column.has_values}
     for coder in encoding.coders:

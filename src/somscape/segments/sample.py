@@ -8,7 +8,7 @@ import numpy as np
 from somscape.arrays import Array
 from somscape.engines import ArraySource, Source
 from somscape.maps import Map
-from somscape.segments.kmeans import group_means
+from somscape.segments.partition.kmeans import group_means
 
 MOST_ROWS = 20_000
 LEAST_ROWS = 2_000

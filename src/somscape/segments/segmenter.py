@@ -13,17 +13,18 @@ from sklearn.utils.validation import check_is_fitted
 
 from somscape import tables
 from somscape.arrays import Array, Seed
+from somscape.config.map_config import DEFAULTS, MapConfig
 from somscape.engines import on_cluster
 from somscape.engines.threads import one_blas_thread
 from somscape.fitting import all_or_nothing
 from somscape.maps import Callback, Map
 from somscape.prepare import TablePreparation
-from somscape.segments import export, profiles, reviewing
+from somscape.segments import export, reviewing
 from somscape.segments.analysis import Analysis
-from somscape.segments.distances import Yardstick, row_distances
-from somscape.segments.findings import Histogram, Partition, Reading, RowSample, Segment, Unusual
-from somscape.segments.recipe import DEFAULTS, Recipe
-from somscape.segments.scoring import Filler, Scored, judge
+from somscape.segments.explain import profiles
+from somscape.segments.findings import ColumnReport, Histogram, Partition, RowSample, Segment, Unusual
+from somscape.segments.validate.outliers import OutlierScorer, row_distances
+from somscape.segments.validate.scoring import Filler, Scored, judge
 from somscape.storage import Stored, check_array
 from somscape.tables import Encoding, Settings, Table, as_table, choose_roles
 
@@ -91,18 +92,18 @@ class Segmenter(Stored, ClusterMixin, BaseEstimator):
     feature_names_in_: Array
     map_: Map
     encoding_: Encoding
-    reading_: tables.Reading
+    reading_: tables.TableSchema
     preparation_: TablePreparation | None
     partitions_: dict[int, Partition]
     n_segments_: int
     has_gaps_: bool
     histograms_: list[Histogram]
-    yardstick_: Yardstick
+    yardstick_: OutlierScorer
     unusual_: list[Unusual]
     errors_: Array
     density_: Array
     n_rows_: int
-    readings_: list[Reading]
+    readings_: list[ColumnReport]
     title_: str
     verdict_: str
     settings_text_: str
@@ -152,7 +153,7 @@ class Segmenter(Stored, ClusterMixin, BaseEstimator):
             The cluster that makes the map's passes over all rows.
         """
         settings = self._merged_settings()
-        recipe = Recipe.of(settings.map, self.map)
+        recipe = MapConfig.of(settings.map, self.map)
         table = training = given = as_table(X, settings)
         settings_text = replace(settings, map=recipe.table()).to_toml(given)
         if preparation := TablePreparation.from_settings(settings):

@@ -11,7 +11,7 @@ import numpy as np
 
 from somscape.arrays import Array
 from somscape.storage.atomic import replacing
-from somscape.storage.encoding import Record, decode, encode
+from somscape.storage.serialization import Record, decode, encode
 
 FORMAT_VERSION = 1
 MAX_UNPACKED_BYTES = 8 * 2**30

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from somscape.storage import model_file
-from somscape.storage.encoding import Record
+from somscape.storage.serialization import Record
 
 
 class Stored(Record):

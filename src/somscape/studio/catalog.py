@@ -4,6 +4,8 @@ from dataclasses import asdict, replace
 from typing import Any, NamedTuple
 
 from somscape import maps
+from somscape.config import map_config
+from somscape.config.settings import DATE_ORDERS
 from somscape.engines.metric import METRICS
 from somscape.maps.geometry import ROW_HEIGHT
 from somscape.maps.lattice import WRAPPED_AXES, Lattice
@@ -11,9 +13,8 @@ from somscape.maps.online import NEIGHBORHOODS
 from somscape.maps.recipe import CHOICES
 from somscape.maps.schedules import SCHEDULES
 from somscape.maps.starts import STARTS
-from somscape.segments import grouping, recipe
+from somscape.segments.partition import grouping
 from somscape.studio.fields import Field, Typed, choice, values_of
-from somscape.tables.settings import DATE_ORDERS
 from somscape.text import WEBSOM, websom
 
 MAX_UNITS = 10_000
@@ -57,7 +58,11 @@ EVERY_MAP = [
     EPOCHS,
     STEPS,
     Field(
-        "segments", "Segments", "How many groups to divide the map into.", least=1, most=recipe.MOST_SEGMENTS
+        "segments",
+        "Segments",
+        "How many groups to divide the map into.",
+        least=1,
+        most=map_config.MOST_SEGMENTS,
     ),
     choice("method", "Grouping", "How units are grouped into segments.", grouping.METHODS, advanced=True),
     SEED,
@@ -75,7 +80,11 @@ SOM = [
     choice("wrap", "Wrap", "Joins the map's opposite sides.", WRAPPED_AXES, advanced=True),
     choice("neighborhood", "Neighborhood", "How the pull fades with distance.", NEIGHBORHOODS, advanced=True),
     _ends(
-        "radius", "Radius", "How far the winner's pull reaches, in lattice steps.", 1000, recipe.LAST_RADIUS
+        "radius",
+        "Radius",
+        "How far the winner's pull reaches, in lattice steps.",
+        1000,
+        map_config.LAST_RADIUS,
     ),
     RATE,
     SCHEDULE,
@@ -115,7 +124,11 @@ DOCUMENT_MAP = Model(
     [
         replace(UNITS, most=MAX_UNITS),
         Field(
-            "topics", "Topics", "How many groups to divide the map into.", least=1, most=recipe.MOST_SEGMENTS
+            "topics",
+            "Topics",
+            "How many groups to divide the map into.",
+            least=1,
+            most=map_config.MOST_SEGMENTS,
         ),
         choice("method", "Vectors", "How word counts become short vectors.", websom.METHODS),
         replace(SEED, advanced=False),
@@ -179,8 +192,8 @@ def catalog_payload() -> dict[str, Any]:
 def _defaults(model: str) -> dict[str, Any]:
     if model not in MAPS:
         return {"seed": 0, **WEBSOM().get_params()}
-    own = getattr(maps, recipe.MODELS[model])().get_params()
-    return {**own, **recipe.DEFAULTS, "radius": (None, recipe.LAST_RADIUS), "algorithm": None}
+    own = getattr(maps, map_config.MODELS[model])().get_params()
+    return {**own, **map_config.DEFAULTS, "radius": (None, map_config.LAST_RADIUS), "algorithm": None}
 
 
 def _with_defaults(fields: list[Field], defaults: dict[str, Any]) -> list[dict[str, Any]]:

@@ -16,7 +16,7 @@ from somscape.studio.catalog import MAPS
 from somscape.studio.files import File
 from somscape.tables import Column, Settings, Table, choose_roles, open_table, write_csv
 from somscape.tables.columns import ROLES
-from somscape.tables.guesses import known_order
+from somscape.tables.inference.guesses import known_order
 from somscape.text import WEBSOM, Documents, read_documents
 
 MEASURED_ROWS = 10_000

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from somscape.maps.parameters import check_choice, check_count, check_number
-from somscape.tables.wording import unknown
+from somscape.wording import unknown
 
 Typed = Mapping[str, str | list[str]]
 """A form as it was filled in. A pair has two texts, and a blank stands for the default."""

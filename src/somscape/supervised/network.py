@@ -10,7 +10,7 @@ import numpy as np
 from somscape.arrays import Array
 from somscape.kernels import neurons
 from somscape.storage import check_array, check_indices
-from somscape.storage.encoding import Record
+from somscape.storage.serialization import Record
 
 KINDS = ("linear", "polynomial", "sigmoid", "gaussian", "perceptron")
 LEAST_GAIN = 0.005  # The share of the error that further layers must remove in order to be kept.

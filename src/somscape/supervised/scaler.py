@@ -7,7 +7,7 @@ import numpy as np
 
 from somscape.arrays import Array
 from somscape.storage import check_array
-from somscape.storage.encoding import Record
+from somscape.storage.serialization import Record
 
 FENCE = 3  # A value is wild when it lies this many times the central 98% of its column beyond them.
 MARGIN = 0.25  # It is then held this share of the other values' range beyond them, so it still stands out.

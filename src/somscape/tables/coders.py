@@ -7,7 +7,7 @@ import numpy as np
 
 from somscape.arrays import Array
 from somscape.storage import check_array, check_indices
-from somscape.storage.encoding import Record
+from somscape.storage.serialization import Record
 from somscape.tables.columns import UNSEEN, Column
 
 _CLIP = 3.0

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from somscape.storage.encoding import Record
-from somscape.tables.wording import count, some
+from somscape.storage.serialization import Record
+from somscape.wording import count, some
 
 KINDS = ("number", "category", "ordered", "date", "identifier", "text", "empty")
 ROLES = ("form", "describe", "ignore")
@@ -111,7 +111,7 @@ class Layout(Record):
 
 
 @dataclass
-class Reading(Record):
+class TableSchema(Record):
     """Every decision made in reading a table. Pass it as ``like=`` to read other rows in the same way.
 
     Attributes
@@ -127,7 +127,7 @@ class Reading(Record):
     layout: Layout
     names: list[str]
 
-    def only(self, names: Iterable[str]) -> "Reading":
+    def only(self, names: Iterable[str]) -> "TableSchema":
         """The same reading for just these columns, so that other files need not have the rest."""
         kept = set(names)
         return replace(self, columns=[column for column in self.columns if column.name in kept])

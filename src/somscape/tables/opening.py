@@ -7,17 +7,18 @@ from typing import Any
 
 import polars as pl
 
-from somscape.tables.cells import Cells, match_names
-from somscape.tables.columns import Column, Reading
-from somscape.tables.files import PathLike, cells_of_files
+from somscape.config.settings import EVERY_COLUMN
+from somscape.config.settings import Settings as Settings
+from somscape.tables.columns import Column, TableSchema
 from somscape.tables.forking import refuse_after_fork
-from somscape.tables.frames import cells_in_memory
-from somscape.tables.kinds import Typer, with_labels
-from somscape.tables.settings import EVERY_COLUMN, Settings
-from somscape.tables.survey import Survey
+from somscape.tables.formats.files import PathLike, cells_of_files
+from somscape.tables.formats.frames import cells_in_memory
+from somscape.tables.formats.raw_table import RawTable, match_names
+from somscape.tables.inference.conversion import TypeInference
+from somscape.tables.inference.kinds import KindInferrer, with_labels
+from somscape.tables.inference.tallies import ColumnScan, ValueTally
 from somscape.tables.table import Table
-from somscape.tables.tallies import Probe, ValueTally
-from somscape.tables.wording import quote, some, unknown
+from somscape.wording import quote, some, unknown
 
 
 def read_table(
@@ -53,7 +54,7 @@ def read_table(
 
 
 def open_table(
-    files: PathLike | Sequence[PathLike], settings: Settings | None = None, like: Reading | None = None
+    files: PathLike | Sequence[PathLike], settings: Settings | None = None, like: TableSchema | None = None
 ) -> Table:
     """Type the columns of a file of any size, keeping their values in a temporary file if they are many.
 
@@ -62,7 +63,7 @@ def open_table(
     files : path or list of paths
         As for `read_table`.
     settings : Settings, optional
-    like : Reading, optional
+    like : TableSchema, optional
         The `reading` of an earlier table, whose kinds, levels and missing codes are then used.
 
     Returns
@@ -81,7 +82,7 @@ def open_table(
     return type_cells(cells_of_files(paths, settings, like), settings, like)
 
 
-def as_table(X: Any, settings: Settings | None = None, like: Reading | None = None) -> Table:
+def as_table(X: Any, settings: Settings | None = None, like: TableSchema | None = None) -> Table:
     """Make a `Table` of whatever a user passed.
 
     Parameters
@@ -90,7 +91,7 @@ def as_table(X: Any, settings: Settings | None = None, like: Reading | None = No
         The columns of an array are always numbers, named x0, x1 and so on. A Table is returned as it is,
         unless it must be read again to follow `like`.
     settings : Settings, optional
-    like : Reading, optional
+    like : TableSchema, optional
         As for `open_table`. An array's columns are matched by their places.
 
     Returns
@@ -111,7 +112,7 @@ def as_table(X: Any, settings: Settings | None = None, like: Reading | None = No
     return type_cells(cells_in_memory(X), settings or Settings(), like)
 
 
-def type_cells(cells: Cells, settings: Settings, like: Reading | None = None) -> Table:
+def type_cells(cells: RawTable, settings: Settings, like: TableSchema | None = None) -> Table:
     """Convert and type the columns of some cells."""
     if not cells.names:
         raise ValueError(f"{cells.title} has no columns.")
@@ -119,9 +120,10 @@ def type_cells(cells: Cells, settings: Settings, like: Reading | None = None) ->
         probes = _new_probes(cells, settings)
     else:
         cells = _renamed_like(cells, like)
-        probes = [Probe(c.name, c.kind, c.missing_codes) for c in like.columns if c.has_values]
-    typer = Typer(
-        Survey(cells, probes, settings, like).run(), guess_codes=cells.layout.format not in ("array", "npy")
+        probes = [ColumnScan(c.name, c.kind, c.missing_codes) for c in like.columns if c.has_values]
+    typer = KindInferrer(
+        TypeInference(cells, probes, settings, like).run(),
+        guess_codes=cells.layout.format not in ("array", "npy"),
     )
     if cells.layout.format in ("array", "frame"):
         _refuse_infinite(probes)
@@ -141,7 +143,7 @@ def type_cells(cells: Cells, settings: Settings, like: Reading | None = None) ->
     )
 
 
-def _new_probes(cells: Cells, settings: Settings) -> list[Probe]:
+def _new_probes(cells: RawTable, settings: Settings) -> list[ColumnScan]:
     known = set(cells.names)
     for name in settings.named_columns():
         if name not in known and not settings.prepare:  # Preparation may make the column.
@@ -152,7 +154,9 @@ def _new_probes(cells: Cells, settings: Settings) -> list[Probe]:
     }
     # SOM_PAK's labels are never markers: "#", "?" and "-" may all be classes.
     default: list[str] | None = [] if cells.layout.format == "som_pak" else None
-    return [Probe(name, kinds.get(name), _missing_codes(settings, name, default)) for name in cells.names]
+    return [
+        ColumnScan(name, kinds.get(name), _missing_codes(settings, name, default)) for name in cells.names
+    ]
 
 
 def _missing_codes(settings: Settings, name: str, default: list[str] | None) -> list[str] | None:
@@ -160,13 +164,13 @@ def _missing_codes(settings: Settings, name: str, default: list[str] | None) -> 
     return list(dict.fromkeys(str(code).strip() for codes in given for code in codes)) if given else default
 
 
-def _new_column(typer: Typer, probe: Probe, cells: Cells, settings: Settings) -> Column:
+def _new_column(typer: KindInferrer, probe: ColumnScan, cells: RawTable, settings: Settings) -> Column:
     order = settings.orders.get(probe.name, cells.orders.get(probe.name)) if probe.kind == "ordered" else None
     column = typer.decide(probe, order)
     return with_labels(column, settings.labels.get(probe.name), settings.codes.get(probe.name, {}))
 
 
-def _follows(table: Table, like: Reading) -> bool:
+def _follows(table: Table, like: TableSchema) -> bool:
     def decisions(column: Column) -> tuple[object, ...]:
         return column.kind, column.levels, column.missing_codes
 
@@ -174,7 +178,7 @@ def _follows(table: Table, like: Reading) -> bool:
     return all(own.get(column.name) == decisions(column) for column in like.columns if column.has_values)
 
 
-def _renamed_like(cells: Cells, like: Reading) -> Cells:
+def _renamed_like(cells: RawTable, like: TableSchema) -> RawTable:
     """The cells under the names that the earlier table gave them."""
     needed = [column.name for column in like.columns if column.has_values]
     found = match_names(like.names, cells.names)
@@ -193,7 +197,7 @@ def _renamed_like(cells: Cells, like: Reading) -> Cells:
     return cells.renamed({theirs: ours for ours, theirs in found.items()})
 
 
-def _refuse_infinite(probes: list[Probe]) -> None:
+def _refuse_infinite(probes: list[ColumnScan]) -> None:
     for probe in probes:
         if isinstance(probe.tally, ValueTally) and probe.tally.infinite is not None:
             raise ValueError(
@@ -201,7 +205,7 @@ def _refuse_infinite(probes: list[Probe]) -> None:
             )
 
 
-def _refuse_unreadable(probes: list[Probe]) -> None:
+def _refuse_unreadable(probes: list[ColumnScan]) -> None:
     for probe in probes:
         if isinstance(probe.tally, ValueTally) and probe.tally.n_strays and not probe.tally.filled:
             raise ValueError(

@@ -9,11 +9,11 @@ import polars as pl
 
 from somscape.arrays import Array
 from somscape.tables import limits
-from somscape.tables.cells import Cells, read_ahead, unnamed
-from somscape.tables.columns import Column, Reading
-from somscape.tables.spelling import MISSING_MARKERS, NUMBERS
+from somscape.tables.columns import Column, TableSchema
+from somscape.tables.formats.raw_table import RawTable, read_ahead, unnamed
+from somscape.tables.inference.spelling import MISSING_MARKERS, NUMBERS
 from somscape.tables.store import Rows, Store
-from somscape.tables.wording import quote, unknown
+from somscape.wording import quote, unknown
 
 
 @dataclass(eq=False, repr=False)
@@ -39,7 +39,7 @@ class Table:
     (array([1.5 , 2.25]), ['F'])
     """
 
-    source: Cells
+    source: RawTable
     store: Store
     columns: list[Column]
     notes: list[str] = field(default_factory=list)
@@ -68,9 +68,9 @@ class Table:
         return self.source.title
 
     @property
-    def reading(self) -> Reading:
+    def reading(self) -> TableSchema:
         """The decisions made in reading the table."""
-        return Reading(self.columns, self.source.layout, self.source.names)
+        return TableSchema(self.columns, self.source.layout, self.source.names)
 
     @cached_property
     def _by_name(self) -> dict[str, Column]:

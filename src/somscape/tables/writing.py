@@ -11,8 +11,8 @@ import polars as pl
 
 from somscape.arrays import Array
 from somscape.storage import replacing
-from somscape.tables.cells import flat, unnamed
-from somscape.tables.spelling import NO_NUMBER_MARKERS, NUMBERS, parse
+from somscape.tables.formats.raw_table import flat, unnamed
+from somscape.tables.inference.spelling import NO_NUMBER_MARKERS, NUMBERS, parse
 from somscape.tables.table import Table
 
 Added = Mapping[str, Array | pl.Series]

@@ -2,10 +2,10 @@
 
 from somscape.text.categories import WordMap
 from somscape.text.documents import Documents, Entry
-from somscape.text.encoding import Encoder
 from somscape.text.index import WordIndex
 from somscape.text.reading import read_documents
 from somscape.text.sparse import SparseRows
+from somscape.text.vectorizer import Encoder
 from somscape.text.websom import WEBSOM
 from somscape.text.words import Vocabulary
 

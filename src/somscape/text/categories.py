@@ -10,7 +10,7 @@ from sklearn.preprocessing import normalize
 from somscape.arrays import Array
 from somscape.maps import SOM
 from somscape.storage import check_indices
-from somscape.storage.encoding import Record
+from somscape.storage.serialization import Record
 from somscape.text.words import Vocabulary, tokenize
 
 CODE_LENGTH = 90

@@ -12,7 +12,7 @@ from sklearn.utils import gen_batches
 from somscape.arrays import Array
 from somscape.maps.parameters import check_count
 from somscape.storage import check_array
-from somscape.storage.encoding import Record
+from somscape.storage.serialization import Record
 from somscape.text.sparse import SparseRows
 from somscape.text.words import Vocabulary, count_words, tokenize
 

@@ -14,10 +14,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from somscape.tables import Settings, Table, decode, open_table
-from somscape.tables.cells import unnamed
-from somscape.tables.textfile import find_encoding
-from somscape.tables.wording import file_name
+from somscape.tables.formats.raw_table import unnamed
+from somscape.tables.formats.textfile import find_encoding
 from somscape.text.documents import Documents
+from somscape.wording import file_name
 
 MAX_DOCUMENTS = 1_000_000
 MAX_FILE_BYTES = 20 * 10**6

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from somscape.arrays import Array
 from somscape.storage import check_array, check_indices
-from somscape.storage.encoding import Record
+from somscape.storage.serialization import Record
 
 
 @dataclass(eq=False)

@@ -17,7 +17,7 @@ from somscape.maps import SOM, Map
 from somscape.maps.callbacks import Callback
 from somscape.maps.parameters import check_choice, check_count, check_number
 from somscape.storage import Stored, check_array, check_indices
-from somscape.text import encoding
+from somscape.text import vectorizer
 from somscape.text.categories import WordMap, lattice_for, map_words
 from somscape.text.documents import Documents, as_texts, snippet
 from somscape.text.index import WordIndex
@@ -95,7 +95,7 @@ class WEBSOM(Stored, TransformerMixin, BaseEstimator):
 
     index_: WordIndex
     word_map_: WordMap | None
-    encoder_: encoding.Encoder
+    encoder_: vectorizer.Encoder
     map_: Map
     distances_: Array
     unit_topics_: Array
@@ -304,12 +304,12 @@ class WEBSOM(Stored, TransformerMixin, BaseEstimator):
         matrix: Any
         if self.method == "categories":
             self.word_map_ = map_words(texts, self.index_.vocabulary, words, MOST_CATEGORIES, rng)
-            matrix = encoding.category_matrix(self.word_map_)
+            matrix = vectorizer.category_matrix(self.word_map_)
         elif self.method == "random":
-            matrix = encoding.random_matrix(len(words), self.n_components or COMPONENTS["random"], rng)
+            matrix = vectorizer.random_matrix(len(words), self.n_components or COMPONENTS["random"], rng)
         else:
-            matrix = encoding.svd_matrix(counts, words, idf, self.n_components or COMPONENTS["svd"], rng)
-        self.encoder_ = encoding.Encoder(words, idf, matrix)
+            matrix = vectorizer.svd_matrix(counts, words, idf, self.n_components or COMPONENTS["svd"], rng)
+        self.encoder_ = vectorizer.Encoder(words, idf, matrix)
 
     def _new_map(self, n_documents: int, rng: np.random.Generator) -> Map:
         if self.map is not None:

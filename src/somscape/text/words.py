@@ -11,7 +11,7 @@ import polars as pl
 from scipy import sparse
 
 from somscape.arrays import Array
-from somscape.storage.encoding import Record
+from somscape.storage.serialization import Record
 
 # Soft hyphens and joiners sit unseen inside words. The page's search box has the same three rules.
 UNSEEN = "\u00ad\u200c\u200d"

@@ -1,0 +1,167 @@
+"""What a user can say about a table."""
+
+import os
+from dataclasses import dataclass, field
+from numbers import Real
+from typing import TYPE_CHECKING, Any
+
+from somscape.storage.schema import misfits
+from somscape.storage.serialization import Record
+from somscape.tables.columns import KINDS, ROLES
+from somscape.wording import quote, unknown
+
+if TYPE_CHECKING:
+    from somscape.tables.table import Table
+
+EVERY_COLUMN = "*"
+MAX_WEIGHT = 10**12
+SEPARATOR_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "pipe": "|", "space": " "}
+DECIMAL_NAMES = {".": "point", ",": "comma", "point": "point", "comma": "comma"}
+DATE_ORDERS = ("day-first", "month-first")
+
+
+@dataclass
+class Settings(Record):
+    """Corrections to how a table is read and used: the contents of ``settings.toml``.
+
+    Whatever is left out is worked out from the table.
+
+    Parameters
+    ----------
+    columns : list of str, optional
+        The only columns that form the segments.
+    ignore, describe : list of str
+        Columns to leave out, and columns to profile without training on them.
+    uses : dict
+        Column to "form", "describe" or "ignore". The three lists above take precedence.
+    kinds : dict
+        Column to "number", "category", "ordered", "date", "identifier" or "text".
+    orders : dict
+        Column to its levels, lowest first. This makes it an ordered category.
+    weights : dict
+        Column to its share in squared distances; 1 by default.
+    missing : dict
+        Column, or "*" for all, to the values that stand for a missing one. An empty list turns off the guess,
+        and keeps markers such as "NA" as levels.
+    labels : dict
+        Column to what reports call it.
+    codes : dict
+        Column to a dict from its levels to what reports call them.
+    scales : dict
+        Column to ``(log, center, spread)``, which replace its z-score: ``(x - center) / spread``, of the signed
+        ``log1p`` if `log`. Preparation sets this; it is not in the file.
+    segment_names : dict
+        Segment number to name.
+    map, prepare : dict
+        The ``[map]`` and ``[prepare]`` tables, which the commands interpret.
+    encoding, separator : str, optional
+    header : int, optional
+        The row that holds the column names, from 1; 0 if there is none.
+    sheet : str, optional
+        A workbook's sheet, by name or by number from 1.
+    table : int, optional
+        Which of several tables in the file or on the sheet, from 1.
+    decimal : {"point", "comma"}, optional
+    dates : {"day-first", "month-first"}, optional
+
+    Examples
+    --------
+    >>> Settings(kinds={"p6": "category"}, codes={"p6": {"2": "parked vehicle"}}).kinds
+    {'p6': 'category'}
+    """
+
+    columns: list[str] | None = None
+    ignore: list[str] = field(default_factory=list)
+    describe: list[str] = field(default_factory=list)
+    uses: dict[str, str] = field(default_factory=dict)
+    kinds: dict[str, str] = field(default_factory=dict)
+    orders: dict[str, list[Any]] = field(default_factory=dict)
+    weights: dict[str, float] = field(default_factory=dict)
+    missing: dict[str, list[Any]] = field(default_factory=dict)
+    labels: dict[str, str] = field(default_factory=dict)
+    codes: dict[str, dict[Any, str]] = field(default_factory=dict)
+    scales: dict[str, tuple[bool, float, float]] = field(default_factory=dict)
+    segment_names: dict[int, str] = field(default_factory=dict)
+    map: dict[str, Any] = field(default_factory=dict)
+    prepare: dict[str, Any] = field(default_factory=dict)
+    encoding: str | None = None
+    separator: str | None = None
+    header: int | None = None
+    sheet: str | None = None
+    table: int | None = None
+    decimal: str | None = None
+    dates: str | None = None
+
+    def __post_init__(self) -> None:
+        self._check_file_options()
+        for name, kind in self.kinds.items():
+            if kind not in KINDS:
+                raise ValueError(f"Column {quote(name)}: {unknown('kind', kind, KINDS)}")
+        for name, use in self.uses.items():
+            if use not in ROLES:
+                raise ValueError(f"Column {quote(name)}: {unknown('use', use, ROLES)}")
+        check_weights(self.weights)
+        for name in misfits(self):
+            raise ValueError(f"The setting {name} cannot be {quote(getattr(self, name))}.")
+
+    def _check_file_options(self) -> None:
+        self.sheet = None if self.sheet is None else str(self.sheet)
+        if self.separator is not None:
+            self.separator = SEPARATOR_NAMES.get(self.separator, self.separator)
+            if len(self.separator) != 1 or self.separator in '"\r\n':
+                raise ValueError(
+                    f"The separator must be one character, or tab or space; not {quote(self.separator)}."
+                )
+        if self.decimal is not None:
+            if self.decimal not in DECIMAL_NAMES:
+                raise unknown("decimal mark", self.decimal, ["point", "comma"])
+            self.decimal = DECIMAL_NAMES[self.decimal]
+        if self.dates not in (None, *DATE_ORDERS):
+            raise unknown("order of dates", self.dates, DATE_ORDERS)
+        if (self.header or 0) < 0 or (self.table is not None and self.table < 1):
+            raise ValueError("Rows and tables are counted from 1; header 0 means that there is no header.")
+
+    @classmethod
+    def read(cls, path: str | os.PathLike[str]) -> "Settings":
+        """Read a ``settings.toml``. A mistake in it raises a ValueError that names the place."""
+        from somscape.config.settings_file import read_settings
+
+        return read_settings(path)
+
+    def to_toml(self, table: "Table") -> str:
+        """The text of a ``settings.toml`` that repeats this run, with a section for each column of `table`."""
+        from somscape.config.settings_file import settings_text
+
+        return settings_text(self, table)
+
+    def named_columns(self) -> list[str]:
+        """Every column that the settings mention."""
+        by_column = (self.uses, self.kinds, self.orders, self.weights, self.missing, self.labels, self.codes)
+        names = [
+            *(self.columns or ()),
+            *self.ignore,
+            *self.describe,
+            *(n for part in by_column for n in part),
+        ]
+        return [name for name in names if name != EVERY_COLUMN]
+
+    def use_of(self, name: str) -> str | None:
+        """The role that the user gave a column, if any."""
+        if name in self.ignore:
+            return "ignore"
+        if name in self.describe:
+            return "describe"
+        if self.columns is None:
+            return self.uses.get(name)
+        return (
+            "form" if name in self.columns else "describe" if self.uses.get(name) == "describe" else "ignore"
+        )
+
+
+def check_weights(weights: dict[str, float]) -> None:
+    """Refuse a column weight that is negative, no number, or so large that distances would overflow."""
+    for name, weight in weights.items():
+        if not (isinstance(weight, Real) and 0 <= float(weight) <= MAX_WEIGHT):
+            raise ValueError(
+                f"The weight of {quote(name)} must be a number from 0 to {MAX_WEIGHT:,}; not {quote(weight)}."
+            )

@@ -1,0 +1,1 @@
+"""What marks each segment: facts, names, rules and profiles."""

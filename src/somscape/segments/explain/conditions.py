@@ -1,0 +1,141 @@
+"""A condition on one column, in words and in SQL."""
+
+import re
+from datetime import timedelta
+from typing import NamedTuple
+
+import numpy as np
+
+from somscape.arrays import Array
+from somscape.segments.explain.bins import DAY, show
+from somscape.segments.explain.histograms import Binned
+from somscape.wording import number_text
+
+NUMBER = re.compile(r"[-+]?[0-9]*\.?[0-9]+(e[-+]?[0-9]+)?")
+UNIT = re.compile(r"(?<=\S) \([^()\d]{1,6}\)$")  # As in "length (mm)"
+VAGUE = re.compile("true|false|none|other|unknown|unset|high|medium|good|normal|small|large", re.IGNORECASE)
+
+
+class Condition(NamedTuple):
+    """The rows of a column that fall in the bins of `mask`, whose last entry stands for missing cells."""
+
+    binned: Binned
+    mask: Array
+
+    @property
+    def is_missing(self) -> bool:
+        return not self.mask[:-1].any()
+
+    @property
+    def is_list(self) -> bool:
+        """Whether it allows several things that are no single range."""
+        return bool(self.mask.sum() > 1 and (self.mask[-1] or self.binned.histogram.kind == "category"))
+
+    @property
+    def speaks_for_itself(self) -> bool:
+        """Whether it is one level that means something without the column's name, as "parked vehicle" does."""
+        histogram, first = self.binned.histogram, int(self.mask.argmax())
+        if histogram.edges is not None or self.mask.sum() != 1 or first >= len(histogram.values):
+            return False
+        return sum(map(str.isalpha, histogram.bins[first])) > 3 and not VAGUE.fullmatch(histogram.bins[first])
+
+    def text(self) -> str:
+        """The condition in words: "age is under 30", "collision = parked vehicle"."""
+        histogram = self.binned.histogram
+        if self.is_missing or self.mask[:-1].all():
+            return f"{histogram.label} is {'missing' if self.is_missing else 'filled'}"
+        if histogram.kind != "category":
+            words = self._range_text() + (" or missing" if self.mask[-1] else "")
+            return f"{histogram.label} {words if words.startswith('=') else f'is {words}'}"
+        names = np.array([*histogram.bins, "missing"])
+        others = ~self.mask & histogram.counts.any(axis=0)
+        if 0 < others.sum() < self.mask.sum():
+            negation = "neither" if others.sum() > 1 else "not"
+            return f"{histogram.label} is {negation} {' nor '.join(names[others])}"
+        return f"{histogram.label} = {' or '.join(names[self.mask])}"
+
+    def phrase(self) -> str:
+        """The condition in as few words as make sense in a name: "low age", "parked vehicle"."""
+        histogram, text = self.binned.histogram, self.text()
+        if self.is_missing:
+            return f"{histogram.label} missing"
+        if self.speaks_for_itself:
+            return histogram.bins[self._ends()[0]]
+        is_range = histogram.kind in ("number", "ordered") and not self.mask[-1] and not self.mask[:-1].all()
+        if not is_range or text.startswith(f"{histogram.label} = "):
+            return text
+        degree = "low" if self.mask[0] else "high" if self.mask[-2] else "middling"
+        return f"{degree} {UNIT.sub('', histogram.label)}"
+
+    def sql(self) -> str:
+        """The condition in standard SQL. Cells that hold a code for "missing" count as NULL."""
+        name, codes = _quoted(self.binned.column.name, '"'), ", ".join(self._missing_literals())
+        missing = f"{name} IS NULL OR {name} IN ({codes})" if codes else f"{name} IS NULL"
+        if self.is_missing:
+            return f"({missing})" if codes else missing
+        test = self._levels_sql(name) if self.binned.histogram.edges is None else self._range_sql(name)
+        if self.mask[-1]:
+            return f"({test} OR {missing})"
+        return f"{test} AND {name} NOT IN ({codes})" if codes and not test.startswith(f"{name} IN") else test
+
+    def _missing_literals(self) -> list[str]:
+        column = self.binned.column
+        if column.kind == "number" or column.numeric_levels:
+            return [code for code in column.missing_codes if NUMBER.fullmatch(code)]
+        return [_quoted(code) for code in column.missing_codes]
+
+    def _ends(self) -> tuple[int, int]:
+        chosen = np.flatnonzero(self.mask[:-1])
+        return int(chosen[0]), int(chosen[-1])
+
+    def _range_text(self) -> str:
+        histogram, (first, last) = self.binned.histogram, self._ends()
+        if histogram.values:
+            low, high = histogram.bins[first], histogram.bins[last]
+        elif histogram.kind == "date":
+            low, high = self._edge(first), self._edge(last + 1)
+            return (
+                f"before {high}" if self.mask[0] else f"from {low}" if self.mask[-2] else f"{low} to {high}"
+            )
+        else:
+            assert histogram.edges is not None
+            whole = self.binned.column.whole
+            top = histogram.edges[last + 1]
+            if self.mask[0] and (not whole or (top % 10 == 0 and top >= 10)):
+                return f"under {show(top)}"
+            low, high = show(histogram.edges[first]), show(top - whole)
+        if low == high and (histogram.values or not self.mask[-2]):
+            return f"= {low}"
+        return f"up to {high}" if self.mask[0] else f"{low} or more" if self.mask[-2] else f"{low} to {high}"
+
+    def _edge(self, index: int) -> str:
+        column, edges = self.binned.column, self.binned.histogram.edges
+        assert edges is not None
+        if column.kind == "date":
+            return column.show(edges[index] * DAY)
+        if column.spelling == "time":
+            return str(timedelta(seconds=round(edges[index] * 3600))).zfill(8)
+        return number_text(edges[index])
+
+    def _range_sql(self, name: str) -> str:
+        column, (first, last) = self.binned.column, self._ends()
+        literal = _quoted if column.kind == "date" or column.spelling == "time" else str
+        tests = [] if self.mask[0] else [f"{name} >= {literal(self._edge(first))}"]
+        tests += [] if self.mask[-2] else [f"{name} < {literal(self._edge(last + 1))}"]
+        return " AND ".join(tests) or f"{name} IS NOT NULL"
+
+    def _levels_sql(self, name: str) -> str:
+        values = self.binned.histogram.values
+        listed = self.mask[: len(values)]
+        has_rare = len(values) < len(self.binned.histogram.bins)
+        negate = self.mask[-2] if has_rare else 2 * listed.sum() > len(values)
+        as_numbers = self.binned.column.numeric_levels and all(map(NUMBER.fullmatch, values))
+        literal = str if as_numbers else _quoted
+        items = [literal(values[index]) for index in np.flatnonzero(listed != negate)]
+        return (
+            f"{name} {'NOT IN' if negate else 'IN'} ({', '.join(items)})" if items else f"{name} IS NOT NULL"
+        )
+
+
+def _quoted(text: str, mark: str = "'") -> str:
+    return mark + text.replace(mark, mark * 2) + mark

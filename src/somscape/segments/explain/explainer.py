@@ -1,0 +1,100 @@
+"""From the segment of each unit to a `Partition` that a person can read."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from somscape.arrays import Array
+from somscape.segments.explain import profiles
+from somscape.segments.explain.candidates import Candidates
+from somscape.segments.explain.facts import Mark, find_marks, name_segments
+from somscape.segments.explain.histograms import Binned
+from somscape.segments.explain.rules import RuleFinder
+from somscape.segments.findings import Partition, Segment
+from somscape.segments.sample import Sample
+from somscape.segments.validate.stability import Stability
+from somscape.tables.inference import guesses
+from somscape.wording import some
+
+TELLING_COLUMNS = 12
+TYPICAL_ROWS = 3
+
+
+@dataclass
+class Explainer:
+    """Explains partitions of one map, from its histograms and a sample of the rows."""
+
+    columns: Sequence[Binned]
+    sample: Sample
+    _rules: RuleFinder = field(default_factory=RuleFinder)
+
+    def explain(self, units: Array, natural: bool, trust: Stability) -> Partition:
+        """Explain the partition in which unit `i` belongs to segment ``units[i]``."""
+        counts = [profiles.by_segment(binned.histogram.counts, units) for binned in self.columns]
+        significance = np.column_stack([profiles.significance(column) for column in counts])
+        sizes, labels = counts[0].sum(axis=1), units[self.sample.units]
+        telling = [self._telling(row) for row in significance]
+        candidates = [Candidates([self.columns[c] for c in columns]) for columns in telling]
+        marks = [
+            find_marks(candidates[n], [counts[c] for c in columns], n) for n, columns in enumerate(telling)
+        ]
+        names, facts = zip(*name_segments(marks, sizes), strict=True)
+        outcomes = profiles.outcomes([binned.histogram for binned in self.columns], units)
+        typical = self._typical(units)
+        segments = [
+            Segment(
+                number=number,
+                name=names[number],
+                size=int(size),
+                share=float(size / sizes.sum()),
+                facts=facts[number],
+                rule=self._rules.find(candidates[number], labels == number),
+                steadiness=float(trust.overlaps[number]),
+                significance=significance[number],
+                outcomes=outcomes[number],
+                typical=typical[number],
+                warnings=_warnings(marks[number]),
+            )
+            for number, size in enumerate(sizes)
+        ]
+        importance = sizes @ significance / sizes.sum()
+        return Partition(
+            units, segments, natural, importance, trust.explained, trust.explained_shuffled, trust.steadiness
+        )
+
+    def _telling(self, significance: Array) -> list[int]:
+        """The input columns in which a segment differs most from the rest."""
+        ranked = np.argsort(-significance, kind="stable").tolist()
+        return [column for column in ranked if self.columns[column].histogram.role == "input"][
+            :TELLING_COLUMNS
+        ]
+
+    def _typical(self, units: Array) -> list[list[int]]:
+        """The rows nearest to each segment's mean, complete ones first."""
+        rows, labels, centers = self.sample.rows, units[self.sample.units], self.sample.centers(units)
+        squared = self.sample.norms - 2 * (rows @ centers.T.astype(rows.dtype))[np.arange(len(rows)), labels]
+        squared[self.sample.has_gaps] += np.ptp(squared)
+        members = [np.flatnonzero(labels == number) for number in range(len(centers))]
+        return [self.sample.index[own[squared[own].argsort()[:TYPICAL_ROWS]]].tolist() for own in members]
+
+
+def _warnings(marks: Sequence[Mark]) -> list[str]:
+    """Doubts about a segment whose strongest facts say nothing about the things that the rows describe."""
+    leading = [mark for mark in marks if mark.difference >= 0.95 * marks[0].difference]
+    if missing := [mark.fact.column for mark in leading if mark.condition.is_missing]:
+        return [f"What marks it most is missing values, in {some(missing)}."]
+    if keys := [mark.fact.column for mark in leading if _is_identifier(mark.condition.binned)]:
+        return [f"What marks it most looks like an identifier: {some(keys)}. Consider leaving that out."]
+    return []
+
+
+def _is_identifier(binned: Binned) -> bool:
+    column, filled = binned.column, binned.histogram.counts[:, :-1].sum()
+    if guesses.named_as_identifier(column.name):
+        return True
+    if column.has_levels:
+        return guesses.names_rows(np.array(column.counts))
+    return bool(
+        column.whole and (column.high or 0) - (column.low or 0) + 1 == filled == (column.distinct or filled)
+    )

@@ -1,0 +1,1 @@
+"""How far to trust the segments: stability, drift and unusual rows."""

@@ -1,0 +1,166 @@
+"""The cells of the chosen table of a grid, without its titles, footers and the notes beside it."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator
+from itertools import chain
+
+import numpy as np
+import polars as pl
+
+from somscape.arrays import Array
+from somscape.tables.columns import Layout
+from somscape.tables.formats import headers
+from somscape.tables.formats.grid import Grid
+from somscape.tables.formats.raw_table import RawTable, tidy, unique_names
+from somscape.tables.formats.regions import Region
+from somscape.wording import count, quote
+
+_TAIL_ROWS = 40
+_TAIL_COLUMNS = 100
+
+
+class Body:
+    """One table of a grid. If it runs to the end of the grid, `rest` yields the grids that follow."""
+
+    def __init__(
+        self, title: str, grid: Grid, region: Region, rest: Callable[[], Iterable[Grid]] | None = None
+    ) -> None:
+        self._title, self._region, self._rest = title, region, rest
+        self._below = int(grid.used[region.stop :].sum())
+        self._first = grid[region.start : region.stop if self._below else None]
+        self._filled = grid.filled[region.start : region.stop]
+        self._header, self._fields = self._read_header(grid)
+        self._places = self._choose_columns()
+        self._names = unique_names(self._header[place] if self._header else "" for place in self._places)
+        rows = np.flatnonzero(self._filled.any(axis=1))
+        self._sample = self._first.texts(rows[:: 1 + len(rows) // 50], self._places[:_TAIL_COLUMNS])
+        self._notes = self._opening_notes(grid)
+        self._repeats = self._beside = 0
+
+    def cells(self, layout: Layout) -> RawTable:
+        """The table's cells. Those of a file that is all in the grid are worked out only once."""
+        layout.header = self._region.header is not None
+        batches = self._batches if self._rest else list(self._batches()).__iter__
+        return RawTable(self._title, self._names, batches, layout, self._notes)
+
+    def names_at(self, places: Collection[int]) -> set[str]:
+        """The names of the table's columns at these places in the grid."""
+        return {name for name, place in zip(self._names, self._places, strict=True) if place in places}
+
+    def _read_header(self, grid: Grid) -> tuple[list[str], int | None]:
+        """The names by place, and the number of fields past which a line has too many."""
+        if self._region.header is None:
+            return [], None
+        names = [tidy(name or "") for name in grid.frame.row(self._region.header)]
+        fields, below = (
+            int(grid.fields[self._region.header]),
+            grid.fields[self._region.start : self._region.stop],
+        )
+        below = below[below > 0]
+        if fields > 1 and len(below) and (below == fields + 1).all() and self._filled[:, fields].mean() > 0.5:
+            return ["", *names[:-1]], fields + 1  # R writes no name over its row names.
+        if names[0] == "#" and len(below) and (below == fields - 1).all():
+            return [*names[1:], ""], fields - 1
+        names[0] = names[0].removeprefix("# ")
+        return names, fields
+
+    def _choose_columns(self) -> Array:
+        shares = self._filled.sum(axis=0) / max(self._filled.any(axis=1).sum(), 1)
+        if not self._header:
+            used = np.flatnonzero(shares)
+            return np.arange(len(shares)) if self._rest else np.arange(used[0], used[-1] + 1)
+        named = np.array(self._header) != ""
+        inside = np.logical_or.accumulate(named) & np.logical_or.accumulate(named[::-1])[::-1]
+        within = np.arange(len(named)) < (self._fields or 0)
+        return np.flatnonzero(named | ((shares > 0.5) & within) | (inside & (shares > 0)))
+
+    def _opening_notes(self, grid: Grid) -> list[str]:
+        header, start = self._region.header, self._region.start
+        used, notes = grid.used, []
+        if above := int(used[: start if header is None else header].sum()):
+            notes.append(f"Skipped {count(above, 'row')} above the table; --header names the header's row.")
+        if self._below:
+            notes.append(f"Skipped {count(self._below, 'row')} below the table.")
+        if header is None:
+            notes.append(
+                "Found no header, so the columns are column_1, column_2 and so on; --header 1 corrects that."
+            )
+        elif under := int(used[header + 1 : start].sum()):
+            notes.append(f"Skipped {count(under, 'row')} of units or rules under the header.")
+        return notes
+
+    def _batches(self) -> Iterator[pl.DataFrame]:
+        self._repeats = self._beside = 0
+        held: Grid | None = None
+        for grid in chain([self._first], self._rest() if self._rest else ()):
+            grid = (held + grid if held else grid).widened(self._first.frame.width)
+            cut = len(grid) - self._count_footers(grid)
+            yield self._rows(grid[:cut])
+            held = grid[cut:]
+        self._note_losses(held)
+
+    def _count_footers(self, grid: Grid) -> int:
+        """The empty rows, totals and notes at the end. They are data after all if more rows follow."""
+        if not self._sample:
+            return len(grid)
+        tail = grid[-_TAIL_ROWS:]
+        if not self._used(tail).all():
+            tail = grid[max(int(np.flatnonzero(self._used(grid)).max(initial=0)) - _TAIL_ROWS, 0) :]
+        end = int(np.flatnonzero(self._used(tail)).max(initial=-1)) + 1
+        rows = tail.texts(slice(0, end), self._places[:_TAIL_COLUMNS])
+        footers = headers.count_footers(rows, self._sample) if end and any(rows[-1]) else 0
+        return len(tail) - end + footers
+
+    def _used(self, grid: Grid) -> Array:
+        return np.asarray(grid.filled[:, self._places].any(axis=1))
+
+    def _rows(self, grid: Grid) -> pl.DataFrame:
+        self._check_beside(grid)
+        frame = grid.frame.select(map(str, self._places))
+        frame.columns = self._names
+        # In a table of one column, a blank line is a missing value.
+        kept = (grid.fields > 0) | (len(self._names) == 1)
+        if self._header and len(self._names) > 1 and (again := self._header_again(frame)).any():
+            self._repeats += int(again.sum())
+            kept &= ~again
+        return frame if kept.all() else frame.filter(kept)
+
+    def _header_again(self, frame: pl.DataFrame) -> Array:
+        again = np.ones(frame.height, bool)
+        for column, place in zip(reversed(frame.get_columns()), reversed(self._places), strict=True):
+            if self._header[place] and again.any():
+                again &= column.str.contains(self._header[place], literal=True).fill_null(False).to_numpy()
+        names = [self._header[place] for place in self._places]
+        for row in np.flatnonzero(again).tolist():
+            again[row] = [tidy(cell or "") for cell in frame.row(row)] == names
+        return again
+
+    def _check_beside(self, grid: Grid) -> None:
+        """Count the notes beside the table, and refuse a line that is longer than the header."""
+        others = np.setdiff1d(np.arange(grid.frame.width), self._places)
+        if not len(others):
+            return
+        filled = Grid(grid.frame[:, others.tolist()], grid.fields).filled
+        longer = filled[:, others >= (self._fields or self._places[-1] + 1)].any(axis=1)
+        if longer.any():
+            row = int(longer.argmax())
+            raise ValueError(
+                f"Row {grid.offset + row + 1:,} of {self._title} has {grid.fields[row]} fields, "
+                f"but the table has {self._fields or len(self._names)}. "
+                "Put quotes around cells that hold the separator, or name it with --separator."
+            )
+        self._beside += int(filled.sum())
+
+    def _note_losses(self, tail: Grid | None) -> None:
+        notes = []
+        if n := self._beside:
+            notes.append(f"Left out {count(n, 'cell')} beside the table, under no column name.")
+        if n := self._repeats:
+            notes.append(f"Left out {count(n, 'repeat')} of the header.")
+        if tail and (used := tail.used).any():
+            first = next(filter(None, tail.frame.row(int(used.argmax()))))
+            notes.append(
+                f"Left out {count(int(used.sum()), 'row')} of totals or notes at the end, from {quote(first)}."
+            )
+        if tail and (n := int(((tail.fields > 1) & ~used).sum())):
+            notes.append(f"Left out {count(n, 'empty row')} at the end.")
+        self._notes += [note for note in notes if note not in self._notes]

@@ -1,0 +1,188 @@
+"""Telling a header, a title and a footer from rows of data. Rows are lists of stripped cells."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise, takewhile
+from statistics import median
+from typing import NamedTuple
+
+from somscape.tables.inference.spelling import NO_NUMBER_MARKERS
+
+Row = Sequence[str]
+
+_VALUE = re.compile(
+    r"['(+\-−–$€£¥ .,]*[0-9][-+0-9.,:/'’ \u00a0\u202feETZ]*[%$€£¥)]? ?(?:[AP]M|Kč|zł|kr)?|[-+]?inf"
+)
+_TOTAL = re.compile(r"(?:grand )?totals?|sum|celkem|итого|всего|summe|gesamt|totale?", re.IGNORECASE)
+_NOTE = re.compile(
+    r"[#*©]|```|(?:source|note|generated|exported|printed|page)s?\b|\(?[0-9,]+ (?:rows|records)", re.I
+)
+_YEAR = re.compile(r"(?:19|20)[0-9]{2}")
+
+
+class Top(NamedTuple):
+    """Where a table begins. `sure` says that the header cannot be an odd row of data."""
+
+    header: int | None
+    first: int
+    sure: bool
+
+
+def fill(row: Row) -> int:
+    """The number of cells that are not empty."""
+    return len(row) - row.count("")
+
+
+def find_top(rows: Sequence[Row], known: frozenset[str] = frozenset()) -> Top:
+    """The header and the first row of data among the top rows of a block, below any titles.
+
+    `known` holds the column names of an earlier table, in lower case.
+    """
+    for place, row in enumerate(rows):
+        if known and 2 * len(known & {cell.casefold() for cell in row}) > max(fill(row), 1):
+            return Top(place, _after_units(rows, place, value_columns(rows[place + 1 :])), True)
+    body = rows[len(rows) // 2 :]
+    values, width = value_columns(body), median(map(fill, body))
+    first = next((place for place, row in enumerate(rows) if not _is_title(row, width, values)), 0)
+    return _top_over_values(rows, first, values, width) if values else _top_over_words(rows, first)
+
+
+def _top_over_words(rows: Sequence[Row], first: int) -> Top:
+    """In a table with no numbers, the first full row is the header unless it looks like the others."""
+    first = _fullest(rows, range(first, min(first + 3, len(rows))), margin=1.5)
+    if _recurs(rows[first], rows[first + 1 :]):
+        return Top(None, first, False)
+    return Top(first, first + 1, False)
+
+
+def _top_over_values(rows: Sequence[Row], first: int, values: list[int], width: float) -> Top:
+    """The header is the fullest row that has words where the rows below have numbers."""
+    data = next((p for p in range(first, len(rows)) if _is_data(rows[p], values, width)), len(rows))
+    if rows[data + 1 :] and _numbers_name_columns(rows[data], rows[data + 1 :], values, data == first):
+        return Top(data, data + 1, False)
+    wide = (place for place in range(first, data) if 2 * fill(rows[place]) > width)
+    named = [place for place in wide if not _recurs(rows[place], rows[data:], values)]
+    if not named:
+        return Top(None, first, False)
+    header = _fullest(rows, named, margin=1.0)
+    sure = sum(rows[header][place] not in NO_NUMBER_MARKERS for place in values) > 1 or header > 0
+    return Top(header, _after_units(rows, header, values), sure)
+
+
+def value_columns(rows: Sequence[Row]) -> list[int]:
+    """The columns that hold mostly numbers or dates."""
+    columns = (
+        [cell for cell in column if cell not in NO_NUMBER_MARKERS] for column in zip(*rows, strict=True)
+    )
+    return [
+        place
+        for place, cells in enumerate(columns)
+        if cells and sum(map(_is_value, cells)) >= 0.7 * len(cells)
+    ]
+
+
+def count_footers(tail: Sequence[Row], body: Sequence[Row]) -> int:
+    """How many of the last rows are empty, totals or notes, given some rows of the table's `body`."""
+    width, values = max(map(fill, body)), value_columns(body)
+    usual_words = median(len(row[0].split()) for row in body)
+
+    def is_footer(row: Row) -> bool:
+        if not any(row):
+            return True
+        out_of_place = 0 in values or _NOTE.match(row[0]) or len(row[0].split()) > 2 * usual_words + 1
+        return width > 1 and (_is_total(row, body, values) or bool(_is_narrow(row, width) and out_of_place))
+
+    return sum(1 for _ in takewhile(is_footer, reversed(tail)))
+
+
+def _is_value(cell: str) -> bool:
+    return len(cell) < 50 and _VALUE.fullmatch(cell) is not None
+
+
+def _is_word(cell: str) -> bool:
+    return cell not in NO_NUMBER_MARKERS and not _is_value(cell)
+
+
+def _is_narrow(row: Row, width: float) -> bool:
+    return _is_word(row[0]) and (fill(row) == 1 or (fill(row) <= width / 3 and row[0].endswith(":")))
+
+
+def _is_total(row: Row, body: Sequence[Row], values: list[int]) -> bool:
+    place = next(place for place, cell in enumerate(row) if cell)
+    named = _TOTAL.fullmatch(row[place].rstrip(":")) is not None
+    return named and bool(values) and sum(other[place] == row[place] for other in body) < 2
+
+
+def _is_title(row: Row, width: float, values: list[int]) -> bool:
+    """Whether a row is too short to be the header, and is no row of data with many gaps."""
+    if 2 * fill(row) > width and (fill(row) > 1 or width < 2):
+        return False
+    return not values or not any(row) or any(_is_word(cell) for cell in row)
+
+
+def _is_data(row: Row, values: list[int], width: float) -> bool:
+    numbers, words = (sum(test(row[place]) for place in values) for test in (_is_value, _is_word))
+    return numbers > words and 2 * fill(row) > width
+
+
+def _recurs(row: Row, below: Sequence[Row], values: Sequence[int] = ()) -> bool:
+    """Whether a row's words come again in their columns, as the values of categories do and names do not."""
+    others = [other for other in below if other != row]
+    if len(below) - len(others) > max(1, len(below) / 5):  # More often than joined exports repeat a header.
+        return True
+    columns = [(cell, [other[place] for other in others]) for place, cell in enumerate(row) if cell]
+    telling = [cell in column for cell, column in columns if 2 * len(set(column)) <= len(column)]
+    if values and not any(_is_word(row[place]) for place in values):
+        return True
+    return 2 * sum(telling) > len(telling) and sum(_is_word(row[place]) for place in values) < 2
+
+
+def _numbers_name_columns(row: Row, below: Sequence[Row], values: list[int], alone: bool) -> bool:
+    """Whether a row's numbers are names: years or wavelengths after a named first column, or 0, 1, 2, ..."""
+    cells = [row[place] for place in values if _is_value(row[place])]
+    if len(cells) < 2 or not all(map(_is_plain_number, cells)):
+        return False
+    steps = {round(float(b) - float(a), 6) for a, b in pairwise(cells)}
+    if all(map(_YEAR.fullmatch, cells)) and 0 not in steps:
+        return not any(_YEAR.fullmatch(other[place]) for other in below[:5] for place in values)
+    # Wavelengths rise by nearly equal steps; a short run must be of integers, above rows that have fractions.
+    even = alone and 0 < max(steps) <= min(steps) * (1.5 if len(cells) >= 10 else 1)
+    fractions = any("." in other[place] for other in below for place in values)
+    counting = all(map(str.isdecimal, cells)) and (len(cells) >= 4 or (len(cells) == 3 and cells[0] == "0"))
+    return even and fractions and (counting or (len(cells) >= 10 and not _rises(below[0], values)))
+
+
+def _rises(row: Row, values: list[int]) -> bool:
+    numbers = [float(row[place]) for place in values if _is_plain_number(row[place])]
+    return len(numbers) > 2 and numbers == sorted(numbers)
+
+
+def _is_plain_number(cell: str) -> bool:
+    return cell.replace(".", "", 1).isdecimal()
+
+
+def _fullest(rows: Sequence[Row], places: Sequence[int], margin: float) -> int:
+    """The first of these rows, unless a later one has `margin` times as many different cells."""
+    sizes = {place: len(set(rows[place]) - {""}) for place in places}
+    return next(place for place in places if margin * sizes[place] >= max(sizes.values()))
+
+
+def _after_units(rows: Sequence[Row], header: int, values: list[int]) -> int:
+    """The first row below the header that is no row of units or rules."""
+    first = header + 1
+    while first < min(header + 4, len(rows) - 1):
+        if not (_is_rule(rows[first]) or _is_units(rows[first], rows[first + 1 :], values)):
+            break
+        first += 1
+    return first
+
+
+def _is_rule(row: Row) -> bool:
+    return all(re.fullmatch("[-=:+ ]*", cell) for cell in row)
+
+
+def _is_units(row: Row, below: Sequence[Row], values: list[int]) -> bool:
+    """Whether a row has words over the numbers that do not come again, as "unknown" would."""
+    words = [row[p] for p in values if _is_word(row[p]) and all(other[p] != row[p] for other in below)]
+    alone = sum(map(_is_word, row)) == len(words) and len(row) > 1
+    return not any(map(_is_value, row)) and len(set(words)) >= (1 if alone else 2)

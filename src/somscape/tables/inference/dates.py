@@ -1,0 +1,118 @@
+"""Dates and times of day in their usual spellings."""
+
+import polars as pl
+
+from somscape.tables.inference.numbers import parse_either
+
+_SERIALS = (3_654, 73_050)  # 1910 to 2099
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+MONTH = (
+    "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?"
+    "|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
+)
+WEEKDAY = "(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?"
+_PART = rf"([0-9]{{1,4}}|{MONTH})(?:st|nd|rd|th)?"
+_CLOCK = r"([0-9]{1,2})[:.]([0-9]{2})(?:[:.]([0-9]{2}(?:\.[0-9]+)?))?\s?([ap])?(?:\.?m\.?)?"
+_ZONE = r"(?:\s?(?:z|utc|gmt))?(?:\s?([+-])([0-9]{2}):?([0-9]{2})?)?"
+_DATE = (
+    rf"^(?:(?:{WEEKDAY}),? )?"
+    rf"{_PART}([-/ ]|\. ?){_PART}(?:[-/ ]|[.,] ?){_PART}(?:(?:t|,? +){_CLOCK}{_ZONE})?$"
+)
+_FIELDS = ["a", "mark", "b", "c", "hour", "minute", "second", "half", "sign", "zone_hour", "zone_minute"]
+# Spellings that lack a day, or marks, are first rewritten as a full date.
+_REWRITES = {
+    r"^((?:19|20)[0-9]{2})([01][0-9])([0-3][0-9])(?:\.0)?$": "${1}-${2}-${3}",
+    r"^((?:19|20)[0-9]{2})[-/]([01][0-9])$": "${1}-${2}-01",
+    r"^([01]?[0-9])/((?:19|20)[0-9]{2})$": "${2}-${1}-01",
+    rf"^({MONTH})[- ]([0-9]{{4}})$": "${2}-${1}-01",
+}
+_ISO = {10: "%Y-%m-%d", 16: "%Y-%m-%d %H:%M", 19: "%Y-%m-%d %H:%M:%S"}
+
+
+def parse_dates(cells: pl.Series, order: str) -> pl.Series:
+    """Cells as seconds since 1970; null where a cell is no date.
+
+    `order` settles only dates such as 01/02/2020, which "year-first" does not read. One that begins with its
+    year, names its month or is written with dots has a single reading.
+    """
+    if (quick := _parse_iso(cells)) is not None:
+        return quick
+    distinct = cells.drop_nulls().unique()
+    text = pl.first().str.strip_chars().str.to_lowercase()
+    for pattern, full in _REWRITES.items():
+        text = text.str.replace(pattern, full)
+    parts = distinct.to_frame().select(text.str.extract_groups(_DATE).struct.rename_fields(_FIELDS))
+    seconds = (
+        parts.to_series().struct.unnest().select(_day(order) + _clock().fill_null(_midnight()) - _zone())
+    )
+    return cells.replace_strict(distinct, seconds.to_series(), default=None, return_dtype=pl.Float64)
+
+
+def parse_times(cells: pl.Series) -> pl.Series:
+    """Times of day, such as 18:30 or 6:30 PM, as hours since midnight; null for other cells."""
+    text = cells.str.strip_chars().str.to_lowercase()
+    parts = text.str.extract_groups(f"^{_CLOCK}$").struct.rename_fields(_FIELDS[4:8]).struct.unnest()
+    # 18.30 is a number.
+    return parts.select(pl.when(text.str.contains(r":|\..*\.|m")).then(_clock() / 3600)).to_series()
+
+
+def parse_serials(cells: pl.Series) -> pl.Series:
+    """A spreadsheet's day numbers, such as 45322.5, as seconds since 1970."""
+    days = parse_either(cells)
+    return ((days - 25_569) * 86_400).round().set(~days.is_between(*_SERIALS).fill_null(False), None)
+
+
+def native_values(cells: pl.Series) -> pl.Series:
+    """A column of dates as seconds since 1970, or one of times as hours since midnight."""
+    if cells.dtype == pl.Time:
+        return cells.to_physical() / 3.6e12
+    return cells.dt.epoch("us") / 1e6
+
+
+def _parse_iso(cells: pl.Series) -> pl.Series | None:
+    first = cells.drop_nulls().first()
+    if not isinstance(first, str) or len(first) not in _ISO or first[4] != "-":
+        return None
+    layout = _ISO[len(first)].replace(" ", "T" if "T" in first else " ")
+    moments = cells.str.to_datetime(layout, strict=False, time_unit="us", cache=False)
+    sound = moments.null_count() == cells.null_count() and (cells.str.len_bytes() == len(first)).all()
+    return native_values(moments) if sound else None
+
+
+def _whole(name: str) -> pl.Expr:
+    return pl.col(name).cast(pl.Int32, strict=False)
+
+
+def _day(order: str) -> pl.Expr:
+    named = {name: _whole(name).is_null() for name in "ab"}
+    year_first = (pl.col("a").str.len_bytes() == 4) & ~named["a"]
+    day_first = ~year_first & ~named["a"] & (named["b"] | (order == "day-first"))
+    if order != "month-first":
+        day_first |= ~year_first & ~named["a"] & pl.col("mark").str.starts_with(".")
+    month_first = ~year_first & ~day_first & (named["a"] | (order == "month-first"))
+    year = pl.when(year_first).then("a").when(day_first | month_first).then("c")
+    century = pl.when(year.str.len_bytes() != 2).then(pl.lit("")).when(year < "50").then(pl.lit("20"))
+    full_year = century.otherwise(pl.lit("19")) + year
+    month = pl.when(month_first).then("a").otherwise("b").str.head(3)
+    day = pl.when(year_first).then("c").when(day_first).then("a").otherwise("b")
+    month = month.replace({name: str(number) for number, name in enumerate(_MONTHS, 1)})
+    date = pl.concat_str(full_year, month, day, separator="-").str.to_date("%Y-%m-%d", strict=False)
+    # 1 2 2020 is more likely a list than a date.
+    sound = (full_year.str.len_bytes() == 4) & ((pl.col("mark") != " ") | named["a"] | named["b"])
+    return pl.when(sound).then(date.dt.epoch("s").cast(pl.Float64))
+
+
+def _clock() -> pl.Expr:
+    hour, minute, second = _whole("hour"), _whole("minute"), pl.col("second").cast(pl.Float64).fill_null(0)
+    sound = (hour <= 24) & (minute < 60) & (second < 61)
+    hour = pl.when(pl.col("half").is_null()).then(hour).otherwise(hour % 12 + 12 * (pl.col("half") == "p"))
+    return pl.when(sound).then(hour * 3600 + minute * 60 + second)
+
+
+def _midnight() -> pl.Expr:
+    return pl.when(pl.col("hour").is_null()).then(0.0)
+
+
+def _zone() -> pl.Expr:
+    seconds = _whole("zone_hour").fill_null(0) * 3600 + _whole("zone_minute").fill_null(0) * 60
+    return pl.when(pl.col("sign") == "-").then(-seconds).otherwise(seconds)
