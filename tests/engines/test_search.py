@@ -11,7 +11,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 from somscape import SOM
-from somscape.engines import ArraySource, Engine, Metric, Search, Want, sparse
+from somscape.engines import ArraySource, Engine, Metric, Search, Want
+from somscape.engines.sparse import suits
 
 METRICS = ["euclidean", "cityblock", "chebyshev", "cosine"]
 
@@ -156,7 +157,7 @@ def test_very_sparse_rows_give_the_dense_totals(metric):
     rows, weights = sparse.random_array((900, 400), density=0.008, rng=rng, format="csr"), rng.random(900)
     codebook = np.vstack([rows[:30].toarray(), rows[:5].toarray(), rng.random((20, 400)) / 50])
     search, source = Search(codebook, Metric(metric, rng.random(400))), ArraySource(rows, weights)
-    assert sparse.suits(source, search)
+    assert suits(source, search)
     ours, dense = (
         Engine().scan(s, search, Want(*[True] * 5)) for s in (source, ArraySource(rows.toarray(), weights))
     )

@@ -75,7 +75,8 @@ def _groups(table: "Table", uses: dict[str, str]) -> Iterator[list[str]]:
 
 
 def _layout(table: "Table") -> str:
-    layout, spellings = table.reading.layout, {column.spelling for column in table.columns}
+    layout = table.reading.layout
+    spellings = {column.spelling for column in table.columns}
     parts = [
         layout.sheet and f"sheet {layout.sheet}",
         layout.encoding,

@@ -49,7 +49,8 @@ def numbers(option: str, text: str | None, per: float = 1) -> list[float]:
 
 def show_scores(comparison: "Comparison") -> None:
     """Print what was predicted from what, the models' scores, and their failures."""
-    target, (first, second) = comparison.target, comparison.target.measures
+    target = comparison.target
+    (first, second) = comparison.target.measures
     for line in comparison.notes:
         note(line)
     kind = f"{len(target.classes)} classes" if target.classes else "a number"

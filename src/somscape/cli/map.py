@@ -164,7 +164,8 @@ def _fit(files: list[str], settings: "Settings", client: Any, step: Callable[...
 
 def _with_options(settings: "Settings", options: dict[str, Any]) -> "Settings":
     """Options win over the settings, and what was set for another model or other segments is dropped."""
-    given, kept = {key: value for key, value in options.items() if value is not None}, settings.map
+    given = {key: value for key, value in options.items() if value is not None}
+    kept = settings.map
     if given.get("model") not in (None, kept.get("model", "som")):
         kept = {key: value for key, value in kept.items() if key in SHARED_KEYS}
     names = settings.segment_names

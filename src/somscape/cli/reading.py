@@ -19,7 +19,8 @@ Files = Annotated[
 ]
 
 _Command = Callable[..., None]
-_COLUMNS, _FILE = "Columns", "Reading the file"
+_COLUMNS = "Columns"
+_FILE = "Reading the file"
 # Each option's type, placeholder, panel and help.
 _OPTIONS: dict[str, tuple[Any, str, str, str]] = {
     "settings": (Path, "FILE", _COLUMNS, "A settings.toml. Options given here win over it."),

@@ -67,7 +67,8 @@ class MapConfig:
 
     def table(self) -> dict[str, Any]:
         """The ``[map]`` table that repeats this recipe, as far as TOML can say it."""
-        model, options = self.model, self.options
+        model = self.model
+        options = self.options
         if self.map is not None:
             model = next((key for key, name in MODELS.items() if name == type(self.map).__name__), "som")
             options = self.map.get_params(deep=False)
@@ -82,7 +83,8 @@ class MapConfig:
     @property
     def most_units(self) -> int:
         """The number of units that the options ask for, or allow."""
-        shape, most = self.options.get("shape"), self.options.get("max_units", MOST_UNITS)
+        shape = self.options.get("shape")
+        most = self.options.get("max_units", MOST_UNITS)
         check_count("max_units", most)
         return int(most if shape is None else Lattice.of(shape).n_units)
 

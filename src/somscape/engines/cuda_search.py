@@ -23,8 +23,10 @@ class CardSearch:
     """A codebook on a card. Tensor cores screen the units, and float64 decides whatever they leave in doubt."""
 
     def __init__(self, search: Search, card: Any) -> None:
-        self.metric, self.card = search.metric, card
-        self.codebook, self.weights = to_card(search.codebook, card), to_card(search.metric.weights, card)
+        self.metric = search.metric
+        self.card = card
+        self.codebook = to_card(search.codebook, card)
+        self.weights = to_card(search.metric.weights, card)
         self._columns = self.codebook.T.contiguous()
         # In the lattice's row order, a unit would share its lane with the one below it on a map 64 wide.
         order = np.arange(len(search.codebook)) if search.order is None else search.order
@@ -50,7 +52,8 @@ class CardSearch:
 
     def distances(self, values: Any, winners: Any) -> Any:
         """Each row's float64 distance to its winner; NaN for a row with no values."""
-        rows, distances = torch.arange(len(values), device=self.card), self.weights.new_empty(len(values))
+        rows = torch.arange(len(values), device=self.card)
+        distances = self.weights.new_empty(len(values))
         self._settle(values, rows, winners[:, None], torch.empty_like(winners), distances=distances)
         return distances.masked_fill_(winners < 0, torch.nan)
 
@@ -60,9 +63,12 @@ class CardSearch:
         winners = torch.full((n_rows,), kernels.DOUBTFUL.value, dtype=torch.int32, device=self.card)
         if not self._can_screen(block):
             return winners, None
-        units, longest = self._unit_lines(block.has_gaps), self._framed[2]
-        width, candidates = units.shape[1], winners.new_empty((n_rows, LANES))
-        lines, lengths = units.new_empty((n_rows, width)), longest.new_empty(n_rows)
+        units = self._unit_lines(block.has_gaps)
+        longest = self._framed[2]
+        width = units.shape[1]
+        candidates = winners.new_empty((n_rows, LANES))
+        lines = units.new_empty((n_rows, width))
+        lengths = longest.new_empty(n_rows)
         kernels.split[(cdiv(n_rows, 32),)](
             self._as_points(block.values), self._framed[1], lines, lengths, n_rows,
             FEATURES=features, GAPS=block.has_gaps, WIDTH=width, ROWS=32, STEP=min(width, STEP), **FUSED,
@@ -109,7 +115,8 @@ class CardSearch:
     @cached_property
     def _framed(self) -> tuple[Any, Any, Any]:
         """The units centered on a median and scaled to `RADIUS`; that center and scale; and the greatest length."""
-        points, factors = self._as_points(self.codebook), self.weights.sqrt()
+        points = self._as_points(self.codebook)
+        factors = self.weights.sqrt()
         center = points[:: 1 + len(points) // 127].sort(0).values
         center = center[len(center) // 2]
         points = (points - center) * factors
@@ -121,13 +128,15 @@ class CardSearch:
         """The units as `kernels.gpu` lays them out, and after them slots that can never win."""
         if has_gaps not in self._lines:
             points = self._framed[0][self._names]
-            (count, features), squares = points.shape, points.square() / 2
+            (count, features) = points.shape
+            squares = points.square() / 2
             norms = [squares, squares.new_zeros(count, 1)] if has_gaps else [squares.sum(1, keepdim=True)]
             terms = torch.cat([-points, *norms], 1)
             high = terms.half()
             used = torch.cat([high[:, :features], (terms - high).half(), high], 1)
             lines = used.new_zeros(cdiv(count, LANES) * LANES, self._width(used.shape[1]))
-            lines[:count, : used.shape[1]], lines[count:, used.shape[1] - 1] = used, torch.inf
+            lines[:count, : used.shape[1]] = used
+            lines[count:, used.shape[1] - 1] = torch.inf
             self._lines[has_gaps] = lines
         return self._lines[has_gaps]
 

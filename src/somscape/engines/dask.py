@@ -52,7 +52,8 @@ class CollectionSource(Source):
         if np.isnan(lengths).any():
             lengths = dask.compute(*map(delayed(len), _chunks(matrix)))
         self._bounds = np.cumsum([0, *lengths])
-        self.n_rows, self.n_features = int(self._bounds[-1]), matrix.shape[1]
+        self.n_rows = int(self._bounds[-1])
+        self.n_features = matrix.shape[1]
         if not self.n_rows or not self.n_features:
             raise ValueError(f"There is nothing to map: the shape is ({self.n_rows}, {self.n_features}).")
         parts = zip(_chunks(matrix), self._weight_parts(weights, kept), self._bounds.tolist(), strict=False)
@@ -66,7 +67,9 @@ class CollectionSource(Source):
 
     def defer(self, work: Callable[[Source, int], Array]) -> Any:
         """The array reads the user's collection, not the partitions kept here, so it outlives the client."""
-        job, chunks, bounds = _job(work), _chunks(self._lazy), self._bounds.tolist()
+        job = _job(work)
+        chunks = _chunks(self._lazy)
+        bounds = self._bounds.tolist()
 
         def piece(number: int) -> Any:
             task = delayed(_run)(job, chunks[number], None, bounds[number])
@@ -103,8 +106,10 @@ class SentSource(Source):
     """A source of this process, whose rows go to the workers once, at the first full pass. Samples are read here."""
 
     def __init__(self, whole: Source, client: Any) -> None:
-        self.whole, self.client = whole, client
-        self.n_rows, self.n_features = whole.n_rows, whole.n_features
+        self.whole = whole
+        self.client = client
+        self.n_rows = whole.n_rows
+        self.n_features = whole.n_features
         size = min(max(1, SENT_CELLS // self.n_features), max(LEAST_SENT_ROWS, -(-self.n_rows // SENT_PARTS)))
         self._spans = list(pairwise([*range(0, self.n_rows, size), self.n_rows]))
         self._sent: dict[int, Any] = {}

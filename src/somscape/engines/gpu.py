@@ -58,7 +58,8 @@ class _Groups:
         self.starts = torch.searchsorted(
             ascending, torch.arange(units + 1, dtype=torch.int32, device=winners.device)
         )
-        self.weights, self.units = weights, units
+        self.weights = weights
+        self.units = units
 
     def hits(self) -> Any:
         if self.weights is None:

@@ -87,7 +87,8 @@ def _join(parts: list[Totals]) -> Totals:
 
 def combine(parts: Iterable[Totals], n_rows: int) -> Totals:
     """Add up the totals of consecutive blocks, and join their results by row."""
-    whole, starts = None, {"winners": 0, "distances": 0}
+    whole = None
+    starts = {"winners": 0, "distances": 0}
     for part in parts:
         for name, start in starts.items():
             if (values := getattr(part, name)) is not None and len(values) < n_rows:
@@ -105,7 +106,8 @@ def combine(parts: Iterable[Totals], n_rows: int) -> Totals:
 
 def _spans(source: Source, search: Search) -> list[tuple[int, int]]:
     """Even blocks whose bounds depend only on the sizes of the rows and the codebook."""
-    rows, features = source.n_rows, source.n_features
+    rows = source.n_rows
+    features = source.n_features
     row_work = (len(search.codebook) + 64) * (features + 4)
     size = max(min(BLOCK_WORK // row_work, BLOCK_CELLS // features), search.least_block_rows)
     count = -(-rows // min(size, max(512, 4 * BLOCK_CELLS // features)))

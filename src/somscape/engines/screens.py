@@ -48,20 +48,26 @@ class Screen:
     def __init__(
         self, points: Array, order: Array, balls: Balls | None, metric: Metric, frame: Array, short: bool
     ) -> None:
-        self.balls, self.metric, self.frame, self.short = balls, metric, frame, short
+        self.balls = balls
+        self.metric = metric
+        self.frame = frame
+        self.short = short
         self.units, self.names = self._in_frame(points, order)
 
     def run(
         self, values: Array, rows: Array, masked: bool, ranked: bool, found: Array, near: Shortcut | None
     ) -> int:
         """Screen ``values[rows]``, as `search.screen` does."""
-        absolute, greatest = self.metric.name != "euclidean", self.metric.name == "chebyshev"
+        absolute = self.metric.name != "euclidean"
+        greatest = self.metric.name == "chebyshev"
         mode = Mode(absolute or None, greatest or None, self.short or None, masked or None, ranked or None)
-        route, count = _everywhere(self.units), len(self.units) // GROUP
+        route = _everywhere(self.units)
+        count = len(self.units) // GROUP
         if near is not None:
             route = search.Route(*near, *NO_BALLS)
         elif self.balls is not None and len(rows) > 2 * TILE:
-            guesses, (centers, groups) = np.empty_like(found), self._homes
+            guesses = np.empty_like(found)
+            (centers, groups) = self._homes
             first = _everywhere(centers), mode._replace(ranked=None), guesses
             if search.screen(values, rows, self.frame, centers, groups, *first) == search.HAS_GAPS:
                 return search.HAS_GAPS
@@ -89,9 +95,11 @@ class Screen:
         names[: len(order)] = order
         features = points.shape[1]
         if self.short:
-            units, far = np.zeros((len(names), features + features % 2), np.int16), float(shorts.LARGEST)
+            units = np.zeros((len(names), features + features % 2), np.int16)
+            far = float(shorts.LARGEST)
         else:
-            units, far = np.empty((len(names), features), np.float32), np.inf
+            units = np.empty((len(names), features), np.float32)
+            far = np.inf
         frames.to_frame(points, names, self.frame, far, units)
         return units.view(np.float32), names
 

@@ -56,7 +56,8 @@ class Search:
         self.metric = metric or Metric.euclidean(codebook.shape[1])
         if order is not None and len(order) != len(codebook):
             raise ValueError(f"The codebook has {len(codebook)} units, but the lattice has {len(order)}.")
-        self.order, self.shortcut = order, shortcut
+        self.order = order
+        self.shortcut = shortcut
         may_use_shorts = HAS_SHORT_PRODUCTS and shortcut is None and codebook.shape[1] >= LEAST_SHORT_FEATURES
         self._shorts_pay: bool | None = None if may_use_shorts else False
         self._grouped = order is not None and len(order) >= LEAST_GROUPED_UNITS
@@ -69,8 +70,10 @@ class Search:
 
     def find(self, values: Array, ranked: bool = False, start: int = 0) -> Found:
         """The winners of the rows that begin at row `start` of their source; the runners-up too if `ranked`."""
-        found, rows = np.empty((2, len(values)), np.int32), np.arange(len(values))
-        points, has_gaps = self._as_points(values), False
+        found = np.empty((2, len(values)), np.int32)
+        rows = np.arange(len(values))
+        points = self._as_points(values)
+        has_gaps = False
         near = self.shortcut and self.shortcut._replace(
             homes=self.shortcut.homes[start : start + len(values)]
         )
@@ -79,7 +82,8 @@ class Search:
             screen = self._screens.get(short) or self._new_screen(points, short, large)
             doubtful = screen.run(points, rows, has_gaps, ranked, found, near)
             if doubtful == search.HAS_GAPS:
-                has_gaps, doubtful = True, screen.run(points, rows, True, ranked, found, near)
+                has_gaps = True
+                doubtful = screen.run(points, rows, True, ranked, found, near)
             if not doubtful:
                 return Found(found[0], found[1], has_gaps)
             rows = np.flatnonzero(found[0] == search.DOUBTFUL)
@@ -88,7 +92,8 @@ class Search:
     def settle(self, values: Array, found: Array) -> bool:
         """Decide in float64 the rows that `found` marks as doubtful, and say whether they have gaps."""
         rows = np.flatnonzero(found[0] == search.DOUBTFUL)
-        doubtful, settled = values[rows].astype(np.float64), np.empty((2, len(rows)), np.int32)
+        doubtful = values[rows].astype(np.float64)
+        settled = np.empty((2, len(rows)), np.int32)
         search.settle(
             doubtful, self._packed, len(self.codebook), self.metric.weights, self.metric.code, settled
         )
@@ -99,7 +104,8 @@ class Search:
 
     def total(self, block: Block, want: Want, start: int = 0) -> Totals:
         """The pass over one block."""
-        values, units = block.values.view(), len(self.codebook)
+        values = block.values.view()
+        units = len(self.codebook)
         values.flags.writeable = False  # Numba compiles once more for each of read-only and writable.
         winners, runners_up, has_gaps = self.find(values, want.pairs, start)
         weights = np.ones(len(values)) if block.weights is None else np.array(block.weights, np.float64)
@@ -114,10 +120,8 @@ class Search:
     def _shorts_will_pay(self, rows: Array) -> bool:
         """Try int16 on one tile: it is twice as quick, but each row that it leaves in doubt is searched again."""
         if self._shorts_pay is None:
-            screen, probes = (
-                self._new_screen(rows, True, True),
-                np.arange(0, len(rows), 1 + len(rows) // TILE),
-            )
+            screen = self._new_screen(rows, True, True)
+            probes = np.arange(0, len(rows), 1 + len(rows) // TILE)
             found = np.empty((2, len(rows)), np.int32)
             masked = bool(np.isnan(rows[probes].min()))
             self._shorts_pay = screen.run(rows, probes, masked, False, found, None) < 0.35 * len(probes)
@@ -126,8 +130,10 @@ class Search:
     def _new_screen(self, rows: Array, short: bool, large: bool) -> Screen:
         """A screen tuned to whichever rows come first. That sways the time taken, never the winners."""
         metric = self.metric._replace(name="euclidean") if self.metric.name == "cosine" else self.metric
-        points, probes = self._points, rows[:: 1 + len(rows) // PROBES].astype(np.float64)
-        order, balls = np.arange(len(points)) if self.order is None else self.order, None
+        points = self._points
+        probes = rows[:: 1 + len(rows) // PROBES].astype(np.float64)
+        order = np.arange(len(points)) if self.order is None else self.order
+        balls = None
         if self._screens:
             balls = (self._screens.get(True) or self._screens[False]).balls
         elif self._grouped and large and self.shortcut is None and len(rows) >= min(4 * len(points), 4096):

@@ -62,13 +62,15 @@ class Source(ABC):
         if size == self.n_rows:
             return self.take_finite(rng.permutation(size))
         stretches = rng.permutation(size)
-        starts, stops = stretches * self.n_rows // size, (stretches + 1) * self.n_rows // size
+        starts = stretches * self.n_rows // size
+        stops = (stretches + 1) * self.n_rows // size
         return self.take_finite(starts + (rng.random(size) * (stops - starts)).astype(np.intp))
 
     def take_finite(self, indices: Array) -> Block:
         """Like `take`, for learners that read rows themselves: an infinite cell is refused."""
         block = self.take(indices)
-        low, high = np.fmin.reduce(block.values, None), np.fmax.reduce(block.values, None)
+        low = np.fmin.reduce(block.values, None)
+        high = np.fmax.reduce(block.values, None)
         if max(-float(low), float(high)) > LARGEST_VALUE:
             self.refuse_infinite()
         return block
@@ -99,7 +101,8 @@ class ArraySource(Source):
     """The rows of an array, a memory map or a CSR matrix, made into floats one block at a time."""
 
     def __init__(self, values: Any, weights: Array | None = None) -> None:
-        self.values, self.weights = values, weights
+        self.values = values
+        self.weights = weights
         self.n_rows, self.n_features = values.shape
         self._dtype = np.float32 if np.can_cast(values.dtype, np.float32) else np.float64
 
@@ -127,8 +130,11 @@ class Reweighted(Source):
     """A source whose weights are multiplied by ``factors(row numbers)``, which must pickle."""
 
     def __init__(self, whole: Source, factors: Callable[[Array], Array], first: int = 0) -> None:
-        self.whole, self.factors, self.first = whole, factors, first
-        self.n_rows, self.n_features = whole.n_rows, whole.n_features
+        self.whole = whole
+        self.factors = factors
+        self.first = first
+        self.n_rows = whole.n_rows
+        self.n_features = whole.n_features
 
     def rows(self, start: int, stop: int) -> Block:
         return self._weighted(self.whole.rows(start, stop), np.arange(start, stop))

@@ -29,7 +29,8 @@ def suits(source: ArraySource, search: Search) -> bool:
 
 
 def scan(source: ArraySource, search: Search, want: Want, n_jobs: int | None) -> Totals:
-    units, step = len(search.codebook), max(1, BLOCK_CELLS // len(search.codebook))
+    units = len(search.codebook)
+    step = max(1, BLOCK_CELLS // len(search.codebook))
     weighted = np.ascontiguousarray((search.codebook * search.metric.weights).T)
     lengths = np.einsum("ij,ji->i", search.codebook, weighted)
 
@@ -50,7 +51,9 @@ def scan(source: ArraySource, search: Search, want: Want, n_jobs: int | None) ->
 
 
 def _find(rows: sparse.csr_array, search: Search, weighted: Array, lengths: Array) -> tuple[Array, ...]:
-    own, scores, every = rows.power(2) @ search.metric.weights, rows @ weighted, np.arange(rows.shape[0])
+    own = rows.power(2) @ search.metric.weights
+    scores = rows @ weighted
+    every = np.arange(rows.shape[0])
     if cosine := search.metric.name == "cosine":
         scores = 1 - scores / np.outer(
             *(np.sqrt(np.where(squares > 0, squares, 1)) for squares in (own, lengths))
@@ -58,7 +61,8 @@ def _find(rows: sparse.csr_array, search: Search, weighted: Array, lengths: Arra
     else:
         scores = own[:, None] + lengths - 2 * scores
     winners = scores.argmin(1).astype(np.int32)
-    best, scores[every, winners] = scores[every, winners], np.inf
+    best = scores[every, winners]
+    scores[every, winners] = np.inf
     runners_up = scores.argmin(1).astype(np.int32)
     margin = DOUBT * (1 if cosine else own + lengths[winners])
     doubtful = np.flatnonzero((scores[every, runners_up] - best <= margin) | (best <= margin))

@@ -18,7 +18,8 @@ class TensorSource(Source):
                 "Expected a dense tensor of real numbers, of shape (rows, features) and not empty; "
                 f"not {values.dtype} of {tuple(values.shape)}."
             )
-        self.values, self.weights = values.detach(), None
+        self.values = values.detach()
+        self.weights = None
         self.n_rows, self.n_features = values.shape
         self._dtype = (
             torch.float32 if values.dtype == torch.float32 or values.itemsize <= 2 else torch.float64

@@ -52,7 +52,8 @@ def in_order(work: Callable[[T], R], items: Sequence[T], n_jobs: int | None = -1
 
 class _Task(Generic[R]):
     def __init__(self, work: Callable[[], R], pool: ThreadPoolExecutor) -> None:
-        self.work, self.future = work, pool.submit(work)
+        self.work = work
+        self.future = pool.submit(work)
 
     def take_over(self) -> None:
         """Do the work here, unless a thread has begun it."""

@@ -75,7 +75,9 @@ def documents_payload(websom: WEBSOM, X: Any = None) -> dict[str, Any]:
 
 def _map(websom: WEBSOM) -> dict[str, Any]:
     """The cells, and keywords at three levels: topics, regions and units."""
-    fitted, usage, tiling = websom.map_, websom.usage(), Tiling.of(websom.map_.geometry_)
+    fitted = websom.map_
+    usage = websom.usage()
+    tiling = Tiling.of(websom.map_.geometry_)
     n_regions = min(1 + int(np.count_nonzero(fitted.hits_)) // UNITS_PER_REGION, MOST_REGIONS)
     regions = group_units(fitted, n_regions, "ward", neighbors_only=True)
     sizes = np.bincount(websom.unit_topics_, usage.sizes).astype(int)
@@ -112,7 +114,8 @@ def _excerpts(texts: list[str]) -> list[str]:
 
 def _index(websom: WEBSOM, listed: Array) -> dict[str, Any]:
     """Which listed documents hold each word; and, if some are not listed, how many of each unit's do."""
-    index, n_units = websom.index_, len(websom.map_.hits_)
+    index = websom.index_
+    n_units = len(websom.map_.hits_)
     partial = len(listed) < len(websom.labels_)
     return {
         "words": _strings(index.vocabulary.words.to_list()),

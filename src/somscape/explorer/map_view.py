@@ -128,7 +128,9 @@ class SegmenterView(MapView):
             raise ValueError(f"This view needs a fitted Segmenter, not a {type(segmenter).__name__}.")
         check_is_fitted(segmenter)
         self.segmenter = segmenter
-        self.map, self.hits, self.measures = segmenter.map_, segmenter.hits_, list(MEASURES)
+        self.map = segmenter.map_
+        self.hits = segmenter.hits_
+        self.measures = list(MEASURES)
         self.n_inputs = len(segmenter.encoding_.names)
 
     @cached_property
@@ -137,8 +139,10 @@ class SegmenterView(MapView):
 
     @cached_property
     def stand_ins(self) -> Array:
-        units, codebook = np.arange(len(self.hits)), self.map.codebook_
-        filled, empty = units[self.hits > 0], units[self.hits == 0]
+        units = np.arange(len(self.hits))
+        codebook = self.map.codebook_
+        filled = units[self.hits > 0]
+        empty = units[self.hits == 0]
         if len(empty):
             units[empty] = filled[Search(codebook[filled], self.map.metric_).find(codebook[empty]).winners]
         return units
@@ -175,7 +179,9 @@ class BareMapView(MapView):
 
     def __init__(self, fitted: Map, X: Any = None, most_values: float = np.inf) -> None:
         check_is_fitted(fitted)
-        self.map, self.X, self.n_inputs = fitted, X, fitted.n_features_in_
+        self.map = fitted
+        self.X = X
+        self.n_inputs = fitted.n_features_in_
         self.hits = fitted.hits_ if X is None else self.totals.hits
         self.measures = list(MEASURES) if X is not None else ["u", "hits"] if self.hits.any() else ["u"]
         self._spreads = np.ptp(fitted.codebook_, axis=0)

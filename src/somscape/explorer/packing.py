@@ -56,7 +56,8 @@ def _narrowest(array: Array) -> str:
     values = array[np.isfinite(array)] if array.dtype.kind == "f" else array
     if not values.size:
         return "float32"
-    low, high = float(values.min()), float(values.max())
+    low = float(values.min())
+    high = float(values.max())
     if values.size == array.size and (array.dtype.kind != "f" or (values == np.rint(values)).all()):
         fitting = (
             kind

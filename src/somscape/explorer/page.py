@@ -38,7 +38,8 @@ def render_page(
     >>> render_page("explorer", "<b>", {}).count("<title>&lt;b&gt;")
     1
     """
-    script, styles = _asset(f"{entry}.js"), _asset(f"{entry}.css")
+    script = _asset(f"{entry}.js")
+    styles = _asset(f"{entry}.css")
     policy = [
         "default-src 'none'",
         f"script-src '{_digest(script)}'",

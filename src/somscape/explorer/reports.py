@@ -43,7 +43,8 @@ def segmenter_page(
     >>> page.startswith("<!doctype html>")
     True
     """
-    survey, title = SegmenterView(segmenter), title or segmenter.title_
+    survey = SegmenterView(segmenter)
+    title = title or segmenter.title_
     partitions = [segmenter.partitions_[number] for number in sorted(segmenter.partitions_)]
     withheld = (
         [] if identifiers else [reading.name for reading in segmenter.readings_ if reading.role == "left out"]
@@ -91,10 +92,8 @@ def map_page(
     >>> from somscape import SOM
     >>> page = map_page(SOM(shape=(2, 3)).fit([[0.0], [1.0], [2.0]]), labels=["a", "b", "c"])
     """
-    survey, title = (
-        BareMapView(fitted, X, MOST_VALUES if X is None else MOST_COUNTED),
-        title or type(fitted).__name__,
-    )
+    survey = BareMapView(fitted, X, MOST_VALUES if X is None else MOST_COUNTED)
+    title = title or type(fitted).__name__
     payload = survey_payload(survey, title, []) | {
         "unit_labels": None if labels is None else survey.unit_labels(labels),
         "sample": _map_sample(survey) if rows and X is not None else None,
@@ -110,7 +109,8 @@ def _segmenter_sample(sample: RowSample | None, withheld: list[str]) -> dict[str
 
 
 def _map_sample(survey: BareMapView) -> dict[str, Any]:
-    n_rows, names = len(survey.winners), [column.name for column in survey.columns]
+    n_rows = len(survey.winners)
+    names = [column.name for column in survey.columns]
     size = min(n_rows, SAMPLE_ROWS, max(100, SAMPLE_CELLS // len(names)))
     index = np.sort(np.random.default_rng(0).choice(n_rows, size, replace=False))
     cells = pl.DataFrame(
@@ -130,7 +130,8 @@ def _without_examples(reading: ColumnReport) -> ColumnReport:
 
 def _settings_pieces(text: str, withheld: list[str]) -> list[str]:
     """The settings, cut where the page puts the number of segments and where it puts their names."""
-    mark, settings = secrets.token_hex(16), tomlkit.parse(text)
+    mark = secrets.token_hex(16)
+    settings = tomlkit.parse(text)
     settings.setdefault("map", {})["segments"] = mark
     settings.pop("segment_names", None)
     for name, section in settings["columns"].items():

@@ -99,7 +99,8 @@ class Tiling:
 
 
 def _lattice(geometry: Geometry) -> Tiling:
-    centers, sides = geometry.positions, SIDES[geometry.kind]
+    centers = geometry.positions
+    sides = SIDES[geometry.kind]
     facing = 2 * np.pi * np.arange(sides) / sides
     corners = centers[:, None] + _directions(facing - np.pi / sides) / (2 * np.cos(np.pi / sides))
     beyond = (centers[:, None] + _directions(facing)).reshape(-1, 2)
@@ -114,7 +115,8 @@ def _lattice(geometry: Geometry) -> Tiling:
 
 
 def _voronoi(geometry: Geometry) -> Tiling:
-    n_units, origin = len(geometry.positions), geometry.positions.mean(axis=0)
+    n_units = len(geometry.positions)
+    origin = geometry.positions.mean(axis=0)
     spacing = _spacing(geometry.positions)
     # A slight shake parts coinciding units, and leaves no four points on one circle.
     shake = np.random.default_rng(0).normal(scale=1e-3, size=(n_units, 2))
@@ -125,7 +127,9 @@ def _voronoi(geometry: Geometry) -> Tiling:
     own, before, neighbor = np.vstack([np.roll(triangles, turn, axis=1) for turn in range(3)]).T
     offsets = points[neighbor] - points[own]
     order = np.lexsort((np.arctan2(offsets[:, 1], offsets[:, 0]), own))[: np.count_nonzero(own < n_units)]
-    own, before, neighbor = own[order], before[order], neighbor[order]
+    own = own[order]
+    before = before[order]
+    neighbor = neighbor[order]
     corners = _circumcenters(points[own], points[before], points[neighbor])
     return Tiling(
         centers=units * spacing + origin,

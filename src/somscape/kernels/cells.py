@@ -31,7 +31,8 @@ WIDE = 1.25  # Times the median unit's mean edge length
 @kernel
 def learn(graph: Graph, rows: Array, rule: Rule, min_density: float, first_removal: int) -> int:
     """Take a step for each float64 row, until the graph is crowded. Returns the number of rows used."""
-    work, features = mostly_zero.new_work(graph.units), rows.shape[1]
+    work = mostly_zero.new_work(graph.units)
+    features = rows.shape[1]
     shares = np.empty(len(graph.counters))
     for i in range(len(rows)):
         if is_crowded(graph):
@@ -40,7 +41,8 @@ def learn(graph: Graph, rows: Array, rule: Rule, min_density: float, first_remov
         present = nearest.count_present(row)
         if present == 0:
             continue
-        count, winner = graph.counts[UNITS], -1
+        count = graph.counts[UNITS]
+        winner = -1
         if mostly_zero.suits(row, work):
             winner, _ = mostly_zero.two_nearest(graph.units, count, row, work)
         if winner < 0:
@@ -60,7 +62,8 @@ def learn(graph: Graph, rows: Array, rule: Rule, min_density: float, first_remov
 
 @helper
 def edge_length(graph: Graph, a: int, b: int) -> float:
-    units, squares = graph.units, 0.0
+    units = graph.units
+    squares = 0.0
     for k in range(units.shape[1]):
         gap = units[a // WIDTH, k, a % WIDTH] - units[b // WIDTH, k, b % WIDTH]
         squares += gap * gap
@@ -82,7 +85,8 @@ def insert(graph: Graph, shares: Array) -> int:
     `shares` has a cell for each unit. The cells of the new unit's neighbors receive the share of its counter
     that each handed over; the other cells mean nothing.
     """
-    busy, dimension = busiest(graph), graph.simplices.shape[1] - 1
+    busy = busiest(graph)
+    dimension = graph.simplices.shape[1] - 1
     far = _farthest_neighbor(graph, busy)
     shares[busy] = mean_edge_length(graph, busy)
     for slot in range(graph.facts[busy, DEGREE]):
@@ -91,7 +95,8 @@ def insert(graph: Graph, shares: Array) -> int:
     _split_simplices(graph, busy, far, new)
     for slot in range(graph.facts[new, DEGREE]):
         unit = graph.links[new, slot, NEIGHBOR]
-        before, after = shares[unit], mean_edge_length(graph, unit)
+        before = shares[unit]
+        after = mean_edge_length(graph, unit)
         shares[unit] = 1 - (after / before) ** dimension if after < before else 0.0
         graph.counters[new] += graph.counters[unit] * shares[unit]
         graph.counters[unit] *= 1 - shares[unit]
@@ -100,19 +105,22 @@ def insert(graph: Graph, shares: Array) -> int:
 
 @helper
 def _farthest_neighbor(graph: Graph, unit: int) -> int:
-    farthest, longest = 0, -1.0
+    farthest = 0
+    longest = -1.0
     for slot in range(graph.facts[unit, DEGREE]):
         other = graph.links[unit, slot, NEIGHBOR]
         length = edge_length(graph, unit, other)
         if length > longest or (length == longest and other < farthest):
-            farthest, longest = other, length
+            farthest = other
+            longest = length
     return farthest
 
 
 @helper
 def _split_simplices(graph: Graph, a: int, b: int, new: int) -> None:
     """Each simplex on the edge from `a` to `b` becomes two, in which `new` stands for one end or the other."""
-    simplices, corners = graph.simplices, graph.simplices.shape[1]
+    simplices = graph.simplices
+    corners = graph.simplices.shape[1]
     for simplex in range(graph.counts[SIMPLICES]):
         ends = 0
         for corner in range(corners):
@@ -130,7 +138,9 @@ def _split_simplices(graph: Graph, a: int, b: int, new: int) -> None:
 @kernel
 def _remove_sparsest_unit(graph: Graph, min_density: float) -> None:
     """If it is too sparse, remove it, its simplices, and whatever is then in none; but never everything."""
-    sparsest, simplices, kept = _sparsest_unit(graph, min_density), graph.simplices, 0
+    sparsest = _sparsest_unit(graph, min_density)
+    simplices = graph.simplices
+    kept = 0
     for simplex in range(graph.counts[SIMPLICES]):
         doomed = False
         for corner in range(simplices.shape[1]):
@@ -147,18 +157,25 @@ def _remove_sparsest_unit(graph: Graph, min_density: float) -> None:
 @helper
 def _sparsest_unit(graph: Graph, min_density: float) -> int:
     """Of the units with wide cells, the one of least density; -1 if none is under `min_density`."""
-    count, dimension = graph.counts[UNITS], graph.simplices.shape[1] - 1
-    lengths, longest, volume, hits = np.empty(count), 0.0, 0.0, 0.0
+    count = graph.counts[UNITS]
+    dimension = graph.simplices.shape[1] - 1
+    lengths = np.empty(count)
+    longest = 0.0
+    volume = 0.0
+    hits = 0.0
     for unit in range(count):
         lengths[unit] = mean_edge_length(graph, unit)
         longest = max(longest, lengths[unit])
     for unit in range(count):
-        volume, hits = volume + (lengths[unit] / longest) ** dimension, hits + graph.counters[unit]
-    sparsest, least = -1, min_density
+        volume = volume + (lengths[unit] / longest) ** dimension
+        hits = hits + graph.counters[unit]
+    sparsest = -1
+    least = min_density
     for unit in range(count):
         density = graph.counters[unit] / hits / (lengths[unit] / longest) ** dimension * volume
         if density < least and _is_wide(lengths, unit):
-            sparsest, least = unit, density
+            sparsest = unit
+            least = density
     return sparsest
 
 

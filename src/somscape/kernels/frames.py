@@ -11,9 +11,12 @@ from somscape.kernels.compile import kernel, reordering_kernel
 def float_frame(points: Array, factors: Array) -> Array:
     """Center on a median of the units, and scale by a power of two so that squares stay in float32's range."""
     count, features = points.shape
-    frame, spread = np.empty((2, features)), 0.0
+    frame = np.empty((2, features))
+    spread = 0.0
     for k in range(features):
-        a, b, c = points[count // 4, k], points[count // 2, k], points[3 * count // 4, k]
+        a = points[count // 4, k]
+        b = points[count // 2, k]
+        c = points[3 * count // 4, k]
         frame[0, k] = max(min(a, b), min(max(a, b), c))
         for unit in range(0, count, 1 + count // 16):
             spread += abs(points[unit, k] - frame[0, k]) * factors[k]
@@ -26,23 +29,28 @@ def float_frame(points: Array, factors: Array) -> Array:
 @reordering_kernel
 def short_frame(points: Array, rows: Array, factors: Array) -> Array:
     """Fit the units, and rows like these with some room to spare, into int16 and their distances into int32."""
-    frame, middle = np.empty((2, points.shape[1])), points[len(points) // 2]
-    low, high = middle.copy(), middle.copy()
+    frame = np.empty((2, points.shape[1]))
+    middle = points[len(points) // 2]
+    low = middle.copy()
+    high = middle.copy()
     for point in points:
         for k in range(len(point)):
-            low[k], high[k] = min(low[k], point[k]), max(high[k], point[k])
+            low[k] = min(low[k], point[k])
+            high[k] = max(high[k], point[k])
     step = 1e-150
     for row in rows:
         squares = 0.0
         for k in range(len(row)):
             value = row[k] if abs(row[k]) < np.inf else middle[k]
-            low[k], high[k] = min(low[k], value), max(high[k], value)
+            low[k] = min(low[k], value)
+            high[k] = max(high[k], value)
             squares += ((value - middle[k]) * factors[k]) ** 2
         step = max(step, np.sqrt(squares) / 44_000)
     for k in range(len(middle)):
         step = max(step, (high[k] - low[k]) * factors[k] * 0.7 / shorts.LARGEST)
     for k in range(len(middle)):
-        frame[0, k], frame[1, k] = (low[k] + high[k]) / 2, factors[k] / step
+        frame[0, k] = (low[k] + high[k]) / 2
+        frame[1, k] = factors[k] / step
     return frame
 
 
@@ -51,7 +59,8 @@ def to_frame(points: Array, names: Array, frame: Array, far: float, units: Array
     """Write the named points in the frame. A negative name pads with a unit that is `far` in every column."""
     whole = units.itemsize == 2
     for slot in range(len(names)):
-        point, unit = points[max(names[slot], 0)], units[slot]
+        point = points[max(names[slot], 0)]
+        unit = units[slot]
         for k in range(len(point)):
             value = (point[k] - frame[0, k]) * frame[1, k] if names[slot] >= 0 else far
             unit[k] = np.rint(value) if whole else value
@@ -62,7 +71,8 @@ def group_means(points: Array, order: Array, size: int) -> Array:
     """The mean of each `size` points in `order`."""
     means = np.zeros(((len(order) + size - 1) // size, points.shape[1]))
     for slot in range(len(order)):
-        point, mean = points[order[slot]], means[slot // size]
+        point = points[order[slot]]
+        mean = means[slot // size]
         share = 1 / min(size, len(order) - slot // size * size)
         for k in range(len(point)):
             mean[k] += share * point[k]

@@ -31,7 +31,8 @@ from somscape.kernels.graph import (
 @kernel
 def learn(graph: Graph, rows: Array, rule: Rule, max_age: int, relief: float, longest_idle: float) -> int:
     """Take a step for each float64 row, until the graph is crowded. Returns the number of rows used."""
-    work, features = mostly_zero.new_work(graph.units), rows.shape[1]
+    work = mostly_zero.new_work(graph.units)
+    features = rows.shape[1]
     for i in range(len(rows)):
         if is_crowded(graph):
             return i
@@ -39,7 +40,9 @@ def learn(graph: Graph, rows: Array, rule: Rule, max_age: int, relief: float, lo
         present = nearest.count_present(row)
         if present == 0:
             continue
-        count, winner, runner_up = graph.counts[UNITS], -1, -1
+        count = graph.counts[UNITS]
+        winner = -1
+        runner_up = -1
         if mostly_zero.suits(row, work):
             winner, runner_up = mostly_zero.two_nearest(graph.units, count, row, work)
         if winner < 0:
@@ -62,7 +65,9 @@ def learn(graph: Graph, rows: Array, rule: Rule, max_age: int, relief: float, lo
 @helper
 def _refresh_edges(graph: Graph, winner: int, runner_up: int, max_age: int) -> bool:
     """Age the winner's edges, renew the one to the runner-up, drop the old. True if that leaves a lone unit."""
-    facts, links, lone = graph.facts, graph.links, False
+    facts = graph.facts
+    links = graph.links
+    lone = False
     facts[winner, WINS] += 1
     facts[winner, LAST_USED] = facts[runner_up, LAST_USED] = graph.counts[STEP]
     link(graph, winner, runner_up)
@@ -101,7 +106,8 @@ def _cut_off_idle_units(graph: Graph, longest_idle: float) -> bool:
 
 @helper
 def _worst_neighbor(graph: Graph, unit: int) -> int:
-    errors, worst = graph.counters, int(graph.links[unit, 0, NEIGHBOR])
+    errors = graph.counters
+    worst = int(graph.links[unit, 0, NEIGHBOR])
     for slot in range(1, graph.facts[unit, DEGREE]):
         other = graph.links[unit, slot, NEIGHBOR]
         if errors[other] > errors[worst] or (errors[other] == errors[worst] and other < worst):

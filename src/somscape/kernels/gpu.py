@@ -18,7 +18,8 @@ import triton.language as tl
 
 from somscape.kernels import nearest, search
 
-NO_VALUES, DOUBTFUL = tl.constexpr(search.NO_VALUES), tl.constexpr(search.DOUBTFUL)
+NO_VALUES = tl.constexpr(search.NO_VALUES)
+DOUBTFUL = tl.constexpr(search.DOUBTFUL)
 TIED = tl.constexpr(-3)  # The winner is among the row's candidates.
 EUCLIDEAN, CITYBLOCK, CHEBYSHEV, COSINE = map(
     tl.constexpr, (nearest.EUCLIDEAN, nearest.CITYBLOCK, nearest.CHEBYSHEV, nearest.COSINE)
@@ -36,10 +37,12 @@ def split(
     """Write each row's line of `WIDTH` halves, and its length in the frame: infinite, if it cannot be screened."""
     row = tl.program_id(0).to(tl.int64) * ROWS + tl.arange(0, ROWS)[:, None]
     LARGE: tl.constexpr = (2 if GAPS else 1) * FEATURES + 1
-    squares, present = tl.zeros((ROWS, STEP), tl.float32), tl.zeros((ROWS, STEP), tl.int32)
+    squares = tl.zeros((ROWS, STEP), tl.float32)
+    present = tl.zeros((ROWS, STEP), tl.int32)
     for first in range(0, WIDTH, STEP):
         k = first + tl.arange(0, STEP)[None, :]
-        is_low, is_used = k < FEATURES, k < FEATURES + 2 * LARGE
+        is_low = k < FEATURES
+        is_used = k < FEATURES + 2 * LARGE
         place = tl.where(is_low, k, (k - FEATURES) % LARGE)
         column = place % FEATURES
         x = tl.load(values + row * FEATURES + column, (row < n_rows) & is_used, 0.0).to(tl.float64)
@@ -68,12 +71,15 @@ def screen(
     if two of its candidates share a lane. `names` gives the unit in each slot.
     """
     row = tl.program_id(0).to(tl.int64) * ROWS + tl.arange(0, ROWS)
-    inside, lane, k = row < n_rows, tl.arange(0, LANES)[None, :], tl.arange(0, STEP)
+    inside = row < n_rows
+    lane = tl.arange(0, LANES)[None, :]
+    k = tl.arange(0, STEP)
     left = lines + tl.where(inside, row, 0)[:, None] * WIDTH + k[None, :]
     right = units + lane * WIDTH + k[:, None]
     if STEP == WIDTH:
         whole = tl.load(left)
-    best, second = tl.full((ROWS, LANES), INFINITY, tl.float32), tl.full((ROWS, LANES), INFINITY, tl.float32)
+    best = tl.full((ROWS, LANES), INFINITY, tl.float32)
+    second = tl.full((ROWS, LANES), INFINITY, tl.float32)
     found = tl.zeros((ROWS, LANES), tl.int32)
     for first in range(0, n_slots, LANES):
         if STEP == WIDTH:
@@ -90,7 +96,8 @@ def screen(
     limit = _limit(best, tl.load(lengths + row, inside, 0.0), tl.load(longest), rounding, WIDTH, RANKED)
     listed = inside & (tl.min(second, 1) > limit)
     near = listed[:, None] & (best <= limit[:, None])
-    named, tied = tl.load(names + found + lane, near, -1), tl.sum(near.to(tl.int32), 1) > 1
+    named = tl.load(names + found + lane, near, -1)
+    tied = tl.sum(near.to(tl.int32), 1) > 1
     tl.store(winners + row, tl.where(listed, tl.where(tied, TIED, tl.max(named, 1)), DOUBTFUL), inside)
     tl.store(candidates + row[:, None] * LANES + lane, named, tied[:, None])
 
@@ -119,8 +126,10 @@ def settle(
     and never the unit in `passed_over`. A row with no unit to measure gets `NO_VALUES`.
     """
     place = tl.program_id(0) * ROWS + tl.arange(0, ROWS)
-    row, lane = tl.load(rows + place, place < n_rows, 0)[:, None], tl.arange(0, LANES)[None, :]
-    best, winner = tl.full((ROWS,), INFINITY, tl.float64), tl.full((ROWS,), NO_VALUES, tl.int32)
+    row = tl.load(rows + place, place < n_rows, 0)[:, None]
+    lane = tl.arange(0, LANES)[None, :]
+    best = tl.full((ROWS,), INFINITY, tl.float64)
+    winner = tl.full((ROWS,), NO_VALUES, tl.int32)
     for first in range(0, n_units if candidates is None else 1, LANES):
         unit = first + lane if candidates is None else tl.load(candidates + row * LANES + lane)
         real = (unit >= 0) & (unit < n_units)
@@ -131,7 +140,8 @@ def settle(
             score = tl.where(unit == tl.load(passed_over + row), INFINITY, score)
         least = tl.min(score, 1)
         lowest = tl.min(tl.where(score == least[:, None], unit, NO_UNIT), 1)
-        winner, best = tl.where(least < best, lowest, winner), tl.minimum(best, least)
+        winner = tl.where(least < best, lowest, winner)
+        best = tl.minimum(best, least)
     inside = place[:, None] < n_rows
     tl.store(winners + row, winner[:, None], inside)
     if distances is not None:
@@ -144,12 +154,16 @@ def _scores(
     FEATURES: tl.constexpr, METRIC: tl.constexpr, ROWS: tl.constexpr, LANES: tl.constexpr,
 ):  # fmt: skip
     """Distances, but squared for the Euclidean metric; infinite for a row with no values."""
-    score, unit_squares = tl.zeros((ROWS, LANES), tl.float64), tl.zeros((ROWS, LANES), tl.float64)
-    row_squares, present = tl.zeros((ROWS, 1), tl.float64), tl.zeros((ROWS, 1), tl.float64)
+    score = tl.zeros((ROWS, LANES), tl.float64)
+    unit_squares = tl.zeros((ROWS, LANES), tl.float64)
+    row_squares = tl.zeros((ROWS, 1), tl.float64)
+    present = tl.zeros((ROWS, 1), tl.float64)
     for k in range(FEATURES):
-        x, w = tl.load(row + k).to(tl.float64), tl.load(unit + k * n_units, real, 0.0)
+        x = tl.load(row + k).to(tl.float64)
+        w = tl.load(unit + k * n_units, real, 0.0)
         seen = x == x
-        x, weight = tl.where(seen, x, 0.0), tl.where(seen, tl.load(weights + k), 0.0)
+        x = tl.where(seen, x, 0.0)
+        weight = tl.where(seen, tl.load(weights + k), 0.0)
         present += seen.to(tl.float64)
         if METRIC == EUCLIDEAN:
             score += (w - x) * weight * (w - x)
@@ -178,9 +192,12 @@ def add_rows(
 
     One program makes each sum, in a fixed order. Atomic additions would round differently on every run.
     """
-    unit, piece = tl.program_id(0) // n_pieces, tl.program_id(0) % n_pieces
-    k, stop = tl.program_id(1) * STEP + tl.arange(0, STEP), tl.load(starts + unit + 1)
-    total, weight_seen = tl.zeros((ROWS, STEP), tl.float64), tl.zeros((ROWS, STEP), tl.float64)
+    unit = tl.program_id(0) // n_pieces
+    piece = tl.program_id(0) % n_pieces
+    k = tl.program_id(1) * STEP + tl.arange(0, STEP)
+    stop = tl.load(starts + unit + 1)
+    total = tl.zeros((ROWS, STEP), tl.float64)
+    weight_seen = tl.zeros((ROWS, STEP), tl.float64)
     for first in range(tl.load(starts + unit) + piece * ROWS, stop, n_pieces * ROWS):
         place = first + tl.arange(0, ROWS)[:, None]
         row = tl.load(order + place, place < stop, 0)

@@ -112,7 +112,8 @@ def slot_of(graph: Graph, unit: int, neighbor: int) -> int:
 @helper
 def _attach(graph: Graph, unit: int, neighbor: int, stamp: int) -> None:
     slot = slot_of(graph, unit, neighbor)
-    graph.links[unit, slot, NEIGHBOR], graph.links[unit, slot, STAMP] = neighbor, stamp
+    graph.links[unit, slot, NEIGHBOR] = neighbor
+    graph.links[unit, slot, STAMP] = stamp
     graph.facts[unit, DEGREE] = max(graph.facts[unit, DEGREE], slot + 1)
     graph.counts[MOST_EDGES] = max(graph.counts[MOST_EDGES], slot + 1)
 
@@ -127,7 +128,8 @@ def link(graph: Graph, a: int, b: int) -> None:
 
 @helper
 def _detach(graph: Graph, unit: int, neighbor: int) -> None:
-    slot, last = slot_of(graph, unit, neighbor), graph.facts[unit, DEGREE] - 1
+    slot = slot_of(graph, unit, neighbor)
+    last = graph.facts[unit, DEGREE] - 1
     for part in range(2):
         graph.links[unit, slot, part] = graph.links[unit, last, part]
     graph.facts[unit, DEGREE] = last
@@ -143,12 +145,14 @@ def unlink(graph: Graph, a: int, b: int) -> None:
 @helper
 def split_edge(graph: Graph, a: int, b: int) -> int:
     """Put a new unit halfway along an edge, which becomes two, and return its number. Its counter is 0."""
-    new, units = int(graph.counts[UNITS]), graph.units
+    new = int(graph.counts[UNITS])
+    units = graph.units
     for k in range(units.shape[1]):
         middle = (units[a // WIDTH, k, a % WIDTH] + units[b // WIDTH, k, b % WIDTH]) / 2
         units[new // WIDTH, k, new % WIDTH] = middle
     graph.counters[new] = graph.facts[new, DEGREE] = graph.facts[new, WINS] = 0
-    graph.facts[new, ID], graph.facts[new, LAST_USED] = graph.counts[BORN], graph.counts[STEP]
+    graph.facts[new, ID] = graph.counts[BORN]
+    graph.facts[new, LAST_USED] = graph.counts[STEP]
     graph.counts[UNITS] += 1
     graph.counts[BORN] += 1
     unlink(graph, a, b)
@@ -160,7 +164,8 @@ def split_edge(graph: Graph, a: int, b: int) -> int:
 @kernel
 def drop_lone_units(graph: Graph) -> None:
     """Remove the units that have no edge. The others keep their order."""
-    numbers, kept = np.empty(graph.counts[UNITS], np.int64), 0
+    numbers = np.empty(graph.counts[UNITS], np.int64)
+    kept = 0
     for unit in range(len(numbers)):
         numbers[unit] = kept
         kept += graph.facts[unit, DEGREE] > 0

@@ -10,7 +10,8 @@ def count_numbers(
 ) -> None:
     """Add each value to its unit's bin and moments. NaN goes in the last bin; a unit of -1 is skipped."""
     for row in range(len(values)):
-        unit, value = units[row], values[row]
+        unit = units[row]
+        value = values[row]
         if unit < 0:
             continue
         if value != value:

@@ -19,9 +19,11 @@ def spread_seeds(squared: Array, weights: Array, draws: Array, nearest: Array, l
         total = 0.0
         for i in range(n):
             total += weights[i] * nearest[i]
-        seed, least = 0, np.inf
+        seed = 0
+        least = np.inf
         for trial in range(draws.shape[1] if group else 1):
-            candidate, rest = -1, draws[group, trial] * total
+            candidate = -1
+            rest = draws[group, trial] * total
             while rest >= 0 and candidate < n - 1:
                 candidate += 1
                 rest -= weights[candidate] * nearest[candidate]
@@ -30,10 +32,12 @@ def spread_seeds(squared: Array, weights: Array, draws: Array, nearest: Array, l
                 distance = squared[candidate, i]
                 cost += weights[i] * (distance if distance < nearest[i] else nearest[i])
             if cost < least:
-                seed, least = candidate, cost
+                seed = candidate
+                least = cost
         for i in range(n):
             if group == 0 or squared[seed, i] < nearest[i]:
-                nearest[i], labels[i] = squared[seed, i], group
+                nearest[i] = squared[seed, i]
+                labels[i] = group
 
 
 @reordering_kernel
@@ -43,9 +47,11 @@ def move_points(gram: Array, weights: Array, labels: Array, dots: Array, mass: A
     `dots` (groups x points), `mass` and `norms` come in as zeros. They hold, for the weighted sum of each
     group, its product with each point, its weight and its squared length.
     """
-    n, groups = len(weights), len(mass)
+    n = len(weights)
+    groups = len(mass)
     for i in range(n):
-        group, weight = labels[i], weights[i]
+        group = labels[i]
+        weight = weights[i]
         mass[group] += weight
         for j in range(n):
             dots[group, j] += weight * gram[i, j]
@@ -54,16 +60,20 @@ def move_points(gram: Array, weights: Array, labels: Array, dots: Array, mass: A
     for _ in range(MAX_SWEEPS):
         moved = False
         for i in range(n):
-            old, weight, own = labels[i], weights[i], gram[i, i]
+            old = labels[i]
+            weight = weights[i]
+            own = gram[i, i]
             if mass[old] <= weight * (1 + 1e-9):
                 continue
             leaving = (own * mass[old] - 2 * dots[old, i] + norms[old] / mass[old]) / (mass[old] - weight)
-            new, least = old, leaving - 1e-12
+            new = old
+            least = leaving - 1e-12
             for group in range(groups):
                 size = mass[group]
                 joining = (own * size - 2 * dots[group, i] + norms[group] / (size + 1e-300)) / (size + weight)
                 if group != old and joining < least:
-                    new, least = group, joining
+                    new = group
+                    least = joining
             if new != old:
                 norms[old] += weight * (weight * own - 2 * dots[old, i])
                 norms[new] += weight * (weight * own + 2 * dots[new, i])
@@ -73,7 +83,8 @@ def move_points(gram: Array, weights: Array, labels: Array, dots: Array, mass: A
                     dots[old, j] -= weight * gram[i, j]
                 for j in range(n):
                     dots[new, j] += weight * gram[i, j]
-                labels[i], moved = new, True
+                labels[i] = new
+                moved = True
         if not moved:
             break
     between = 0.0

@@ -21,8 +21,10 @@ _FEATURES = _TARGET.split(",")
 REGISTER_BYTES = 64 if "+avx512f" in _FEATURES else 32 if "+avx" in _FEATURES else 16
 # A wide vector spans several registers: enough to hide the latency of a multiply-add, few enough not to spill.
 WIDE_BYTES = REGISTER_BYTES * (4 if REGISTER_BYTES == 64 else 2)
-SINGLES, DOUBLES = REGISTER_BYTES // 4, REGISTER_BYTES // 8
-WIDE_SINGLES, WIDE_DOUBLES = WIDE_BYTES // 4, WIDE_BYTES // 8
+SINGLES = REGISTER_BYTES // 4
+DOUBLES = REGISTER_BYTES // 8
+WIDE_SINGLES = WIDE_BYTES // 4
+WIDE_DOUBLES = WIDE_BYTES // 8
 HAS_SHORT_PRODUCTS = REGISTER_BYTES == 64 and {"+avx512vnni", "+avx512bw"} <= set(_FEATURES)
 
 Lanes = Any
@@ -40,7 +42,8 @@ def aligned(shape: tuple[int, ...], dtype: type) -> Array:
 
 class LanesType(types.Type):
     def __init__(self, dtype: Any, count: int) -> None:
-        self.dtype, self.count = dtype, count
+        self.dtype = dtype
+        self.count = count
         super().__init__(name=f"{dtype}x{count}")
 
 

@@ -29,7 +29,9 @@ class Work(NamedTuple):
 
 @helper
 def new_work(units: Array) -> Work:
-    scores, norms, features = nearest.new_scores(units), nearest.new_scores(units), units.shape[1]
+    scores = nearest.new_scores(units)
+    norms = nearest.new_scores(units)
+    features = units.shape[1]
     norms[0] = np.nan
     return Work(scores, norms, np.zeros(1), np.empty(features, np.int64), np.zeros(features))
 
@@ -65,7 +67,9 @@ def follow(graph: Graph, winner: int, rule: Rule, work: Work) -> None:
 def two_nearest(units: Array, count: int, row: Array, work: Work) -> tuple[int, int]:
     """The winner, or -1 if the order is in doubt, and the runner-up. The winner's score is exact."""
     _score_by_products(units, count, row, work)
-    scores, close, exact = work.scores, 0, 0.0
+    scores = work.scores
+    close = 0
+    exact = 0.0
     winner, runner_up = nearest.two_lowest(scores, count)
     margin = DOUBT * (work.square[0] + abs(scores[runner_up]))
     bound = scores[runner_up] + margin
@@ -82,7 +86,9 @@ def two_nearest(units: Array, count: int, row: Array, work: Work) -> tuple[int, 
 def _score_by_products(units: Array, count: int, row: Array, work: Work) -> None:
     if np.isnan(work.norms[0]):
         nearest.score_euclidean(units, count, work.origin, work.norms)
-    columns, used, square = work.columns, 0, 0.0
+    columns = work.columns
+    used = 0
+    square = 0.0
     for k in range(len(row)):
         columns[used] = k
         used += row[k] != 0

@@ -34,7 +34,8 @@ EUCLIDEAN, CITYBLOCK, CHEBYSHEV, COSINE = range(4)
 
 def pack(codebook: Array, capacity: int = 0, dtype: type = np.float64) -> Array:
     """Pack a (units, features) codebook, with room for `capacity` units."""
-    (count, features), lanes = codebook.shape, WIDE_BYTES // np.dtype(dtype).itemsize
+    (count, features) = codebook.shape
+    lanes = WIDE_BYTES // np.dtype(dtype).itemsize
     units = aligned((-(-max(count, capacity) // lanes), features, lanes), dtype)
     whole, rest = divmod(count, lanes)
     units[:whole] = codebook[: whole * lanes].reshape(whole, lanes, features).transpose(0, 2, 1)
@@ -127,7 +128,8 @@ def cosine_distance(product: float, squares: float, other_squares: float) -> flo
 def lowest(scores: Array, count: int) -> int:
     """The unit with the least score among the first `count`; the lowest index on a tie."""
     numbers = lane_numbers(load(scores, 0))
-    best, unit = filled(numbers, np.inf), filled(numbers, 0.0)
+    best = filled(numbers, np.inf)
+    unit = filled(numbers, 0.0)
     for start in range(0, count, width(scores)):
         value = where_less(numbers, count, load(scores, start), np.inf)
         unit = where_less(value, best, numbers, unit)
@@ -140,7 +142,8 @@ def lowest(scores: Array, count: int) -> int:
 def two_lowest(scores: Array, count: int) -> tuple[int, int]:
     """The winner and the runner-up, which is the winner again if there is one unit."""
     first = lowest(scores, count)
-    kept, scores[first] = scores[first], np.inf
+    kept = scores[first]
+    scores[first] = np.inf
     second = lowest(scores, count)
     scores[first] = kept
     return first, second
@@ -166,7 +169,8 @@ def distance_from_score(value: float, present: int, features: int, metric: int) 
 @helper
 def move(units: Array, unit: int, row: Array, rate: float) -> None:
     """Move one unit by ``rate * (row - unit)``, in the columns that are present."""
-    block, lane = unit // WIDTH, unit % WIDTH
+    block = unit // WIDTH
+    lane = unit % WIDTH
     for k in range(len(row)):
         if row[k] == row[k]:
             units[block, k, lane] += rate * (row[k] - units[block, k, lane])

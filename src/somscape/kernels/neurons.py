@@ -54,7 +54,10 @@ def _linear(x: Array, k: int, n: int, products: bool, w: Array, slopes: Array, o
 
 @helper
 def _sigmoid(x: Array, k: int, n: int, t: int, w: Array, slopes: Array, out: Array) -> int:
-    height, offset, level, steepness = w[t], w[t + 1], slopes[t], slopes[t + 1]
+    height = w[t]
+    offset = w[t + 1]
+    level = slopes[t]
+    steepness = slopes[t + 1]
     for r in range(n):
         level[r] = offset
     for i in range(k):
@@ -75,18 +78,23 @@ def _sigmoid(x: Array, k: int, n: int, t: int, w: Array, slopes: Array, out: Arr
 
 @helper
 def _gaussian(x: Array, k: int, n: int, w: Array, slopes: Array, out: Array) -> int:
-    height, bell = w[1], slopes[1]
+    height = w[1]
+    bell = slopes[1]
     for r in range(n):
         bell[r] = 0.0
     for i in range(k):
-        slope, offset = w[2 + 2 * i], w[3 + 2 * i]
+        slope = w[2 + 2 * i]
+        offset = w[3 + 2 * i]
         for r in range(n):
             bell[r] += (slope * x[i, r] + offset) ** 2
     for r in range(n):
         bell[r] = _fade(bell[r])
         out[r] += height * bell[r]
     for i in range(k):
-        slope, offset, by_slope, by_offset = w[2 + 2 * i], w[3 + 2 * i], slopes[2 + 2 * i], slopes[3 + 2 * i]
+        slope = w[2 + 2 * i]
+        offset = w[3 + 2 * i]
+        by_slope = slopes[2 + 2 * i]
+        by_offset = slopes[3 + 2 * i]
         for r in range(n):
             by_offset[r] = -2 * height * bell[r] * (slope * x[i, r] + offset)
         for r in range(n):
@@ -100,7 +108,9 @@ def _respond(signals: Array, start: int, n: int, kind: int, inputs: Array, w: Ar
 
     ``work[0]`` takes the derivative by each weight and ``work[1, -1]`` the response.
     """
-    slopes, x, out = work[0], work[1], work[1, -1]
+    slopes = work[0]
+    x = work[1]
+    out = work[1, -1]
     k = 0
     while k < len(inputs) and inputs[k] >= 0:
         signal = signals[inputs[k], start:]
@@ -132,10 +142,20 @@ def _add_products(rows: Array, size: int, n: int, sums: Array) -> None:
         for j in range(0, i + 2, 4):
             a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = 0.0
             for r in range(n):
-                a, b = rows[i, r], rows[i + 1, r]
-                c0, c1, c2, c3 = rows[j, r], rows[j + 1, r], rows[j + 2, r], rows[j + 3, r]
-                a0, a1, a2, a3 = a0 + a * c0, a1 + a * c1, a2 + a * c2, a3 + a * c3
-                b0, b1, b2, b3 = b0 + b * c0, b1 + b * c1, b2 + b * c2, b3 + b * c3
+                a = rows[i, r]
+                b = rows[i + 1, r]
+                c0 = rows[j, r]
+                c1 = rows[j + 1, r]
+                c2 = rows[j + 2, r]
+                c3 = rows[j + 3, r]
+                a0 = a0 + a * c0
+                a1 = a1 + a * c1
+                a2 = a2 + a * c2
+                a3 = a3 + a * c3
+                b0 = b0 + b * c0
+                b1 = b1 + b * c1
+                b2 = b2 + b * c2
+                b3 = b3 + b * c3
             for offset, (upper, lower) in enumerate(((a0, b0), (a1, b1), (a2, b2), (a3, b3))):
                 sums[i, j + offset] += upper
                 sums[i + 1, j + offset] += lower
@@ -168,9 +188,11 @@ def _linearize(
     sums.fill(0.0)
     size = 0
     for start in range(0, len(y), BLOCK):
-        n, wanted = min(BLOCK, len(y) - start), y[start:]
+        n = min(BLOCK, len(y) - start)
+        wanted = y[start:]
         size = _respond(signals, start, n, kind, inputs, w, work)
-        residuals, response = work[0, size], work[1, -1]
+        residuals = work[0, size]
+        response = work[1, -1]
         for r in range(n):
             residuals[r] = wanted[r] - response[r]
         _add_products(work[0], size + 1, n, sums)
@@ -190,11 +212,15 @@ def fit_neurons(
 
     Linear and polynomial neurons reach their optimum in one undamped step; the others take `steps`.
     """
-    work, step, best = _workspace(weights), np.zeros(weights.shape[1]), np.zeros(weights.shape[1])
+    work = _workspace(weights)
+    step = np.zeros(weights.shape[1])
+    best = np.zeros(weights.shape[1])
     sums = np.zeros((work.shape[1], work.shape[1]))
     for neuron in range(len(kinds)):
-        w, curved = weights[neuron], kinds[neuron] > POLYNOMIAL
-        least, damping = np.inf, 0.03 * len(y) * curved
+        w = weights[neuron]
+        curved = kinds[neuron] > POLYNOMIAL
+        least = np.inf
+        damping = 0.03 * len(y) * curved
         for turn in range(steps + 1 if curved else 1):
             size, loss = _linearize(signals, y, kinds[neuron], inputs[neuron], w, ridge, work, sums)
             if not loss < least:
@@ -203,7 +229,8 @@ def fit_neurons(
                     step[t] *= 0.4 if turn < steps else 0.0
                     w[t] = best[t] + step[t]
             elif turn < steps or not curved:
-                least, damping = loss, damping / 3
+                least = loss
+                damping = damping / 3
                 for t in range(size):
                     sums[t, t] += damping
                 solve(sums, size, step)

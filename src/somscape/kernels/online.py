@@ -81,7 +81,9 @@ def _adapt(
     metric: int,
 ) -> Lanes:
     """Move one block of units toward `row`, and while they are at hand score them against the `following` row."""
-    score, bounds, clipped = filled(pull, 0.0), around.bounds, around.kind == MEXICAN_HAT
+    score = filled(pull, 0.0)
+    bounds = around.bounds
+    clipped = around.kind == MEXICAN_HAT
     for k in range(len(row)):
         at = (block * len(row) + k) * width(units)
         unit = load(units, at)
@@ -110,19 +112,23 @@ def learn(
 
     `units` is packed. If `handed` has rows, each receives the winner's vector after its step.
     """
-    scores, features, bounds = nearest.new_scores(units), rows.shape[1], around.bounds
+    scores = nearest.new_scores(units)
+    features = rows.shape[1]
+    bounds = around.bounds
     farthest = BUBBLE_EDGE if around.kind == BUBBLE else FARTHEST
-    error, taken, blocks = 0.0, 0, len(units)
+    error = 0.0
+    taken = 0
+    blocks = len(units)
     for i in range(len(rows)):
-        row, following = rows[i], rows[min(i + 1, len(rows) - 1)]
+        row = rows[i]
+        following = rows[min(i + 1, len(rows) - 1)]
         if i == 0 or metric == nearest.COSINE:
             nearest.score(units, count, row, weights, metric, scores)
-        winner, present = nearest.lowest(scores, count), nearest.count_present(row)
+        winner = nearest.lowest(scores, count)
+        present = nearest.count_present(row)
         if present:
-            error, taken = (
-                error + nearest.distance_from_score(scores[winner], present, features, metric),
-                taken + 1,
-            )
+            error = error + nearest.distance_from_score(scores[winner], present, features, metric)
+            taken = taken + 1
         for k in range(features if around.kind == MEXICAN_HAT else 0):
             bounds[0, k], bounds[1, k] = np.fmin(bounds[0, k], row[k]), np.fmax(bounds[1, k], row[k])
         narrowness = 1 / max(radii[i] ** 2, 1e-6)

@@ -30,9 +30,21 @@ def _own_moments(a: Array, y: Array, out: Array) -> None:
     a1 = a2 = a3 = a4 = y0 = y1 = y2 = 0.0
     for r in range(len(y)):
         square = a[r] * a[r]
-        a1, a2, a3, a4 = a1 + a[r], a2 + square, a3 + square * a[r], a4 + square * square
-        y0, y1, y2 = y0 + y[r], y1 + y[r] * a[r], y2 + y[r] * square
-    out[0], out[1], out[2], out[3], out[4], out[5], out[6], out[7] = len(y), a1, a2, a3, a4, y0, y1, y2
+        a1 = a1 + a[r]
+        a2 = a2 + square
+        a3 = a3 + square * a[r]
+        a4 = a4 + square * square
+        y0 = y0 + y[r]
+        y1 = y1 + y[r] * a[r]
+        y2 = y2 + y[r] * square
+    out[0] = len(y)
+    out[1] = a1
+    out[2] = a2
+    out[3] = a3
+    out[4] = a4
+    out[5] = y0
+    out[6] = y1
+    out[7] = y2
 
 
 @reordering_kernel
@@ -41,11 +53,22 @@ def _cross_moments(a: Array, b: Array, y: Array, table: Array) -> None:
     m11 = m12 = m13 = m21 = m22 = m31 = y11 = 0.0
     for r in range(len(y)):
         ab = a[r] * b[r]
-        aab, abb = ab * a[r], ab * b[r]
-        m11, m12, m21, y11 = m11 + ab, m12 + abb, m21 + aab, y11 + ab * y[r]
-        m13, m22, m31 = m13 + abb * b[r], m22 + ab * ab, m31 + aab * a[r]
-    table[1, 1], table[1, 2], table[1, 3], table[_Y + 1, 1] = m11, m12, m13, y11
-    table[2, 1], table[2, 2], table[3, 1] = m21, m22, m31
+        aab = ab * a[r]
+        abb = ab * b[r]
+        m11 = m11 + ab
+        m12 = m12 + abb
+        m21 = m21 + aab
+        y11 = y11 + ab * y[r]
+        m13 = m13 + abb * b[r]
+        m22 = m22 + ab * ab
+        m31 = m31 + aab * a[r]
+    table[1, 1] = m11
+    table[1, 2] = m12
+    table[1, 3] = m13
+    table[_Y + 1, 1] = y11
+    table[2, 1] = m21
+    table[2, 2] = m22
+    table[3, 1] = m31
 
 
 @helper
@@ -56,7 +79,8 @@ def _equations(a: Array, b: Array, y: Array, own_a: Array, own_b: Array, table: 
         table[i, 0] = own_a[i]
     for j in range(1, 5):
         table[0, j] = own_b[j]
-    table[_Y, 1], table[_Y, 2] = own_b[_Y + 1], own_b[_Y + 2]
+    table[_Y, 1] = own_b[_Y + 1]
+    table[_Y, 2] = own_b[_Y + 2]
     for i in range(6):
         sums[6, i] = table[_Y + _A[i], _B[i]]
         for j in range(6):
@@ -72,12 +96,15 @@ def judge_pairs(
     for s in range(len(signals)):
         _own_moments(signals[s, :split], y[:split], own[s, 0])
         _own_moments(signals[s, split:], y[split:], own[s, 1])
-    table, sums = np.zeros((8, 5)), np.zeros((7, 6))
+    table = np.zeros((8, 5))
+    sums = np.zeros((7, 6))
     total = 0.0
     for r in range(split, len(y)):
         total += y[r] ** 2
     for p in range(len(pairs)):
-        a, b, w = pairs[p, 0], pairs[p, 1], weights[p]
+        a = pairs[p, 0]
+        b = pairs[p, 1]
+        w = weights[p]
         _equations(signals[a, :split], signals[b, :split], y[:split], own[a, 0], own[b, 0], table, sums)
         for i in range(1, 6):
             sums[i, i] += ridge
@@ -94,12 +121,14 @@ def judge_pairs(
 @helper
 def _pairs(leading: Array) -> Array:
     """Each leading signal with every signal, no pair twice. One paired with itself is a single input."""
-    leaders, count = np.nonzero(leading)[0], 0
+    leaders = np.nonzero(leading)[0]
+    count = 0
     pairs = np.zeros((len(leaders) * len(leading), 2), np.int64)
     for b in range(len(leading)):
         for a in leaders:  # They are few, so they stay in the cache.
             if b <= a or not leading[b]:
-                pairs[count, 0], pairs[count, 1] = a, b
+                pairs[count, 0] = a
+                pairs[count, 1] = b
                 count += 1
     return pairs[:count]
 
@@ -119,8 +148,11 @@ def add_layer(folds: Folds, first: int, leading: Array, ridge: float, chosen: Ar
     Their responses follow those signals, and their inputs fill `chosen`, best first. Return how many there
     are, and the best one's mean squared error on held-out rows.
     """
-    pairs, size, n_folds = _pairs(leading), first + len(leading), len(folds.y)
-    weights, errors = np.zeros((n_folds, len(pairs), 6)), np.zeros(len(pairs))
+    pairs = _pairs(leading)
+    size = first + len(leading)
+    n_folds = len(folds.y)
+    weights = np.zeros((n_folds, len(pairs), 6))
+    errors = np.zeros(len(pairs))
     for f in range(n_folds):
         judge_pairs(folds.signals[f, first:size], folds.y[f], folds.split, pairs, ridge, weights[f], errors)
     error = errors[_least(errors)] / (n_folds * max(folds.y.shape[1] - folds.split, 1))

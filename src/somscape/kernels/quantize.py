@@ -27,7 +27,8 @@ def learn_winner(units: Array, labels: Array, rows: Array, y: Array, rates: Arra
     for i in range(len(rows)):
         nearest.score_euclidean(units, len(labels), rows[i], scores)
         winner = nearest.lowest(scores, len(labels))
-        sign, rate = 1.0 if labels[winner] == y[i] else -1.0, rates[i]
+        sign = 1.0 if labels[winner] == y[i] else -1.0
+        rate = rates[i]
         if len(own_rates):
             rate = own_rates[winner]
             own_rates[winner] = min(rate / (1 + sign * rate), rates[i])
@@ -39,11 +40,13 @@ def learn_border(
     units: Array, labels: Array, rows: Array, y: Array, rates: Array, window: float, epsilon: float
 ) -> None:
     """LVQ3, which is LVQ2.1 when `epsilon` is 0."""
-    scores, least_ratio = nearest.new_scores(units), ((1 - window) / (1 + window)) ** 2
+    scores = nearest.new_scores(units)
+    least_ratio = ((1 - window) / (1 + window)) ** 2
     for i in range(len(rows)):
         nearest.score_euclidean(units, len(labels), rows[i], scores)
         first, second = nearest.two_lowest(scores, len(labels))
-        first_right, second_right = labels[first] == y[i], labels[second] == y[i]
+        first_right = labels[first] == y[i]
+        second_right = labels[second] == y[i]
         if first_right != second_right and scores[first] > least_ratio * scores[second]:
             rate = rates[i] if first_right else -rates[i]
             nearest.move(units, first, rows[i], rate)
@@ -57,7 +60,8 @@ def learn_border(
 def _split_by_class(scores: Array, labels: Array, label: int, others: Array) -> None:
     """Leave the scores of one class in `scores` and put the rest in `others`; the holes are infinite."""
     for start in range(0, len(scores), WIDTH):
-        score, off = load(scores, start), absolute(load(labels, start) - label)
+        score = load(scores, start)
+        off = absolute(load(labels, start) - label)
         store(scores, start, where_less(off, 0.5, score, np.inf))
         store(others, start, where_less(off, 0.5, filled(score, np.inf), score))
 
@@ -79,7 +83,9 @@ def learn_margin(
     measured, and `pulls`, of shape (2, rows, features), gets the right and the wrong prototype's gaps,
     scaled so that the difference of their outer products is the gradient by the metric.
     """
-    count, scores, others = len(labels), nearest.new_scores(units), nearest.new_scores(units)
+    count = len(labels)
+    scores = nearest.new_scores(units)
+    others = nearest.new_scores(units)
     classes = nearest.new_scores(units)
     for j in range(count):
         classes[j] = labels[j]
@@ -88,7 +94,8 @@ def learn_margin(
         for block in range(len(units)):
             nearest.score_euclidean(units[block : block + 1], 1, row[:projected], scores[block * WIDTH :])
         _split_by_class(scores, classes, y[i], others)
-        right, wrong = nearest.lowest(scores, count), nearest.lowest(others, count)
+        right = nearest.lowest(scores, count)
+        wrong = nearest.lowest(others, count)
         both = scores[right] + others[wrong]
         if not 0 < both < np.inf:
             continue

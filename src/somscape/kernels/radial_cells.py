@@ -29,8 +29,10 @@ def learn(graph: Graph, rows: Array, targets: Array, rule: Rule, weights: Array,
 
     `weights` has shape (capacity, outputs). One column of `targets` is a value, and several are classes.
     """
-    scores, lengths = nearest.new_scores(graph.units), np.zeros(graph.links.shape[:2])
-    shares, misses = np.zeros(len(graph.counters)), np.zeros(targets.shape[1])
+    scores = nearest.new_scores(graph.units)
+    lengths = np.zeros(graph.links.shape[:2])
+    shares = np.zeros(len(graph.counters))
+    misses = np.zeros(targets.shape[1])
     for unit in range(graph.counts[UNITS]):
         _measure_edges(graph, unit, lengths)
     for i in range(len(rows)):

@@ -15,7 +15,8 @@ from somscape.kernels.compile import helper, kernel, reordering_kernel
 from somscape.kernels.lanes import Lanes, least, load, minimum, store, where_less
 from somscape.kernels.tile import BEST, RUNNER_UP, SECOND, TILE, WINNER, Mode
 
-NO_VALUES, DOUBTFUL = -1, -2
+NO_VALUES = -1
+DOUBTFUL = -2
 HAS_GAPS = -1
 
 
@@ -44,18 +45,18 @@ def screen(
     Unless `ranked`, the second line takes the best guess at the winner, even in doubt. Returns the number of
     doubtful rows, or `HAS_GAPS`. Rows with the same home should come together.
     """
-    features, groups = values.shape[1], len(units) // tile.GROUP
-    work, queue, seen = (
-        tile.new_work(features),
-        np.empty(groups + 4, np.int32),
-        np.empty(groups + 4, np.bool_),
-    )
+    features = values.shape[1]
+    groups = len(units) // tile.GROUP
+    work = tile.new_work(features)
+    queue = np.empty(groups + 4, np.int32)
+    seen = np.empty(groups + 4, np.bool_)
     doubtful = 0
     for first in range(0, len(rows), TILE):
         part = rows[first : first + TILE]
         if not tile.load_rows(work, values, part, frame, mode):
             return HAS_GAPS
-        waiting, tested = _queue_firsts(part, route, queue, seen), 0
+        waiting = _queue_firsts(part, route, queue, seen)
+        tested = 0
         while waiting:
             for i in range(waiting):
                 tile.search_group(work, units, queue[i], mode)
@@ -66,14 +67,18 @@ def screen(
 
 @helper
 def _queue_firsts(rows: Array, route: Route, queue: Array, seen: Array) -> int:
-    homes, firsts, waiting, last = route.homes, route.firsts, 0, -1
+    homes = route.homes
+    firsts = route.firsts
+    waiting = 0
+    last = -1
     for group in range(len(seen)):
         seen[group] = False
     for i in range(len(rows) if len(homes) else 1):
         home = homes[rows[i]] if len(homes) else 0
         for j in range(firsts.shape[1] if home != last else 0):
             queue[waiting] = group = firsts[home, j]
-            waiting, seen[group] = waiting + (not seen[group]), True
+            waiting = waiting + (not seen[group])
+            seen[group] = True
         last = home
     return waiting
 
@@ -85,7 +90,9 @@ def _queue_within_reach(
     """Test the groups from `group` on until some must be searched. Returns their number, and where to go on."""
     reach = tile.with_margin(work, BEST if mode.ranked is None else SECOND, features, mode)
     reach = where_less(load(work, tile.SLACK), np.inf, reach, 0.0)  # Such a row is doubtful in any case.
-    centers, radii, waiting = route.centers, route.radii, 0
+    centers = route.centers
+    radii = route.radii
+    waiting = 0
     while group < len(radii) and not waiting:
         for score in tile.four_scores(work, centers, group, mode):
             queue[waiting] = group
@@ -111,7 +118,8 @@ def _report(work: Array, features: int, rows: Array, names: Array, mode: Mode, f
     store(work, BEST, where_less(tile.with_margin(work, BEST, features, mode), second, 1.0, 0.0))
     doubtful = 0
     for lane in range(len(rows)):
-        row, guess = np.uintp(rows[lane]), names[np.uint32(work[WINNER + lane])]
+        row = np.uintp(rows[lane])
+        guess = names[np.uint32(work[WINNER + lane])]
         found[0, row] = winner = guess if work[BEST + lane] else DOUBTFUL
         found[1, row] = max(guess, 0) if mode.ranked is None else names[np.uint32(work[RUNNER_UP + lane])]
         doubtful += winner < 0
@@ -121,7 +129,8 @@ def _report(work: Array, features: int, rows: Array, names: Array, mode: Mode, f
 @kernel
 def sort_by_home(rows: Array, homes: Array, count: int) -> Array:
     """The rows in the order of their homes, of which there are `count`."""
-    starts, result = np.zeros(count + 1, np.intp), np.empty(len(rows), np.intp)
+    starts = np.zeros(count + 1, np.intp)
+    result = np.empty(len(rows), np.intp)
     for row in rows:
         starts[homes[row] + 1] += 1
     for home in range(count):

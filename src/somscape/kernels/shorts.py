@@ -13,7 +13,8 @@ from somscape.kernels.lanes import HAS_SHORT_PRODUCTS, call_llvm, constants, lan
 
 LARGEST = 16_383  # The difference of two such values still fits.
 MISSING = -32_768
-_SHORT, _INT = ir.IntType(16), ir.IntType(32)
+_SHORT = ir.IntType(16)
+_INT = ir.IntType(32)
 
 
 def _view(builder: Any, vector: Any, element: Any) -> Any:

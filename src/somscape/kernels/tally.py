@@ -24,12 +24,14 @@ def padded(features: int) -> int:
 @kernel
 def add_rows(values: Array, weights: Array, winners: Array, sums: Array, observed: Array | None) -> None:
     """Add each row's present values to its winner's sums and, if given, its weight to those columns' `observed`."""
-    features, width = values.shape[1], sums.shape[1]
+    features = values.shape[1]
+    width = sums.shape[1]
     for i in range(len(values)):
         if winners[i] < 0:
             continue
         for k in range(0, features, DOUBLES):
-            x, at = load_some(values, i * features + k, features - k), winners[i] * width + k
+            x = load_some(values, i * features + k, features - k)
+            at = winners[i] * width + k
             store(sums, at, fma(if_present(x, x), weights[i], load_some(sums, at, DOUBLES)))
             if observed is not None:
                 store(observed, at, load_some(observed, at, DOUBLES) + if_present(x, filled(x, weights[i])))
@@ -51,18 +53,20 @@ def measure(values: Array, winners: Array, codebook: Array, weights: Array, metr
         if winners[i] < 0:
             out[i] = np.nan
             continue
-        row, unit = values[i], codebook[winners[i]]
-        score, own, other, present = 0.0, 0.0, 0.0, 0
+        row = values[i]
+        unit = codebook[winners[i]]
+        score = 0.0
+        own = 0.0
+        other = 0.0
+        present = 0
         for k in range(features):
             seen = row[k] == row[k]
             x, w = (np.float64(row[k]), unit[k]) if seen else (0.0, 0.0)
             present += seen
             if metric == COSINE:
-                score, own, other = (
-                    score + weights[k] * x * w,
-                    own + weights[k] * x * x,
-                    other + weights[k] * w * w,
-                )
+                score = score + weights[k] * x * w
+                own = own + weights[k] * x * x
+                other = other + weights[k] * w * w
             elif metric == CHEBYSHEV:
                 score = max(score, weights[k] * abs(x - w))
             else:
@@ -77,7 +81,8 @@ def count_within(
     rows: Array, amounts: Array, units: Array, weights: Array, metric: int, radius: float, counts: Array
 ) -> None:
     """Add each float64 row's amount to the count of every packed unit within `radius` of it."""
-    scores, features = nearest.new_scores(units), rows.shape[1]
+    scores = nearest.new_scores(units)
+    features = rows.shape[1]
     for i in range(len(rows)):
         present = nearest.count_present(rows[i])
         if present == 0:

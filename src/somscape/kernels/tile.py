@@ -98,7 +98,8 @@ def load_rows(work: Array, values: Array, rows: Array, frame: Array, mode: Mode)
     size = check = zero = filled(load(work, 0), 0.0)
     for k in range(features):
         x = load(work, COLUMNS + k * TILE)
-        size, check = _add_floats(size, x, np.float32(0), mode), check + absolute(x)
+        size = _add_floats(size, x, np.float32(0), mode)
+        check = check + absolute(x)
     for line in range(0, COLUMNS, TILE):
         store(work, line, zero if line in (WINNER, RUNNER_UP) else filled(zero, np.inf))
     if mode.short is None:
@@ -113,7 +114,8 @@ def _round_to_shorts(work: Array, features: int, mode: Mode) -> None:
     """Rounding moves a row and a unit by half a step in each column, and two distances are compared."""
     most = filled(load(work, 0), 0.0)
     for k in range(0, features, 2):
-        low, high = load(work, COLUMNS + k * TILE), load(work, COLUMNS + (k + 1) * TILE)
+        low = load(work, COLUMNS + k * TILE)
+        high = load(work, COLUMNS + (k + 1) * TILE)
         most = maximum(absolute(low), maximum(absolute(high), most))
         low = where_less(absolute(low), shorts.LARGEST, low, shorts.MISSING)
         high = where_less(absolute(high), shorts.LARGEST, high, shorts.MISSING)
@@ -126,17 +128,24 @@ def _round_to_shorts(work: Array, features: int, mode: Mode) -> None:
 def four_scores(work: Array, units: Array, first: int, mode: Mode) -> tuple[Lanes, Lanes, Lanes, Lanes]:
     """The tile's scores against four units in a row: their distances, but squared for the Euclidean metric."""
     s0 = s1 = s2 = s3 = filled(load(work, 0), 0.0)
-    u0, u1, u2, u3 = np.uintp(first), np.uintp(first + 1), np.uintp(first + 2), np.uintp(first + 3)
+    u0 = np.uintp(first)
+    u1 = np.uintp(first + 1)
+    u2 = np.uintp(first + 2)
+    u3 = np.uintp(first + 3)
     for k in range(np.uintp(units.shape[1])):  # Numba checks signed indices for wrapping round.
         x = load(work, COLUMNS + np.intp(k) * TILE)
-        s0, s1 = _add(s0, x, units[u0, k], mode), _add(s1, x, units[u1, k], mode)
-        s2, s3 = _add(s2, x, units[u2, k], mode), _add(s3, x, units[u3, k], mode)
+        s0 = _add(s0, x, units[u0, k], mode)
+        s1 = _add(s1, x, units[u1, k], mode)
+        s2 = _add(s2, x, units[u2, k], mode)
+        s3 = _add(s3, x, units[u3, k], mode)
     return _as_float(s0, mode), _as_float(s1, mode), _as_float(s2, mode), _as_float(s3, mode)
 
 
 @helper
 def _rank(work: Array, score: Lanes, number: int, mode: Mode) -> None:
-    best, second, winner = load(work, BEST), load(work, SECOND), load(work, WINNER)
+    best = load(work, BEST)
+    second = load(work, SECOND)
+    winner = load(work, WINNER)
     loser = maximum(best, score)
     if mode.ranked is not None:
         store(
@@ -181,7 +190,8 @@ def search_group(work: Array, units: Array, group: int, mode: Mode) -> None:
 @helper
 def find_seats(work: Array, mode: Mode) -> None:
     """End a search that was not `ranked`, so that `WINNER` and `SECOND` speak of units."""
-    group, second = load(work, WINNER), load(work, SECOND)
+    group = load(work, WINNER)
+    second = load(work, SECOND)
     store(work, BEST, filled(group, np.inf))
     for seat in range(GROUP):
         _rank(work, load(work, SEATS + seat * TILE), seat, mode)

@@ -29,7 +29,8 @@ class Tree(NamedTuple):
 @helper
 def _score(tree: Tree, node: int, rows: Array, i: int) -> float:
     """The squared distance from row `i` to a node, over the values present."""
-    features, start = rows.shape[1], node * tree.vectors.shape[1]
+    features = rows.shape[1]
+    start = node * tree.vectors.shape[1]
     squares = filled(load_some(tree.vectors, 0, 0), 0.0)
     for k in range(0, features, DOUBLES):
         x = load_some(rows, i * features + k, features - k)
@@ -40,21 +41,26 @@ def _score(tree: Tree, node: int, rows: Array, i: int) -> float:
 
 @helper
 def _move(tree: Tree, node: int, rows: Array, i: int, rate: float) -> None:
-    features, start = rows.shape[1], node * tree.vectors.shape[1]
+    features = rows.shape[1]
+    start = node * tree.vectors.shape[1]
     for k in range(0, features, DOUBLES):
-        x, w = load_some(rows, i * features + k, features - k), load_some(tree.vectors, start + k, DOUBLES)
+        x = load_some(rows, i * features + k, features - k)
+        w = load_some(tree.vectors, start + k, DOUBLES)
         store(tree.vectors, start + k, fma(if_present(x, x - w), rate, w))
 
 
 @helper
 def _nearest_child(tree: Tree, node: int, rows: Array, i: int, favored: int, barred: int) -> int:
     """The nearest child but `barred`. A tie goes to the child of rank `favored`, or the next after it."""
-    first, best, least = tree.facts[node, FIRST_CHILD], -1, np.inf
+    first = tree.facts[node, FIRST_CHILD]
+    best = -1
+    least = np.inf
     for turn in range(favored, favored + tree.fanout):
         child = first + (turn - tree.fanout if turn >= tree.fanout else turn)
         score = _score(tree, child, rows, i)
         nearer = ((score < least) | (best < 0)) & (child != barred)
-        best, least = (child if nearer else best), (score if nearer else least)
+        best = child if nearer else best
+        least = score if nearer else least
     return int(best)
 
 
@@ -68,13 +74,16 @@ def _descend(tree: Tree, node: int, rows: Array, i: int, favored: int) -> int:
 @helper
 def _runner_up(tree: Tree, winner: int, rows: Array, i: int) -> int:
     """The nearest of the leaves that the search reaches by taking the second-best child at one level."""
-    node, best, least = winner, winner, np.inf
+    node = winner
+    best = winner
+    least = np.inf
     while node != 0:
         parent = tree.facts[node, PARENT]
         leaf = _descend(tree, _nearest_child(tree, parent, rows, i, 0, node), rows, i, 0)
         score = _score(tree, leaf, rows, i)
         if score < least:
-            best, least = leaf, score
+            best = leaf
+            least = score
         node = parent
     return best
 
@@ -84,12 +93,11 @@ def find(tree: Tree, rows: Array, numbers: Array, ranked: bool, found: Array) ->
     """Write the `numbers` of each row's leaf and, if `ranked`, its runner-up. True if the rows have gaps."""
     has_gaps = False
     for i in range(len(rows)):
-        present, winner = count_present(rows[i]), _descend(tree, 0, rows, i, 0)
+        present = count_present(rows[i])
+        winner = _descend(tree, 0, rows, i, 0)
         has_gaps |= present < rows.shape[1]
-        found[0, i], found[1, i] = (
-            numbers[winner],
-            numbers[_runner_up(tree, winner, rows, i) if ranked else winner],
-        )
+        found[0, i] = numbers[winner]
+        found[1, i] = numbers[_runner_up(tree, winner, rows, i) if ranked else winner]
         if present == 0:
             found[0, i] = NO_VALUES
         elif not _score(tree, winner, rows, i) < np.inf:
@@ -103,9 +111,11 @@ def learn(tree: Tree, rows: Array, rates: Array, pulls: Array, threshold: int, e
 
     `rates` has a rate for each step taken, and `pulls` its factor for a leaf 0, 1, 2, ... hops from the winner.
     """
-    stack, first_step = np.empty((len(pulls) * (tree.fanout + 1), 3), np.int64), tree.counts[STEP]
+    stack = np.empty((len(pulls) * (tree.fanout + 1), 3), np.int64)
+    first_step = tree.counts[STEP]
     for i in range(len(rows)):
-        present, step = count_present(rows[i]), tree.counts[STEP]
+        present = count_present(rows[i])
+        step = tree.counts[STEP]
         if present == 0:
             continue
         winner = _descend(tree, 0, rows, i, step % tree.fanout)
@@ -126,7 +136,9 @@ def _adapt(tree: Tree, winner: int, rows: Array, i: int, rate: float, pulls: Arr
     height = _push(stack, 0, winner, -1, 0)
     while height:
         height -= 1
-        node, behind, hops = stack[height, 0], stack[height, 1], stack[height, 2]
+        node = stack[height, 0]
+        behind = stack[height, 1]
+        hops = stack[height, 2]
         first = tree.facts[node, FIRST_CHILD]
         if first == LEAF:
             _move(tree, node, rows, i, rate * pulls[hops])
@@ -141,7 +153,9 @@ def _adapt(tree: Tree, winner: int, rows: Array, i: int, rate: float, pulls: Arr
 
 @helper
 def _push(stack: Array, height: int, node: int, behind: int, hops: int) -> int:
-    stack[height, 0], stack[height, 1], stack[height, 2] = node, behind, hops
+    stack[height, 0] = node
+    stack[height, 1] = behind
+    stack[height, 2] = hops
     return height + 1
 
 

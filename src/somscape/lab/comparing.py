@@ -122,7 +122,9 @@ class Experiment:
         scheduler: str | None = None,
         progress: Callable[[float], object] | None = None,
     ) -> Comparison:
-        rows, together, book = self.problem.rows, self.splitting.together, Scorebook(self.problem, self.by)
+        rows = self.problem.rows
+        together = self.splitting.together
+        book = Scorebook(self.problem, self.by)
         if len(book.subgroup_names) > MAX_SUBGROUPS:
             raise ValueError(
                 f"{self.by} has {len(book.subgroup_names):,} values; subgroups take {MAX_SUBGROUPS}."

@@ -139,7 +139,8 @@ class Scorebook:
     """Scores outcomes as they arrive, so that predictions need not be kept."""
 
     def __init__(self, problem: Problem, by: str | None) -> None:
-        self.problem, self.by = problem, by
+        self.problem = problem
+        self.by = by
         self.subgroups: Array | None
         self.subgroup_names, self.subgroups = problem.groups(by) if by else ([], None)
         self.runs: list[dict[str, Any]] = []
@@ -149,7 +150,8 @@ class Scorebook:
     def add(self, outcomes: Iterable[Outcome]) -> None:
         for outcome in outcomes:
             places = np.searchsorted(self.problem.rows.numbers, outcome.rows)
-            truth, subgroup = np.asarray(self.problem.rows.target)[places], outcome.trial.subgroup
+            truth = np.asarray(self.problem.rows.target)[places]
+            subgroup = outcome.trial.subgroup
             self._add_run(outcome, truth, outcome.predicted, subgroup)
             if outcome.error or outcome.damage or outcome.trial.noise or subgroup is not None:
                 continue
@@ -161,12 +163,14 @@ class Scorebook:
                     )
 
     def comparison(self, protocol: str) -> Comparison:
-        problem, runs = self.problem, pl.DataFrame(self.runs, RUN_COLUMNS).fill_nan(None)
+        problem = self.problem
+        runs = pl.DataFrame(self.runs, RUN_COLUMNS).fill_nan(None)
         facts = problem.target, len(problem.rows.values), problem.rows.names, problem.notes, self.by
         return Comparison(problem.table.title, protocol, *facts, runs, self.confusions, self.predictions)
 
     def _add_run(self, outcome: Outcome, truth: Array, predicted: Array, subgroup: int | None) -> None:
-        trial, score = outcome.trial, (None, None) if outcome.error else scores(truth, predicted)
+        trial = outcome.trial
+        score = (None, None) if outcome.error else scores(truth, predicted)
         where = (
             (None, False) if subgroup is None else (self.subgroup_names[subgroup], trial.subgroup is not None)
         )

@@ -14,7 +14,8 @@ SHOWN_SPLITS = 40  # With more, a box says it all.
 
 def comparison_page(comparison: Comparison) -> str:
     """The whole page as text."""
-    target, summary = comparison.target, comparison.summary().drop_nulls("mean")
+    target = comparison.target
+    summary = comparison.summary().drop_nulls("mean")
     title = f"Models of {target.name}"
     payload = {
         "title": title,

@@ -50,7 +50,8 @@ def damaged(model: Any, share: float, X: Array, y: Array, rng: np.random.Generat
     for layer in getattr(holder, "layers_", [holder]):
         units = len(layer.codebook_)
         # The draws do not depend on the share, so each point of a curve adds to the damage of the last.
-        order, vectors = rng.permutation(units), rng.uniform(low, high, (units, len(low)))
+        order = rng.permutation(units)
+        vectors = rng.uniform(low, high, (units, len(low)))
         chosen = order[: int(share * units + rng.random())]  # Right on average, even for three units
         layer.codebook_[chosen] = vectors[chosen]
     return model.regroup(X, y) if isinstance(model, ClusterClassifier) else model

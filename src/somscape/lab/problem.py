@@ -57,7 +57,8 @@ class Target(Record):
 
         A class that training never saw gets the number after the last.
         """
-        column, values = table.column(self.name), table.values(self.name)
+        column = table.column(self.name)
+        values = table.values(self.name)
         if self.cuts is not None:
             values = _banded(self.name, _numbers(values, column), self.cuts)[1]
         elif not self.classes:
@@ -171,10 +172,8 @@ def _plain(column: Column, values: Array, is_number: bool) -> tuple[Target, Arra
     if is_number or not column.whole or (column.distinct or np.inf) > FEW_VALUES:
         return Target(column.name, [], []), values
     levels = np.unique(values[~np.isnan(values)])
-    names, codes = (
-        [f"{level:.0f}" for level in levels],
-        np.where(np.isnan(values), -1, np.searchsorted(levels, values)),
-    )
+    names = [f"{level:.0f}" for level in levels]
+    codes = np.where(np.isnan(values), -1, np.searchsorted(levels, values))
     return Target(column.name, names, names, numeric=True), codes
 
 

@@ -71,7 +71,8 @@ class CandidateSearch:
             tried = [sample._try_or_skip(recipe.changed(key, choice), key, choice) for choice in choices]
             winner = int(np.argmin([loss.mean() for loss in tried]))
             if _clearly_less(tried[winner], best):
-                recipe, best = recipe.changed(key, choices[winner]), tried[winner]
+                recipe = recipe.changed(key, choices[winner])
+                best = tried[winner]
                 self.trials[winner - len(choices)]["kept"] = True
         return recipe
 
@@ -172,11 +173,13 @@ def search_map(
     rows = clone(som)._source(X, reset=True).sample(MAP_SEARCH_ROWS, np.random.default_rng(random_state))
     if (held := len(rows.values) // 4) == 0:
         raise ValueError("A search needs at least 4 rows.")
-    test, train = ArraySource(*rows.select(slice(held))), ArraySource(*rows.select(slice(held, None)))
+    test = ArraySource(*rows.select(slice(held)))
+    train = ArraySource(*rows.select(slice(held, None)))
     tried = product(shapes or map_shapes(len(rows.values), som.max_units), radii)
     maps = [clone(som).set_params(shape=shape, radius=(None, float(radius))) for shape, radius in tried]
     trials = pl.DataFrame([_measured(clone(candidate).fit(train), test) for candidate in maps])
-    disorder, error = pl.col("topographic_error"), pl.col("quantization_error")
+    disorder = pl.col("topographic_error")
+    error = pl.col("quantization_error")
     ordered = trials.with_row_index().filter(disorder <= disorder.min().clip(max_topographic_error))
     close = ordered.filter(error <= (1 + tolerance) * error.min())
     return MapSearch(maps[close.sort("units", error)["index"][0]], trials)

@@ -32,9 +32,11 @@ class Splitting:
         if self.in_order and (self.repeats or self.test_size or self.together):
             raise ValueError("Folds in the rows' order cannot be repeated, sized or grouped.")
         if self.folds is None and (self.repeats or self.test_size):
-            self.repeats, self.test_size = self.repeats or 20, self.test_size or 0.3
+            self.repeats = self.repeats or 20
+            self.test_size = self.test_size or 0.3
         else:
-            self.folds, self.repeats = self.folds or 5, self.repeats or 1
+            self.folds = self.folds or 5
+            self.repeats = self.repeats or 1
 
     def __str__(self) -> str:
         if self.test_size:

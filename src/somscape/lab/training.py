@@ -168,7 +168,8 @@ class TableModel(Stored):
 
     def _answers(self, rows: Rows) -> tuple[dict[str, pl.Series], Array]:
         """The columns to add, and the values or class numbers. A row with no values gets none."""
-        X, name = self.preparation.transform_rows(rows).matrix(), f"predicted_{self.target.name}"
+        X = self.preparation.transform_rows(rows).matrix()
+        name = f"predicted_{self.target.name}"
         if self.target.classes:
             probabilities = self._probabilities(X)
             predicted = probabilities.argmax(axis=1)
@@ -225,11 +226,14 @@ def train(
     >>> train(X, y, "rbf", bands=[100, 200]).classes_.tolist()
     ['under 100', '100 to under 200', '200 or more']
     """
-    splitting, seed = Splitting(folds, None, None, in_order, together), whole_seed(random_state)
+    splitting = Splitting(folds, None, None, in_order, together)
+    seed = whole_seed(random_state)
     problem = Problem.of(X, target, settings, prepare, bands, [together] if together else [])
     models = make_models([model], bool(problem.target.classes))
-    name, rows = next(iter(models)), problem.rows
-    recipe, searching = Candidate(models[name], problem.prepare), CandidateSearch(rows, seed)
+    name = next(iter(models))
+    rows = problem.rows
+    recipe = Candidate(models[name], problem.prepare)
+    searching = CandidateSearch(rows, seed)
     if search:
         recipe = searching.improve(recipe)
     final = Fold(rows, rows, recipe.prepare, seed)
@@ -238,7 +242,8 @@ def train(
         n_jobs, progress=progress
     )
     comparison = replace(comparison, notes=comparison.notes + final.preparation.notes_)
-    reading, quality = problem.table.reading.only(rows.names), comparison.summary().to_dicts()
+    reading = problem.table.reading.only(rows.names)
+    quality = comparison.summary().to_dicts()
     parts = (
         problem.target,
         final.preparation,

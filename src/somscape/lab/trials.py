@@ -62,7 +62,8 @@ class Study:
         )
         if self.subgroups is not None and trial.subgroup is not None:
             train, test = (part[self.subgroups[part] == trial.subgroup] for part in (train, test))
-        fold, outcomes = Fold(rows.take(train), rows.take(test), self.prepare, seed), list[Outcome]()
+        fold = Fold(rows.take(train), rows.take(test), self.prepare, seed)
+        outcomes = list[Outcome]()
         for name in trial.models if len(train) and len(test) else ():
             try:
                 outcomes += self._test(name, trial, fold)
@@ -73,7 +74,8 @@ class Study:
         return outcomes
 
     def _test(self, name: str, trial: Trial, fold: Fold) -> Iterator[Outcome]:
-        model, (X, y) = self.models[name], fold.lessons
+        model = self.models[name]
+        (X, y) = fold.lessons
         started = time.perf_counter()
         if name in self.searched:
             model, prepare = CandidateSearch(fold.train, fold.seed).improve(Candidate(model, fold.prepare))
@@ -112,7 +114,9 @@ def run_trials(
     scheduler: str | None,
 ) -> Iterator[list[Outcome]]:
     """Yield each trial's outcomes, in order."""
-    done, started, share_saved = 0, time.monotonic(), 1 - 1 / effective_n_jobs(n_jobs)
+    done = 0
+    started = time.monotonic()
+    share_saved = 1 - 1 / effective_n_jobs(n_jobs)
     while done < len(trials) and scheduler is None and study.rows.values.size <= SMALL_CELLS:
         elapsed = time.monotonic() - started
         saving = elapsed / max(done, 1) * (len(trials) - done) * share_saved

@@ -122,22 +122,27 @@ class BatchTraining:
                 yield
 
     def _learn(self, epoch: Epoch, rows: Source) -> None:
-        lattice, remember = epoch.lattice, self.shortcut and not epoch.sampled
+        lattice = epoch.lattice
+        remember = self.shortcut and not epoch.sampled
         near = lattice.shortcut(self.winners) if remember and self.winners is not None else None
         order = lattice.order if near or lattice.n_units >= LEAST_GROUPED_UNITS else None
         search = Search(self.vectors, None if epoch.reduced else self.survey.metric, order, near)
         totals = self.engine.scan(rows, search, Want(sums=True, winners=remember))
-        self.done, self.winners = self.done + 1, totals.winners
-        radius, neighborhood = epoch.radius, self.neighborhood
+        self.done = self.done + 1
+        self.winners = totals.winners
+        radius = epoch.radius
+        neighborhood = self.neighborhood
         if lattice != self.epochs[-1].lattice or lattice != self._next.lattice:
-            radius, neighborhood = max(_as_gaussian(radius, neighborhood), 0.5), "gaussian"
+            radius = max(_as_gaussian(radius, neighborhood), 0.5)
+            neighborhood = "gaussian"
         self.vectors = smooth(totals, lattice, self._next.lattice, radius, neighborhood, self.vectors)
         if epoch.reduced and not self._next.reduced:
             self.vectors = self.survey.restore(self.vectors)
 
     def _rows(self, rng: np.random.Generator) -> Iterator[Source]:
         """Each epoch's rows: the whole source, or the next stretch of one shuffled sample."""
-        pools, start = self._pools(rng), 0
+        pools = self._pools(rng)
+        start = 0
         for epoch in self.epochs:
             if not epoch.sampled:
                 yield self.source

@@ -34,7 +34,9 @@ class Checkpointer:
     """Takes up the fit in `path`, if there is one, and keeps that file current until `finish`."""
 
     def __init__(self, path: str | PathLike[str], training: Resumable, identity: Any) -> None:
-        self.path, self.training, self.fingerprint = Path(path), training, joblib.hash(identity)
+        self.path = Path(path)
+        self.training = training
+        self.fingerprint = joblib.hash(identity)
         self._due = 0.0
         if self.path.exists():
             found = load(self.path)

@@ -138,7 +138,9 @@ class DynamicMap(Map, Generic[L]):
         self, learner: L, source: Source, survey: SampleStatistics, rng: np.random.Generator, *, watched: bool
     ) -> Iterator[GrowthFrame]:
         """Wild rows wait until growth is over, for until then a single one would draw the new units to it."""
-        layout, sample, done = MovingLayout(), ArraySource(survey.rows), 0
+        layout = MovingLayout()
+        sample = ArraySource(survey.rows)
+        done = 0
         rows = _by_weight(source, min(self.steps_, MOST_DRAWS))
         for block in presentations(rows, self.steps_, rng, units=self.max_units_, watched=watched):
             early = max(0, int(GROWING_SHARE * self.steps_) - done)
@@ -198,8 +200,10 @@ class _Repeated(Source):
     """The rows of another source at `indices`, without their weights."""
 
     def __init__(self, source: Source, indices: Array) -> None:
-        self.source, self.indices = source, indices
-        self.n_rows, self.n_features = len(indices), source.n_features
+        self.source = source
+        self.indices = indices
+        self.n_rows = len(indices)
+        self.n_features = source.n_features
 
     def rows(self, start: int, stop: int) -> Block:
         return self.take(np.arange(start, stop))

@@ -67,7 +67,8 @@ class Geometry(Record):
 
 def distinct_pairs(pairs: Array) -> Array:
     """Pairs of two different units, each once, the lower number first, sorted."""
-    low, high = np.minimum(*pairs.T).astype(np.int64), np.maximum(*pairs.T)
+    low = np.minimum(*pairs.T).astype(np.int64)
+    high = np.maximum(*pairs.T)
     keys = np.sort((low << 32 | high)[low != high])
     keys = keys[np.diff(keys, prepend=-1) != 0]
     return np.column_stack([keys >> 32, keys & 0xFFFFFFFF])

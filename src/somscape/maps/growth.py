@@ -70,8 +70,10 @@ class Growth(Record):
     @classmethod
     def simplex(cls, count: int) -> "Growth":
         """The start of a cell structure: `count` units, all joined."""
-        simplices, facts = np.arange(count)[None], np.zeros((count, 4), np.int64)
-        facts[:, DEGREE], facts[:, ID] = count - 1, simplices[0]
+        simplices = np.arange(count)[None]
+        facts = np.zeros((count, 4), np.int64)
+        facts[:, DEGREE] = count - 1
+        facts[:, ID] = simplices[0]
         edges = edges_of(simplices)
         return cls(np.zeros(count), facts, edges, np.zeros(len(edges), np.int64), simplices, 0, count, 0.0)
 
@@ -110,10 +112,12 @@ class GraphLearner:
     def __init__(
         self, codebook: Array, growth: Growth, capacity: int, kernel: Callable[[Graph, Array], int]
     ) -> None:
-        count, degrees = len(growth.counters), growth.facts[:, DEGREE]
+        count = len(growth.counters)
+        degrees = growth.facts[:, DEGREE]
         if len(codebook) != count or not abs(codebook).max() <= LARGEST_VALUE:
             raise ValueError(f"The codebook must have {count} rows of finite values.")
-        self._kernel, capacity = kernel, max(capacity, count)
+        self._kernel = kernel
+        capacity = max(capacity, count)
         counts = np.zeros(5, np.int64)
         counts[[UNITS, SIMPLICES, MOST_EDGES]] = count, len(growth.simplices), degrees.max()
         counts[[STEP, BORN]] = growth.step, growth.born
@@ -141,9 +145,11 @@ class GraphLearner:
 
     @property
     def growth(self) -> Growth:
-        graph, count = self.graph, self.graph.counts[UNITS]
+        graph = self.graph
+        count = self.graph.counts[UNITS]
         units, slots = np.nonzero(np.arange(graph.links.shape[1]) < graph.facts[:count, DEGREE, None])
-        neighbors, stamps = graph.links[units, slots, NEIGHBOR], graph.links[units, slots, STAMP]
+        neighbors = graph.links[units, slots, NEIGHBOR]
+        stamps = graph.links[units, slots, STAMP]
         order = np.lexsort((neighbors, units))
         order = order[(units < neighbors)[order]]
         return Growth(
@@ -166,7 +172,9 @@ class GraphLearner:
             self._make_room()
 
     def _make_room(self) -> None:
-        links, simplices, counts = self.graph.links, self.graph.simplices, self.graph.counts
+        links = self.graph.links
+        simplices = self.graph.simplices
+        counts = self.graph.counts
         if counts[SIMPLICES] * simplices.shape[1] * 4 > MOST_SIMPLEX_CELLS:
             raise ValueError(
                 f"The structure has {counts[SIMPLICES]:,} simplices at {counts[UNITS]:,} units, which is too "
@@ -190,7 +198,8 @@ def _links(growth: Growth, capacity: int, slots: int) -> Array:
     units, neighbors = ends[order].T
     links = np.zeros((capacity, slots, 2), np.int64)
     slot = np.arange(len(units)) - np.searchsorted(units, units)
-    links[units, slot, NEIGHBOR], links[units, slot, STAMP] = neighbors, np.tile(growth.stamps, 2)[order]
+    links[units, slot, NEIGHBOR] = neighbors
+    links[units, slot, STAMP] = np.tile(growth.stamps, 2)[order]
     return links
 
 

@@ -126,15 +126,15 @@ class Lattice:
         if self.kind == "hex":
             found = self._neighbors([(0, 0, 1), (0, 1, 0), (0, 1, -1), (0, 1, 1)])
             odd = self.cells[:, 1:2] % 2
-            edges, corners = (
-                _pairs(found, np.where(odd, [True, True, False, True], [True, True, True, False])),
-                None,
-            )
+            edges = _pairs(found, np.where(odd, [True, True, False, True], [True, True, True, False]))
+            corners = None
         else:
             steps = product(*((-1, 0, 1) if side > 1 else (0,) for side in self.sides))
             forward = [step for step in steps if step >= (0, 0, 0)]
-            found, straight = self._neighbors(forward), np.abs(forward).sum(1) == 1
-            edges, corners = _pairs(found, straight), _pairs(found, ~straight)
+            found = self._neighbors(forward)
+            straight = np.abs(forward).sum(1) == 1
+            edges = _pairs(found, straight)
+            corners = _pairs(found, ~straight)
         layers, rows, columns = self.sides
         z, y, x = self.places.T
         positions = np.column_stack([x + z * (columns + 1), y])

@@ -21,13 +21,15 @@ def topographic_error(totals: Totals, geometry: Geometry) -> float:
 
 def explained_variance(source: Source, winners: Array, codebook: Array, metric: Metric) -> float:
     """One minus the squared error over the squared deviation from the mean, on the present values."""
-    center, start = np.median(codebook, 0), 0
+    center = np.median(codebook, 0)
+    start = 0
     residual, squares, sums, counts = np.zeros((4, source.n_features))
     for values, weights in source.blocks():
         weights = np.ones(len(values)) if weights is None else weights
         residual += weights @ np.nan_to_num(values - codebook[winners[start : start + len(values)]]) ** 2
         deviations = np.nan_to_num(values - center)
-        squares, sums = squares + weights @ deviations**2, sums + weights @ deviations
+        squares = squares + weights @ deviations**2
+        sums = sums + weights @ deviations
         counts += weights @ ~np.isnan(values)
         start += len(values)
     variance = metric.weights @ (squares - sums**2 / np.where(counts > 0, counts, 1))
@@ -38,8 +40,10 @@ def trustworthiness(
     rows: Array, winners: Array, geometry: Geometry, metric: Metric, n_neighbors: int
 ) -> float:
     """Venna and Kaski's measure. Rows at the same distance on the map count in random order."""
-    rows, places = rows[winners >= 0].astype(np.float64), geometry.positions[winners[winners >= 0]]
-    n, k = len(rows), n_neighbors
+    rows = rows[winners >= 0].astype(np.float64)
+    places = geometry.positions[winners[winners >= 0]]
+    n = len(rows)
+    k = n_neighbors
     check_count("n_neighbors", k, 1, (n - 1) // 2)
     complete = np.where(np.isnan(rows), np.nansum(rows, 0) / np.maximum((~np.isnan(rows)).sum(0), 1), rows)
     penalty = 0
@@ -65,7 +69,8 @@ def is_twisted(codebook: Array, geometry: Geometry, metric: Metric) -> bool:
     Far is more than three edges, and more than a quarter of the way across the map.
     """
     probes = np.unique(np.linspace(0, len(codebook) - 1, TWIST_UNITS).astype(int))
-    graph, crossed = geometry.adjacency(), 0
+    graph = geometry.adjacency()
+    crossed = 0
     for probe, distances in zip(probes, metric.each_to_all(codebook[probes], codebook), strict=True):
         hops = dijkstra(graph, unweighted=True, indices=probe)
         far = hops > max(3, hops[np.isfinite(hops)].max() / 4)

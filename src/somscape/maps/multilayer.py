@@ -20,14 +20,17 @@ from somscape.storage import check_array
 
 TOP_UNITS = 9
 RATE = (0.5, 0.01)
-LAST_RADIUS, LAST_UPPER_RADIUS = 0.7, 0.3
+LAST_RADIUS = 0.7
+LAST_UPPER_RADIUS = 0.3
 
 
 class PyramidLearner:
     """Layers in training. None hears from those above, so each can take a whole slice of rows in its turn."""
 
     def __init__(self, lattices: list[Lattice], layers: list[OnlineLearner]) -> None:
-        self.lattices, self.layers, self.error = lattices, layers, np.nan
+        self.lattices = lattices
+        self.layers = layers
+        self.error = np.nan
 
     @property
     def codebook(self) -> Array:
@@ -188,7 +191,8 @@ class MultilayerSOM(DynamicMap[PyramidLearner]):
             SOM.from_codebook(layer.codebook, _shape(on), lattice=on.kind, n_jobs=self.n_jobs)
             for layer, on in zip(learner.layers, learner.lattices, strict=True)
         ]
-        self.codebook_, self.geometry_ = self.layers_[0].codebook_, self.layers_[0].geometry_
+        self.codebook_ = self.layers_[0].codebook_
+        self.geometry_ = self.layers_[0].geometry_
         self.step_ = learner.layers[0].step
 
     def _label(self, source: Source) -> Self:

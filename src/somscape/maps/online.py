@@ -82,8 +82,14 @@ class OnlineLearner:
         step: int = 0,
         precision: Precision = Precision(),  # noqa: B008
     ) -> None:
-        self.rate, self.radius, self.total, self.metric, self.step = rate, radius, total, metric, step
-        self._precision, self._count, codebook = precision, len(codebook), precision.narrow(codebook)
+        self.rate = rate
+        self.radius = radius
+        self.total = total
+        self.metric = metric
+        self.step = step
+        self._precision = precision
+        self._count = len(codebook)
+        codebook = precision.narrow(codebook)
         self._units = nearest.pack(codebook, dtype=precision.dtype)
         axes = [axis for axis in range(3) if lattice.sides[axis] > 1 or axis == 2]
         self._around = online.Neighborhood(
@@ -113,16 +119,16 @@ class OnlineLearner:
         A row's weight multiplies its rate. `handed`, shaped like the rows, receives each winner's new vector.
         Both results are in the learner's `Precision`.
         """
-        rows, steps = (
-            self._precision.narrow(block.values),
-            np.arange(self.step, self.step + len(block.values)),
-        )
-        rates, radii = self.rate.at(steps, self.total), self.radius.at(steps, self.total)
+        rows = self._precision.narrow(block.values)
+        steps = np.arange(self.step, self.step + len(block.values))
+        rates = self.rate.at(steps, self.total)
+        radii = self.radius.at(steps, self.total)
         if block.weights is not None:
             rates = np.minimum(rates * block.weights, 1.0)
         self.step += len(rows)
         handed = np.empty((0, 0)) if handed is None else handed
-        weights, metric = self.metric.weights.astype(rows.dtype), self.metric.code
+        weights = self.metric.weights.astype(rows.dtype)
+        metric = self.metric.code
         return online.learn(
             self._units, self._count, rows, rates, radii, self._around, weights, metric, handed
         )
@@ -162,7 +168,8 @@ class OnlineTraining:
 
     def run(self, rng: np.random.Generator, watched: bool) -> Iterator[None]:
         """Train, and yield after each slice of rows."""
-        units, total = len(self.codebook), self.learner.total
+        units = len(self.codebook)
+        total = self.learner.total
         for block in presentations(self.source, total, rng, units=units, watched=watched, skip=self.step):
             self.learn(block)
             yield

@@ -74,14 +74,19 @@ def sammon_stress(points: Any, places: Any) -> float:
     >>> sammon_stress([[0.0], [2.0]], [[0.0, 0.0], [1.0, 0.0]])
     0.25
     """
-    (points, size), places = _rescaled(_finite_table("points", points)), _finite_table("places", places)
+    (points, size) = _rescaled(_finite_table("points", points))
+    places = _finite_table("places", places)
     if len(places) != len(points):
         raise ValueError(f"There are {len(points)} points but {len(places)} places.")
-    places, stress, total = places / (size or 1), 0.0, 0.0
+    places = places / (size or 1)
+    stress = 0.0
+    total = 0.0
     for i in range(1, len(points)):
-        wanted, shown = cdist(points[[i]], points[:i])[0], cdist(places[[i]], places[:i])[0]
+        wanted = cdist(points[[i]], points[:i])[0]
+        shown = cdist(places[[i]], places[:i])[0]
         apart = wanted > 0
-        stress, total = stress + ((wanted - shown)[apart] ** 2 / wanted[apart]).sum(), total + wanted.sum()
+        stress = stress + ((wanted - shown)[apart] ** 2 / wanted[apart]).sum()
+        total = total + wanted.sum()
     return float(stress / total) if total else 0.0
 
 
@@ -136,18 +141,24 @@ def _descend(points: Array, start: Array, max_iter: int, tol: float) -> Array:
     distances = pdist(points)
     stiffness = _factored_stiffness(distances)
     best = trial = plain = np.array(start.T, order="C")
-    slope, lowest, run = np.empty_like(best), np.inf, 0
+    slope = np.empty_like(best)
+    lowest = np.inf
+    run = 0
     for _ in range(max_iter + 1):
         stress = stress_and_slope(distances, trial, slope)
         stalled = lowest - stress <= tol * stress + 1e-20
         if stalled and run > 1:
-            trial, run = plain, 0
+            trial = plain
+            run = 0
             continue
         best = trial if stress < lowest else best
         if stalled:
             break
-        previous, plain = plain, trial - dpotrs(stiffness, slope.T)[0].T
-        trial, lowest, run = plain + (plain - previous) * (run / (run + 2)), stress, run + 1
+        previous = plain
+        plain = trial - dpotrs(stiffness, slope.T)[0].T
+        trial = plain + (plain - previous) * (run / (run + 2))
+        lowest = stress
+        run = run + 1
     return best.T[_first_copies(distances)]
 
 
@@ -169,8 +180,10 @@ def _first_copies(distances: Array) -> Array:
 def _through_landmarks(points: Array, start: Array, max_iter: int, tol: float) -> Array:
     distinct, first, copies = np.unique(points, axis=0, return_index=True, return_inverse=True)
     order = np.random.default_rng(0).permutation(len(distinct))
-    chosen, places = order[:LANDMARKS], start[first]
-    landmarks, before = distinct[chosen], places[chosen]
+    chosen = order[:LANDMARKS]
+    places = start[first]
+    landmarks = distinct[chosen]
+    before = places[chosen]
     places[chosen] = after = _descend(landmarks, before, max_iter, tol)
     for at in range(LANDMARKS, len(order) if max_iter else 0, PLACED_AT_ONCE):
         others = order[at : at + PLACED_AT_ONCE]

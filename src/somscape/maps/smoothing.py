@@ -19,12 +19,14 @@ def smooth(
     totals: Totals, source: Lattice, target: Lattice, radius: float, neighborhood: str, codebook: Array
 ) -> Array:
     """The neighborhood means on `target` of the sums on `source`. A unit that nothing reaches keeps its vector."""
-    values, features = np.hstack([totals.sums, totals.observed]), totals.sums.shape[1]
+    values = np.hstack([totals.sums, totals.observed])
+    features = totals.sums.shape[1]
     if neighborhood == "bubble":
         spread = _bubble(values, source, radius)
     else:
         spread = _spread(values, source, target, [partial(_gaussian, radius=radius)] * 3)
-    sums, weights = spread[:, :features], spread[:, features:]
+    sums = spread[:, :features]
+    weights = spread[:, features:]
     if weights.min() > 0:
         return sums / weights
     kept = codebook.copy() if source == target else interpolate(codebook, source, target)

@@ -172,9 +172,12 @@ class SOM(Map):
         lattice = Lattice.of(shape, som.lattice, som.wrap)
         som.codebook_ = recipe.as_codebook(codebook, lattice)
         som.start = parameters.get("start", som.codebook_.copy())
-        som.shape_, som.n_features_in_ = lattice.sides[-np.size(shape) :], som.codebook_.shape[1]
-        som.hits_, som.labels_ = np.zeros(lattice.n_units), np.empty(0, np.int32)
-        som.n_steps_, som._schedule_steps = 0, None
+        som.shape_ = lattice.sides[-np.size(shape) :]
+        som.n_features_in_ = som.codebook_.shape[1]
+        som.hits_ = np.zeros(lattice.n_units)
+        som.labels_ = np.empty(0, np.int32)
+        som.n_steps_ = 0
+        som._schedule_steps = None
         som._lay_out()
         return som
 
@@ -235,7 +238,9 @@ class SOM(Map):
         with one_blas_thread():
             survey = SampleStatistics(source, self._metric())
             if new:
-                self.shape_, self.n_steps_, self._schedule_steps = recipe.shape_of(self, survey), 0, None
+                self.shape_ = recipe.shape_of(self, survey)
+                self.n_steps_ = 0
+                self._schedule_steps = None
                 rng = generator(self.random_state)
                 self.codebook_ = recipe.first_codebook(self, self._lattice(), source, survey, rng)
         lattice = self._lattice()
@@ -244,7 +249,8 @@ class SOM(Map):
         training.mean_weight = 1.0
         for block in presentations(source, source.n_rows, None, units=lattice.n_units):
             training.learn(block)
-        self.codebook_, self.n_steps_ = training.codebook, training.step
+        self.codebook_ = training.codebook
+        self.n_steps_ = training.step
         self._lay_out()
         return self._label(source)
 
@@ -261,7 +267,9 @@ class SOM(Map):
         else:
             training = recipe.batch_training(self, lattice, source, survey, rng)
         self._run(training, survey, rng, [*callbacks, *stop_rules(self.target_error, self.tol)])
-        self.codebook_, self.n_steps_, self._schedule_steps = training.codebook, training.step, training.step
+        self.codebook_ = training.codebook
+        self.n_steps_ = training.step
+        self._schedule_steps = training.step
         self._lay_out()
 
     def _run(
@@ -275,7 +283,8 @@ class SOM(Map):
         if self.checkpoint is not None:
             deciding = self.get_params(deep=False) | {"checkpoint": None, "n_jobs": None, "device": None}
             keeper = Checkpointer(self.checkpoint, training, (deciding, training.source.n_rows, survey.rows))
-        rows, geometry = cache(lambda: watched_rows(training.source)), cache(self._lattice().geometry)
+        rows = cache(lambda: watched_rows(training.source))
+        geometry = cache(self._lattice().geometry)
 
         def error() -> float:
             search = Search(training.codebook, survey.metric, self._lattice().order)

@@ -81,7 +81,8 @@ class SampleStatistics:
         scores = points @ basis
         variances, axes = np.linalg.eigh(scores.T @ scores)
         kept = np.flatnonzero(variances > 1e-12 * variances[-1])[::-1]
-        deviations, axes = np.sqrt(variances[kept]), axes[:, kept]
+        deviations = np.sqrt(variances[kept])
+        axes = axes[:, kept]
         axes = axes * np.copysign(1, np.sqrt(np.arange(len(basis), 0, -1)) @ basis @ axes)
         steps = (scores @ (axes / deviations)).T @ centered
         return deviations * size, basis @ axes, steps

@@ -26,7 +26,8 @@ class _Stillness:
     last: Array | None = None
 
     def __call__(self, frame: Frame) -> bool:
-        last, self.last = self.last, frame.codebook
+        last = self.last
+        self.last = frame.codebook
         if last is None:
             return False
         return bool(

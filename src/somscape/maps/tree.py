@@ -65,19 +65,25 @@ class Branches(Record):
 
     def path(self, unit: int) -> list[int]:
         """The nodes from the root down to a unit of the codebook."""
-        parents, nodes = self.parents, [int(self.leaves[unit])]
+        parents = self.parents
+        nodes = [int(self.leaves[unit])]
         while nodes[-1]:
             nodes.append(int(parents[nodes[-1]]))
         return nodes[::-1]
 
     def tree(self, codebook: Array, max_leaves: int = 0) -> Tree:
         """The kernels' form, with `codebook` in the leaves and room to grow to `max_leaves`."""
-        parents, leaves, features = self.parents, self.leaves, self.vectors.shape[1]
+        parents = self.parents
+        leaves = self.leaves
+        features = self.vectors.shape[1]
         room = max(len(parents), 1 + (max_leaves - 1) // (self.fanout - 1) * self.fanout)
-        vectors, facts = np.zeros((room, padded(features))), np.zeros((room, 3), np.int64)
-        vectors[self.splits, :features], vectors[leaves, :features] = self.vectors, codebook
+        vectors = np.zeros((room, padded(features)))
+        facts = np.zeros((room, 3), np.int64)
+        vectors[self.splits, :features] = self.vectors
+        vectors[leaves, :features] = codebook
         facts[self.splits, FIRST_CHILD] = np.arange(1, len(parents), self.fanout)
-        facts[: len(parents), PARENT], facts[leaves, HITS] = parents, self.hits
+        facts[: len(parents), PARENT] = parents
+        facts[leaves, HITS] = self.hits
         last_rows = np.full(room, np.nan)
         last_rows[leaves] = self.last_rows
         return Tree(vectors, facts, last_rows, np.array([len(parents), self.step], np.int64), self.fanout)
@@ -115,8 +121,10 @@ class TreeLearner:
     """A tree in training."""
 
     def __init__(self, model: "EvolvingTree", codebook: Array, branches: Branches) -> None:
-        self._tree, self.error = branches.tree(codebook, model.max_units_), branches.error
-        self._features, self._total = codebook.shape[1], model.steps_
+        self._tree = branches.tree(codebook, model.max_units_)
+        self.error = branches.error
+        self._features = codebook.shape[1]
+        self._total = model.steps_
         self._threshold = int(model.threshold or model.threshold_)
         first, last = first_and_last("rate", model.rate)
         self._rate = Schedule(
@@ -135,7 +143,8 @@ class TreeLearner:
     @property
     def branches(self) -> Branches:
         vectors, facts, last_rows, counts, fanout = self._tree
-        splits, leaves = facts[1 : counts[NODES] : fanout, PARENT].copy(), self.ids
+        splits = facts[1 : counts[NODES] : fanout, PARENT].copy()
+        leaves = self.ids
         inner = vectors[splits, : self._features]
         return Branches(
             fanout, splits, inner, facts[leaves, HITS], last_rows[leaves], int(counts[STEP]), self.error
@@ -234,7 +243,8 @@ class EvolvingTree(DynamicMap[TreeLearner]):
 
     def _start(self, survey: SampleStatistics, rng: np.random.Generator) -> TreeLearner:
         self.threshold_ = int(self.threshold or self._default_threshold(survey.rows))
-        root, none = survey.mean[None], np.empty(0, np.int64)
+        root = survey.mean[None]
+        none = np.empty(0, np.int64)
         stump = Branches(int(self.fanout), none, root[none], np.zeros(1, np.int64), np.full(1, np.nan))
         return TreeLearner(self, root, stump)
 

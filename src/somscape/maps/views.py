@@ -15,11 +15,10 @@ PARETO_PAIRS = 20_000
 
 def u_matrix(codebook: Array, geometry: Geometry, metric: Metric) -> Array:
     """Each unit's mean distance to the units joined to it; 0 for a lone unit."""
-    ends, lengths = geometry.edges.ravel(), _lengths(codebook, geometry.edges, metric)
-    sums, degrees = (
-        np.bincount(ends, lengths.repeat(2), len(codebook)),
-        np.bincount(ends, minlength=len(codebook)),
-    )
+    ends = geometry.edges.ravel()
+    lengths = _lengths(codebook, geometry.edges, metric)
+    sums = np.bincount(ends, lengths.repeat(2), len(codebook))
+    degrees = np.bincount(ends, minlength=len(codebook))
     return sums / np.maximum(degrees, 1)
 
 

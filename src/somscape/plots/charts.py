@@ -132,7 +132,8 @@ def outcomes(
     'Mean x2'
     """
     survey = SegmenterView(model)
-    found, listed = survey.columns[survey.find(column)], survey.partition(n_segments).segments
+    found = survey.columns[survey.find(column)]
+    listed = survey.partition(n_segments).segments
     offered = listed[0].outcomes
     which = next(
         (i for i, o in enumerate(offered) if o.column == found.name and level in (None, o.level)), None
@@ -146,7 +147,8 @@ def outcomes(
         )
     ax = axes_or_new(ax, (6.4, 1.2 + 0.35 * len(listed)))
     for segment in listed:
-        outcome, color = segment.outcomes[which], segment_color(segment.number)
+        outcome = segment.outcomes[which]
+        color = segment_color(segment.number)
         ax.plot([outcome.low, outcome.high], [segment.number] * 2, color=color, linewidth=3, alpha=0.55)
         ax.plot(outcome.value, segment.number, "o", color=color)
     ax.axvline(outcome.overall, color=INK, linewidth=0.8, linestyle=":")
@@ -184,10 +186,12 @@ def over_time(
     >>> ax = over_time(Segmenter().fit(np.random.default_rng(0).random((200, 2))), "x0", shares=True)
     """
     survey = SegmenterView(model)
-    found, partition = survey.columns[survey.find(column)], survey.partition(n_segments)
+    found = survey.columns[survey.find(column)]
+    partition = survey.partition(n_segments)
     counts = _by_segment(found, partition)[:, :-1]
     heights = np.nan_to_num(ratio(counts, counts.sum(axis=0))) if shares else counts
-    ax, places = axes_or_new(ax, (8, 4)), np.arange(len(found.bins))
+    ax = axes_or_new(ax, (8, 4))
+    places = np.arange(len(found.bins))
     bars = [
         ax.bar(places, height, 0.86, bottom=top - height, color=segment_color(number))
         for number, (height, top) in enumerate(zip(heights, heights.cumsum(axis=0), strict=True))

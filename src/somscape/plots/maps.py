@@ -58,7 +58,8 @@ def values(
     >>> from somscape import SOM
     >>> ax = values(SOM.from_codebook([[0.0], [1.0]], shape=2), [5, 7], "Anything")
     """
-    survey, numbers = survey_of(model), np.asarray(by_unit, float)
+    survey = survey_of(model)
+    numbers = np.asarray(by_unit, float)
     if numbers.shape != survey.hits.shape:
         raise ValueError(
             f"by_unit must have one number for each of the {len(survey.hits)} units, not {numbers.shape}."
@@ -181,7 +182,8 @@ def planes(
 
 def _measure(key: str, model: Model, X: Any, ax: Axes | None, options: Options) -> Axes:
     survey = survey_of(model, X)
-    sheet, by_unit = Sheet(survey, **options), survey.measure(key)
+    sheet = Sheet(survey, **options)
+    by_unit = survey.measure(key)
     return sheet.grade(axes_or_new(ax), by_unit, MEASURES[key][0])
 
 

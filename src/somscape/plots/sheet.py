@@ -101,7 +101,8 @@ class Sheet:
 
         With `borrow`, a unit with no rows is drawn small, in the color of the most similar one that has some.
         """
-        layers, known = self._draw(ax, title, borrow), values[np.isfinite(values)]
+        layers = self._draw(ax, title, borrow)
+        known = values[np.isfinite(values)]
         low, high = _limits(known)
         norm = Normalize(low if self.vmin is None else self.vmin, high if self.vmax is None else self.vmax)
         for layer in layers:
@@ -125,7 +126,8 @@ class Sheet:
 
     def _draw(self, ax: Axes, title: str, slight: bool) -> list[Collection]:
         """Draw everything, and return the layers that take the units' colors."""
-        tiling, hits = self.tiling, self.survey.hits
+        tiling = self.tiling
+        hits = self.survey.hits
         sizes = np.where((hits == 0) & slight & (self.survey.stand_ins is not None), 0.6, 1.0)
         sizes = np.sqrt(hits / (hits.max() or 1)).clip(0.12) if self.sized else sizes
         layers = (self._graph if (tiling.free if self.edges is None else self.edges) else self._cells)(

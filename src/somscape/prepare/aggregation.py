@@ -16,7 +16,7 @@ from somscape.prepare.rows import typed_column
 from somscape.storage import Stored
 from somscape.tables import Column, Settings, Table, TableSchema, as_table
 from somscape.tables.columns import Layout
-from somscape.tables.formats.raw_table import Cells
+from somscape.tables.formats.raw_table import RawTable
 from somscape.tables.inference.levels import find_levels, level_codes
 from somscape.tables.opening import type_cells
 from somscape.wording import count, some, unknown
@@ -108,7 +108,7 @@ class Aggregator(Stored, TransformerMixin, BaseEstimator):
         )
         notes = [*lines.notes, made, *self._losses(read, keyed, passed, rows), *self._other_periods(read)]
         cells = replace(
-            Cells.of_frame(lines.title, rows, Layout("frame")), notes=notes, kinds=self._kinds(rows)
+            RawTable.of_frame(lines.title, rows, Layout("frame")), notes=notes, kinds=self._kinds(rows)
         )
         return type_cells(cells, settings, like)
 
@@ -158,7 +158,8 @@ class Aggregator(Stored, TransformerMixin, BaseEstimator):
     def _other_periods(self, lines: Table) -> Iterator[str]:
         """A shorter period makes every customer look smaller, which would pass for a change in the customers."""
         for earlier in self.reading_.columns:
-            now, before = _days(lines.column(earlier.name)), _days(earlier)
+            now = _days(lines.column(earlier.name))
+            before = _days(earlier)
             if now and before and max(now / before, before / now) > OTHER_PERIOD:
                 yield (
                     f"{earlier.name} covers {count(now, 'day')} here, but covered {before:,} for the model. "

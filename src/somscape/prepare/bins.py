@@ -40,7 +40,8 @@ def _least_variance(values: Array, bins: int) -> Array:
     counts = bounds - bounds[:, None]
     # The variance within bins is least where the variance between them is most.
     gains = np.where(counts > 0, (sums - sums[:, None]) ** 2 / np.maximum(counts, 1), -np.inf)
-    best, starts = gains[0], []
+    best = gains[0]
+    starts = []
     for _ in range(min(bins - 1, len(places))):
         starts.append((best[:, None] + gains).argmax(0))
         best = (best[:, None] + gains).max(0)

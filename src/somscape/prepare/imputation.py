@@ -40,7 +40,8 @@ class Regressions(Record):
 
             imputer = IterativeImputer(Ridge(), max_iter=rounds, keep_empty_features=True)
             imputer.fit((X - means) / spreads)
-        slopes, intercepts = np.zeros((len(means), len(means))), means.copy()
+        slopes = np.zeros((len(means), len(means)))
+        intercepts = means.copy()
         for column, others, model in getattr(imputer, "imputation_sequence_", ()):
             if hasattr(model, "coef_"):
                 slopes[others, column] = model.coef_ * spreads[column] / spreads[others]
@@ -88,7 +89,8 @@ class Imputer(ValueStep):
         """Fit, and fill the gaps of the training rows `X`, whose classes are `y`."""
         if self.method != "class":
             return self.fit(X, y).transform(X)
-        rows, classes = self.fit(X, y)._checked(X, reset=False).copy(), np.asarray(y)
+        rows = self.fit(X, y)._checked(X, reset=False).copy()
+        classes = np.asarray(y)
         for members in (classes == name for name in np.unique(classes)):
             gaps = np.isnan(rows[members])
             rows[members] = np.where(gaps & ~gaps.all(0), column_means(rows[members]), rows[members])

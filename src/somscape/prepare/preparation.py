@@ -115,7 +115,8 @@ class Preparation(Stored, TransformerMixin, BaseEstimator):
     @all_or_nothing
     def fit_resample(self, X: Any, y: Any = None) -> tuple[Array, Array | None]:
         """Fit, and return the matrix and the target of the rows to train on."""
-        rows, y = self._new_rows(X), None if y is None else np.asarray(y)
+        rows = self._new_rows(X)
+        y = None if y is None else np.asarray(y)
         if y is not None and y.shape != (len(rows.values),):
             raise ValueError(f"y must have shape ({len(rows.values)},), not {y.shape}.")
         rows = self.fit_rows(replace(rows, target=y))
@@ -140,8 +141,11 @@ class Preparation(Stored, TransformerMixin, BaseEstimator):
 
     def fit_rows(self, rows: Rows, skip: Collection[str] = ()) -> Rows:
         """Learn the steps. Return the rows to train on, as they were before the first of the steps in `skip`."""
-        self.inputs_, self.stages_, self.notes_ = rows.fields, list[Stage](), list[str]()
-        rows, before = self._weighted(rows), {}
+        self.inputs_ = rows.fields
+        self.stages_ = list[Stage]()
+        self.notes_ = list[str]()
+        rows = self._weighted(rows)
+        before = {}
         for key in STEPS:
             before[key] = rows if key in skip else None
             for order in self._orders(key):
@@ -198,7 +202,8 @@ class Preparation(Stored, TransformerMixin, BaseEstimator):
             return self._array_rows(X, reset=True)
         names = choose_roles(table := as_table(X)).form
         self.reading_ = table.reading.only(names)
-        self.n_features_in_, self.feature_names_in_ = len(table.names), np.array(table.names, object)
+        self.n_features_in_ = len(table.names)
+        self.feature_names_in_ = np.array(table.names, object)
         return self.table_rows(table, names)
 
     def _array_rows(self, X: Any, reset: bool) -> Rows:

@@ -192,7 +192,8 @@ def _series(field: Field, values: Array) -> pl.Series:
 def _column(field: Field, earlier: Column | None) -> Column:
     if earlier is not None and earlier.has_levels:
         return earlier
-    label, levels = earlier.label if earlier else field.name, field.levels
+    label = earlier.label if earlier else field.name
+    levels = field.levels
     return Column(
         field.name,
         field.kind,

@@ -46,7 +46,8 @@ class RowSampler(RowStep):
 
     def _fit(self, X: Array, y: Array | None) -> None:
         check_choice("The method for sample", self.method, ("random", "stratified", "cluster"))
-        count, seed = self._count(len(X)), whole_seed(self.random_state)
+        count = self._count(len(X))
+        seed = whole_seed(self.random_state)
         if self.method == "cluster":
             self.rows_ = np.sort(self._whole_groups(_clusters(X, seed) if y is None else y, count, seed))
             return
@@ -126,7 +127,8 @@ class OutlierFilter(RowStep):
 
     def _fit(self, X: Array, y: Array | None) -> None:
         check_number("The share of outliers", self.share, 0, 0.5, optional=True)
-        scores, side = standard_scores(X), int(np.clip((len(X) / ROWS_A_UNIT) ** 0.5, 2, 10))
+        scores = standard_scores(X)
+        side = int(np.clip((len(X) / ROWS_A_UNIT) ** 0.5, 2, 10))
         som = SOM((side, side), radius=(None, 1.0), random_state=self.random_state).fit(scores)
         self.distances_ = som.scan(scores, distances=True).distances
         self.rows_ = np.flatnonzero(self.distances_ <= self._limit(self.distances_))

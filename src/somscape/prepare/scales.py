@@ -40,7 +40,8 @@ class Rescaler(ValueStep):
         )
         with quietly():
             center, spread = self._measure(np.where(np.isnan(X).all(0), 0.0, self._bent(X)))
-        self.center_, self.spread_ = center, spread
+        self.center_ = center
+        self.spread_ = spread
 
     def _measure(self, X: Array) -> tuple[Array, Array]:
         zeros = np.zeros(X.shape[1])

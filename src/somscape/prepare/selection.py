@@ -92,7 +92,8 @@ class ColumnSelector(ColumnStep):
         check_choice("The method for select", self.method, ("tree", "forward", "backward", "stepwise"))
         check_count("keep", self.keep, optional=True)
         rows = some_rows(len(X), self.random_state)
-        X, y = standard_scores(X[rows]), required(y, "Selecting columns")[rows]
+        X = standard_scores(X[rows])
+        y = required(y, "Selecting columns")[rows]
         if X.shape[1] <= (self.keep or 1):
             self.support_ = np.ones(X.shape[1], bool)
             return
@@ -138,7 +139,8 @@ def _explained(model: Ridge, X: Array, y: Array) -> float:
 
 def _stepwise(X: Array, y: Array, most: int, judging: dict[str, Any]) -> Array:
     """Add or remove the column that helps most, each costing `LEAST_GAIN`, until no change helps."""
-    kept, best = np.zeros(X.shape[1], bool), -np.inf
+    kept = np.zeros(X.shape[1], bool)
+    best = -np.inf
     while True:
         changes = [mask for mask in kept ^ np.eye(len(kept), dtype=bool) if 0 < mask.sum() <= most]
         merits = [
@@ -147,4 +149,5 @@ def _stepwise(X: Array, y: Array, most: int, judging: dict[str, Any]) -> Array:
         ]
         if max(merits, default=-np.inf) <= best:
             return kept
-        kept, best = changes[np.argmax(merits)], max(merits)
+        kept = changes[np.argmax(merits)]
+        best = max(merits)

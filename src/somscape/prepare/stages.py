@@ -69,7 +69,9 @@ class Stage(Record):
             rest = self._without_dropped(rows)
             added = [Field(f"{self.step.method}_{number + 1}") for number in range(outputs.shape[1])]
             return replace(rest, values=np.hstack([rest.values, outputs]), fields=rest.fields + added)
-        values, fields, places = rows.values.copy(), list(rows.fields), rows.places(self.names)
+        values = rows.values.copy()
+        fields = list(rows.fields)
+        places = rows.places(self.names)
         values[:, places] = outputs
         if isinstance(self.step, Discretizer):
             for place, levels in zip(places, self.step.names_, strict=True):

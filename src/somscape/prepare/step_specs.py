@@ -82,7 +82,8 @@ def _options(key: str, entry: Any) -> dict[str, Any]:
 
 
 def _order(key: str, options: dict[str, Any], seed: Seed) -> Order:
-    columns, by = options.pop("columns", None), options.pop("by", None) if key == "sample" else None
+    columns = options.pop("columns", None)
+    by = options.pop("by", None) if key == "sample" else None
     kind, kinds = STEPS[key][:2]
     if (method := (key, str(options.get("method")))) in OWN_STEPS:
         kind, kinds = OWN_STEPS[method]

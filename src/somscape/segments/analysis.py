@@ -51,7 +51,11 @@ class Analysis:
         roles: Mapping[str, str],
         recipe: MapConfig,
     ) -> None:
-        self.table, self.encoding, self.map, self.roles, self.recipe = table, encoding, fitted, roles, recipe
+        self.table = table
+        self.encoding = encoding
+        self.map = fitted
+        self.roles = roles
+        self.recipe = recipe
         self.sample = Sample.of(source, fitted, fitted.labels_)
         # Categories make gaps of their own, between any two combinations, so the flow of rows says little.
         self.is_categorical = encoding.category_share >= CATEGORICAL
@@ -100,13 +104,15 @@ class Analysis:
 
     @cached_property
     def unusual(self) -> list[Unusual]:
-        winners, groups = self.map.labels_, self._splits[self.n_segments]
+        winners = self.map.labels_
+        groups = self._splits[self.n_segments]
         farthest = farthest_rows(self.table, self.yardstick, winners, self.distances)
         return unusual_rows(self.table, self.encoding, self.sample, groups, winners, farthest)
 
     def errors(self) -> Array:
         """The sum of the distances of each unit's rows."""
-        winners, size = self.map.labels_, len(self.map.hits_) + 1
+        winners = self.map.labels_
+        size = len(self.map.hits_) + 1
         parts = (np.bincount(winners[span] + 1, self.distances[span], size) for span in self.table.spans())
         return sum(parts, np.zeros(size))[1:]
 

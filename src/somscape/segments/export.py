@@ -43,7 +43,8 @@ def write_all(seg: "Segmenter", folder: Path, split: bool, workbook: bool, repor
 
 
 def _write_training_rows(seg: "Segmenter", folder: Path, split: bool) -> None:
-    table, distances = seg.table_, seg.distances_
+    table = seg.table_
+    distances = seg.distances_
     if table is not None and distances is not None:
         write_rows(
             table,
@@ -68,7 +69,8 @@ def write_scored(
 
 def summary(seg: "Segmenter") -> dict[str, Any]:
     """The findings as plain data. Rows are counted from 0."""
-    partition, names = seg.partition_, [histogram.name for histogram in seg.histograms_]
+    partition = seg.partition_
+    names = [histogram.name for histogram in seg.histograms_]
     found = {
         "table": seg.title_,
         "rows": seg.n_rows_,

@@ -41,7 +41,8 @@ class Sample:
         """Draw the same sample on every call: all rows, if they are few."""
         size = int(np.clip(MOST_CELLS // source.n_features, LEAST_ROWS, MOST_ROWS))
         index = _placed_rows(winners, size)
-        values, units = source.take(index).values, winners[index]
+        values = source.take(index).values
+        units = winners[index]
         means = fitted.scan(ArraySource(values), sums=True).means(fitted.codebook_)
         rows = values.copy()
         gaps = np.isnan(values)

@@ -171,7 +171,8 @@ class Segmenter(Stored, ClusterMixin, BaseEstimator):
             self._keep(analysis, settings.segment_names)
         if "device" in fitted.get_params(deep=False):
             fitted.set_params(device="cpu")  # So that the model also scores on a machine with no card
-        self.preparation_, self.settings_text_ = preparation, settings_text
+        self.preparation_ = preparation
+        self.settings_text_ = settings_text
         self.n_features_in_ = len(given.reading.names)
         self.__dict__.pop("feature_names_in_", None)
         if given.reading.layout.format not in ("array", "npy"):
@@ -305,16 +306,24 @@ class Segmenter(Stored, ClusterMixin, BaseEstimator):
         )
 
     def _keep(self, analysis: Analysis, names: Mapping[int, str]) -> None:
-        table, encoding = analysis.table, analysis.encoding
+        table = analysis.table
+        encoding = analysis.encoding
         reviewing.rename(analysis.partitions[analysis.n_segments], names)
-        self.map_, self.encoding_, self.reading_ = analysis.map, encoding, table.reading.only(encoding.names)
-        self.partitions_, self.n_segments_ = analysis.partitions, analysis.n_segments
+        self.map_ = analysis.map
+        self.encoding_ = encoding
+        self.reading_ = table.reading.only(encoding.names)
+        self.partitions_ = analysis.partitions
+        self.n_segments_ = analysis.n_segments
         self.has_gaps_ = analysis.choice.natural > 1
         self.verdict_ = analysis.choice.verdict(self.n_segments_)
         self.histograms_ = [binned.histogram for binned in analysis.columns]
-        self.yardstick_, self.unusual_ = analysis.yardstick, analysis.unusual
-        self.errors_, self.density_ = analysis.errors(), analysis.density()
-        self.title_, self.n_rows_, self.notes_ = table.title, table.n_rows, [*table.notes, *encoding.notes]
+        self.yardstick_ = analysis.yardstick
+        self.unusual_ = analysis.unusual
+        self.errors_ = analysis.errors()
+        self.density_ = analysis.density()
+        self.title_ = table.title
+        self.n_rows_ = table.n_rows
+        self.notes_ = [*table.notes, *encoding.notes]
         self.readings_ = reviewing.readings(table, analysis.roles)
         self.warnings_ = reviewing.warnings(self.partition_, self.n_unplaced_, self.has_gaps_)
         self.labels_ = self._labels(self.units_)

@@ -31,13 +31,15 @@ class Board:
 
     async def events(self) -> AsyncIterator[str]:
         """The stream of one page."""
-        changed, sent = asyncio.Event(), dict.fromkeys(TOPICS, "")
+        changed = asyncio.Event()
+        sent = dict.fromkeys(TOPICS, "")
         wake = partial(asyncio.get_running_loop().call_soon_threadsafe, changed.set)
         self._wakers.add(wake)
         try:
             while not self._closed:
                 changed.clear()
-                earlier, sent = sent, self._news
+                earlier = sent
+                sent = self._news
                 yield "".join(
                     f"event: {topic}\ndata: {text}\n\n"
                     for topic, text in sent.items()

@@ -84,7 +84,8 @@ class Rows:
         inputs = [
             (name, self.content.column(name).kind) for name in choose_roles(self.content, settings).form
         ]
-        reading, metric = commands.reading_options(settings), options.get("metric", "euclidean")
+        reading = commands.reading_options(settings)
+        metric = options.get("metric", "euclidean")
         return Plan(
             Segmenter(settings=settings),
             commands.map_command(self.file, settings),
@@ -127,7 +128,8 @@ class Rows:
         return replace(self, settings=settings, content=open_table(self.file.path, settings))
 
     def _without_role(self, name: str) -> Settings:
-        settings, name = self.settings, self.content.column(name).name
+        settings = self.settings
+        name = self.content.column(name).name
         return replace(
             settings,
             uses={other: use for other, use in settings.uses.items() if other != name},

@@ -28,7 +28,8 @@ class File:
     @classmethod
     def temporary(cls, name: str, within: Path) -> "File":
         """A place for a file, which is removed once nothing refers to it. `name` never chooses the folder."""
-        folder, name = Path(tempfile.mkdtemp(dir=within)), plain_name(name)
+        folder = Path(tempfile.mkdtemp(dir=within))
+        name = plain_name(name)
         file = cls(folder / name, f"./{name}" if name.startswith("-") else name)
         weakref.finalize(file, shutil.rmtree, folder, ignore_errors=True)
         return file

@@ -30,7 +30,8 @@ class Guard:
     def __init__(self, app: ASGIApp, port: int) -> None:
         self._app = app
         self._hosts = {f"{name}:{port}".removesuffix(":80") for name in (HOST, "localhost")}
-        self._token, self._ticket = secrets.token_urlsafe(24), secrets.token_urlsafe(24)
+        self._token = secrets.token_urlsafe(24)
+        self._ticket = secrets.token_urlsafe(24)
         self.url, self.ticket_url = (f"http://{HOST}:{port}/{key}/" for key in (self._token, self._ticket))
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

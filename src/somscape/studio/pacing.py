@@ -30,7 +30,10 @@ class Pacer:
     """
 
     def __init__(self, pace: str, paused: bool) -> None:
-        self.seconds, self.paused, self.stopped, self.held = PACES[pace], paused, False, 0.0
+        self.seconds = PACES[pace]
+        self.paused = paused
+        self.stopped = False
+        self.held = 0.0
         self._steps = 0
         self._changed = threading.Condition()
 

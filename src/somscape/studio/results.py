@@ -48,7 +48,8 @@ def result_file(run: Run, what: str, within: Path) -> File:
 
 
 def _results(run: Run, within: Path) -> File:
-    file, model = File.temporary(f"{run.file.stem}-map.zip", within), model_of(run)
+    file = File.temporary(f"{run.file.stem}-map.zip", within)
+    model = model_of(run)
     folder = file.path.with_suffix("")
     if isinstance(model, Segmenter):
         model.export(folder)

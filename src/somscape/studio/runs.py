@@ -52,7 +52,8 @@ class Run:
     frame: dict[str, Any] | None = None
 
     def __init__(self, number: int, file: File, name: str) -> None:
-        self.number, self.file = number, file
+        self.number = number
+        self.file = file
         self._facts: dict[str, Any] = {"number": number, "name": name, "data": file.path.name}
 
     def payload(self) -> dict[str, Any]:
@@ -106,8 +107,12 @@ class TrainedRun(Run):
         tell: Callable[[Run, bool], None],
     ) -> None:
         super().__init__(number, dataset.file, MODELS[model].label)
-        self.dataset, self.pacer, self.status, self._tell = dataset, pacer, "starting", tell
-        self._plan, self._metric = dataset.plan(model, options), options.get("metric", "euclidean")
+        self.dataset = dataset
+        self.pacer = pacer
+        self.status = "starting"
+        self._tell = tell
+        self._plan = dataset.plan(model, options)
+        self._metric = options.get("metric", "euclidean")
         self.space = self._plan.space
         self._facts |= {"options": in_words(model, options), "command": self._plan.command}
         self._facts |= {"needs_settings": self._plan.needs_settings_file, "is_sample": dataset.is_sample}
@@ -120,7 +125,8 @@ class TrainedRun(Run):
         return super().payload() | {"paused": self.pacer.paused}
 
     def _train(self) -> None:
-        began, estimator = time.monotonic(), self._plan.estimator
+        began = time.monotonic()
+        estimator = self._plan.estimator
         try:
             estimator.fit(self.dataset.content, callbacks=[self._watch])
             self._facts |= {"seconds": time.monotonic() - began - self.pacer.held, "curve": self._curve}
@@ -141,7 +147,8 @@ class TrainedRun(Run):
             self._record(frame)
         if frame.progress < 1 and not self.pacer.stopped and not self._is_worth_drawing(frame):
             return False
-        share, self._progress = share_of_time(self._progress, frame.progress), frame.progress
+        share = share_of_time(self._progress, frame.progress)
+        self._progress = frame.progress
         self._draw(frame)
         self._announce("training")
         if frame.progress < 1:
@@ -152,7 +159,8 @@ class TrainedRun(Run):
         return self.status == "finishing"
 
     def _announce(self, status: str) -> None:
-        only_frame, self.status = status == self.status, status
+        only_frame = status == self.status
+        self.status = status
         self._tell(self, only_frame)
 
     def _is_worth_drawing(self, frame: Frame) -> bool:
@@ -180,7 +188,8 @@ class TrainedRun(Run):
                 frame.rows, frame.geometry, Metric(self._metric, np.ones(frame.rows.shape[1]))
             )
             self.scene = self._scene.payload | {"run": self.number}
-        began, ids = time.monotonic(), frame.ids if isinstance(frame, GrowthFrame) else None
+        began = time.monotonic()
+        ids = frame.ids if isinstance(frame, GrowthFrame) else None
         picture = self._scene.picture(frame.codebook, frame.geometry, ids)
         curve = {name: list(values) for name, values in self._curve.items()}
         figures = {"progress": frame.progress, "step": frame.step, "error": frame.error, "curve": curve}

@@ -11,7 +11,7 @@ from somscape.explorer import Tiling
 from somscape.explorer.payload import tiling_payload
 from somscape.maps import Geometry, views
 from somscape.maps.lattice import Lattice
-from somscape.maps.starts import MapView
+from somscape.maps.starts import SampleStatistics
 
 MOST_DRAWN = 1000
 
@@ -24,7 +24,7 @@ class Scene:
 
     def __init__(self, rows: Array, geometry: Geometry, metric: Metric) -> None:
         self._metric = metric
-        self._survey = MapView(ArraySource(rows), Metric.euclidean(rows.shape[1]))
+        self._survey = SampleStatistics(ArraySource(rows), Metric.euclidean(rows.shape[1]))
         self._mesh = _coarse_mesh(geometry)
         points = self._in_plane(rows)
         self.payload = {

@@ -64,7 +64,8 @@ class Studio:
             if file is not None:
                 self._workspace.open(File.given(Path(file), ignore), settings or Settings())
             guard = Guard(create_app(self._workspace), listener.getsockname()[1])
-            self.url, self.ticket_url = guard.url, guard.ticket_url
+            self.url = guard.url
+            self.ticket_url = guard.ticket_url
             self._serve(guard, listener)
             stack.callback(self._stop_serving)
             self._resources = stack.pop_all()

@@ -42,7 +42,8 @@ class Workspace:
         self._shown: Run | None = None
         self._numbers = count(1)
         # Reading a large file must not hold up the frames of a run.
-        self._data_lock, self._lock = threading.RLock(), threading.RLock()
+        self._data_lock = threading.RLock()
+        self._lock = threading.RLock()
 
     def open(self, file: File, settings: Settings | None = None) -> None:
         """Open a table, documents or a model. A new table that cannot be read is kept for `read_again`."""
@@ -78,7 +79,8 @@ class Workspace:
     def choose_texts(self, column: str | None) -> None:
         """Map the texts in a table's `column`, or with None its rows."""
         with self._data_lock:
-            file, settings = self._data().file, self._data().settings
+            file = self._data().file
+            settings = self._data().settings
             if column is None:
                 self._use(Rows(file, settings, open_table(file.path, settings)))
             else:
@@ -96,7 +98,8 @@ class Workspace:
         check_choice("The model", model, catalog.MODELS)
         check_choice("The speed", pace, PACES)
         with self._data_lock, self._lock:
-            options, pacer = catalog.options_of(model, typed), Pacer(pace, paused)
+            options = catalog.options_of(model, typed)
+            pacer = Pacer(pace, paused)
             run = TrainedRun(self._next_number(), self._data(), model, options, pacer, self._hear)
             self._stop_all()
             self._add(run)
@@ -181,7 +184,8 @@ class Workspace:
                 self.board.post(frame=run.frame)
 
     def _post_runs(self) -> None:
-        runs, shown = list(self._runs.values()), self._shown
+        runs = list(self._runs.values())
+        shown = self._shown
         spaces = [run.space for run in runs]
         listed: list[dict[str, Any]] = [
             run.payload() | {"space": spaces.index(run.space), "shown": run is shown} for run in runs

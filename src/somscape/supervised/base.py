@@ -166,7 +166,8 @@ class Regressor(RegressorMixin, Supervised):
 
     def predict(self, X: Any) -> Array:
         """Each row's value, of shape (n_rows,). It never leaves the range of the training targets."""
-        outputs, target = self._in_blocks(self._outputs, X), self.target_
+        outputs = self._in_blocks(self._outputs, X)
+        target = self.target_
         return np.clip(target.inverse_transform(outputs), target.low, target.high).ravel()
 
     def _encode(self, y: Array) -> Array:

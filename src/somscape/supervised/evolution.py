@@ -32,7 +32,9 @@ class Evolution:
         self.n_features = self.size = len(signals)
         self.signals = np.empty((self.size + room, len(y)))
         self.signals[: self.size] = signals
-        self.y, self.kinds, self.rng = y, kinds, rng
+        self.y = y
+        self.kinds = kinds
+        self.rng = rng
         self.split = int(len(y) * FITTED_SHARE) + 1
         self.judged = slice(min(self.split, len(y) - 1), None)
         self.leaders = np.arange(self.size)
@@ -66,7 +68,8 @@ class Evolution:
         """One generation: a child replaces the parent that it is more like, if it is better."""
         parents = self.rng.permutation(len(living.genes))[: len(living.genes) // 2 * 2]
         mates = parents[::-1]
-        own, other = living.genes[parents], living.genes[mates]
+        own = living.genes[parents]
+        other = living.genes[mates]
         draws = self.rng.random((2, *own.shape))
         crossed = draws[0] + draws[0, ::-1] < 1  # The same for both children of a couple.
         mutated = draws[1] < max(MUTATION, 1 / own.shape[1])
@@ -79,7 +82,8 @@ class Evolution:
             old[rivals[better]] = new[better]
 
     def _trained(self, genes: Array) -> _Population:
-        kinds, inputs = genes[:, 0].copy(), _inputs(genes)
+        kinds = genes[:, 0].copy()
+        inputs = _inputs(genes)
         weights = self.rng.normal(0, 0.4, (len(genes), MOST_WEIGHTS))
         responses = np.empty((len(genes), len(self.y)))
         fit_neurons(self.signals, self.y[: self.split], kinds, inputs, weights, ridge_for(self.error), STEPS)

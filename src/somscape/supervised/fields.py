@@ -47,15 +47,18 @@ def class_fields(fitted: Map, y: Array) -> Array:
 
 def _wins(fitted: Map) -> sparse.csr_array:
     """A 1 where a unit wins a training row."""
-    rows, shape = np.flatnonzero(fitted.labels_ >= 0), (len(fitted.codebook_), len(fitted.labels_))
+    rows = np.flatnonzero(fitted.labels_ >= 0)
+    shape = (len(fitted.codebook_), len(fitted.labels_))
     return sparse.csr_array((np.ones(len(rows)), (fitted.labels_[rows], rows)), shape)
 
 
 def _means(fitted: Map, sums: Array, counts: Array) -> Array:
     """Empty units are filled ring by ring from their neighbors."""
-    neighbors, overall = fitted.geometry_.adjacency(), sums.sum(axis=0) / np.maximum(counts.sum(axis=0), 1)
+    neighbors = fitted.geometry_.adjacency()
+    overall = sums.sum(axis=0) / np.maximum(counts.sum(axis=0), 1)
     while (reached := (counts == 0) & ((lent := neighbors @ counts) > 0)).any():
-        sums[reached], counts[reached] = (neighbors @ sums)[reached] / lent[reached], 1
+        sums[reached] = (neighbors @ sums)[reached] / lent[reached]
+        counts[reached] = 1
     return np.where(counts > 0, sums / np.maximum(counts, 1), overall)
 
 
@@ -78,9 +81,11 @@ class _MapModel(Supervised):
     def _fit(self, Z: Array, y: Array, rng: np.random.Generator) -> None:
         self.map_ = (SOM(random_state=self.random_state) if self.map is None else clone(self.map)).fit(Z)
         if isinstance(self, Classifier):
-            self.outputs_, self.prior_ = class_fields(self.map_, y), np.bincount(y) / len(y)
+            self.outputs_ = class_fields(self.map_, y)
+            self.prior_ = np.bincount(y) / len(y)
         else:
-            self.outputs_, self.prior_ = output_fields(self.map_, y[:, None]), y.mean(keepdims=True)
+            self.outputs_ = output_fields(self.map_, y[:, None])
+            self.prior_ = y.mean(keepdims=True)
 
     def _outputs(self, Z: Array) -> Array:
         winners = self.map_.predict(Z)

@@ -52,10 +52,14 @@ class _GMDH(Inductive):
 
     def _layers(self, signals: Array, y: Array) -> Iterator[Layer]:
         folds = _folds(signals, y, self.folds, self.width * self.max_layers)
-        kinds, weights = np.full(self.width, POLYNOMIAL), np.zeros((self.width, 6))
-        first, leading, error = 0, _leading_columns(folds, len(signals)), y.var() / 10
+        kinds = np.full(self.width, POLYNOMIAL)
+        weights = np.zeros((self.width, 6))
+        first = 0
+        leading = _leading_columns(folds, len(signals))
+        error = y.var() / 10
         while True:
-            inputs, size = np.empty((self.width, 2), np.int64), first + len(leading)
+            inputs = np.empty((self.width, 2), np.int64)
+            size = first + len(leading)
             count, error = add_layer(folds, first, leading, ridge_for(error), inputs)
             yield Layer(kinds[:count], inputs[:count], weights[:count], error)
             first = 0 if self.break_through else size
@@ -76,7 +80,8 @@ def _leading_columns(folds: Folds, n_features: int) -> Array:
     if n_features <= MOST_LEADERS:
         return np.ones(n_features, bool)
     singles = np.repeat(np.arange(n_features)[:, None], 2, axis=1)
-    weights, errors = np.empty((n_features, 6)), np.zeros(n_features)
+    weights = np.empty((n_features, 6))
+    errors = np.zeros(n_features)
     for signals, y in zip(folds.signals, folds.y, strict=True):
         judge_pairs(signals[:n_features], y, folds.split, singles, 1.0, weights, errors)
     return errors.argsort(kind="stable").argsort() < MOST_LEADERS

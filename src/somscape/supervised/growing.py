@@ -58,7 +58,8 @@ class _GrowingRBF(Radial):
     def _fit(self, Z: Array, y: Array, rng: np.random.Generator) -> None:
         Z = self.scaler_.fill(Z)
         learner, weights = self._grow(Z, y, rng)
-        codebook, self.edges_ = learner.codebook, learner.growth.edges
+        codebook = learner.codebook
+        self.edges_ = learner.growth.edges
         self.codebook_ = self.scaler_.inverse_transform(codebook)
         self.widths_ = np.maximum(_mean_edge_lengths(codebook, self.edges_), 1e-9 * radius(Z))
         self.weights_ = np.vstack([np.zeros(self._n_outputs), weights[: len(codebook)]])
@@ -69,7 +70,8 @@ class _GrowingRBF(Radial):
 
     def _grow(self, Z: Array, y: Array, rng: np.random.Generator) -> tuple[GraphLearner, Array]:
         rule, steps = self._plan(len(Z))
-        weights, rate = np.zeros((rule.max_units, self._n_outputs)), float(self.output_rate)
+        weights = np.zeros((rule.max_units, self._n_outputs))
+        rate = float(self.output_rate)
 
         def learn(graph: Graph, rows: Array) -> int:
             return radial_cells.learn(graph, Z[rows], self._columns(y[rows]), rule, weights, rate)

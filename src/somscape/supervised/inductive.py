@@ -84,7 +84,8 @@ class Inductive(Supervised):
     def _fit_network(self, Z: Array, y: Array, output: int, seed: int) -> tuple[Network, Array]:
         rng = np.random.default_rng(seed)
         rows = self._sample(y, self.max_rows, rng)
-        signals, target = Z[rows].T.copy(), self._columns(y[rows])[:, output].copy()
+        signals = Z[rows].T.copy()
+        target = self._columns(y[rows])[:, output].copy()
         network = Network.from_layers(self._grow(signals, target, rng), signals, target)
         return network, network.reliance(signals[:, :RANKING_ROWS])
 

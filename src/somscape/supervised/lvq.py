@@ -127,9 +127,12 @@ class LVQClassifier(Classifier):
         if not named or not np.isfinite(codebook).all():
             raise ValueError(f"{path} is no LVQ codebook: it needs labelled vectors with no missing values.")
         lvq = cls(n_prototypes=len(codebook), scale=False)
-        lvq.n_features_in_, lvq.scaler_ = codebook.shape[1], Scaler.identity(codebook)
+        lvq.n_features_in_ = codebook.shape[1]
+        lvq.scaler_ = Scaler.identity(codebook)
         lvq.prototype_classes_ = lvq._encode(np.array([label for label, _ in named]))
-        lvq.codebook_, lvq.omega_, lvq.sharpness_ = codebook, None, USUAL_SHARPNESS
+        lvq.codebook_ = codebook
+        lvq.omega_ = None
+        lvq.sharpness_ = USUAL_SHARPNESS
         return lvq
 
     def to_som_pak(self, path: str | PathLike[str]) -> None:
@@ -225,13 +228,15 @@ class LVQClassifier(Classifier):
         return getattr(training, self.rule)(codebook, rate, steps), None
 
     def _keep(self, codebook: Array, omega: Array | None) -> None:
-        self.codebook_, self.omega_ = self.scaler_.inverse_transform(codebook), omega
+        self.codebook_ = self.scaler_.inverse_transform(codebook)
+        self.omega_ = omega
 
     def _lags(self, Z: Array) -> Array:
         """How far each class's nearest prototype is behind the winner, from 0 to 1; (n_rows, n_classes)."""
         codebook = self.scaler_.scores(self.codebook_)
         if self.omega_ is not None:
-            Z, codebook = self.scaler_.fill(Z) @ self.omega_.T, codebook @ self.omega_.T
+            Z = self.scaler_.fill(Z) @ self.omega_.T
+            codebook = codebook @ self.omega_.T
         classes, firsts = np.unique(self.prototype_classes_, return_index=True)
         nearest = np.minimum.reduceat(squared_distances(Z, codebook), firsts, axis=1)
         winner = nearest.min(axis=1, keepdims=True)

@@ -37,7 +37,8 @@ class Training:
 
     def olvq1(self, codebook: Array, rate: float, steps: int) -> Array:
         """LVQ1 with a rate for each prototype, which falls when it is right and rises when it is wrong."""
-        units, own_rates = nearest.pack(codebook), np.full(len(codebook), float(rate))
+        units = nearest.pack(codebook)
+        own_rates = np.full(len(codebook), float(rate))
         for rows, y, _ in self._lessons(steps):
             quantize.learn_winner(units, self.labels, rows, y, np.full(len(y), float(rate)), own_rates)
         return nearest.unpack(units, len(codebook))
@@ -51,7 +52,8 @@ class Training:
 
     def glvq(self, codebook: Array, rate: float, steps: int) -> Array:
         """The nearest right and the nearest wrong prototype widen the row's margin."""
-        units, no_pulls = nearest.pack(codebook), np.empty((2, 0, 0))
+        units = nearest.pack(codebook)
+        no_pulls = np.empty((2, 0, 0))
         for rows, y, left in self._lessons(steps):
             quantize.learn_margin(
                 units, self.labels, rows, y, rate * left, STEEPNESS, rows.shape[1], no_pulls
@@ -64,10 +66,12 @@ class Training:
         Projecting every prototype anew costs as much as `rank` steps, hence the batches.
         """
         omega = self._first_omega()
-        rank, size = len(omega), int(np.clip(steps // METRIC_UPDATES, 16, 2048))
+        rank = len(omega)
+        size = int(np.clip(steps // METRIC_UPDATES, 16, 2048))
         units = nearest.pack(np.hstack([codebook @ omega.T, codebook]))
         for rows, y, left in self._lessons(steps, size):
-            both, pulls = np.hstack([rows @ omega.T, rows]), np.zeros((2, *rows.shape))
+            both = np.hstack([rows @ omega.T, rows])
+            pulls = np.zeros((2, *rows.shape))
             quantize.learn_margin(units, self.labels, both, y, rate * left, STEEPNESS, rank, pulls)
             right, wrong = ((pull @ omega.T).T @ pull for pull in pulls)
             omega = _unit_length(omega - METRIC_RATE * left[0] * _unit_length(right - wrong))

@@ -26,7 +26,8 @@ def typical_rows(Z: Array, y: Array, counts: Array, rng: np.random.Generator) ->
     """
     order = rng.permutation(len(Z))
     groups = [order[y[order] == label][: 3 * count + 10] for label, count in enumerate(counts)]
-    candidates, typical = np.concatenate(groups), np.zeros(len(Z), bool)
+    candidates = np.concatenate(groups)
+    typical = np.zeros(len(Z), bool)
     typical[candidates] = _voted(Z, y, candidates, order[:SCREENING_ROWS]) == y[candidates]
     ranked = (rows[np.argsort(~typical[rows], kind="stable")] for rows in groups)
     return np.concatenate([np.resize(rows, count) for rows, count in zip(ranked, counts, strict=True)])

@@ -28,7 +28,8 @@ class Layer(NamedTuple):
 
 def n_weights(kind: int, n_inputs: int) -> int:
     """How many weights a neuron has."""
-    linear, sigmoid = 1 + n_inputs, 2 + n_inputs
+    linear = 1 + n_inputs
+    sigmoid = 2 + n_inputs
     products = n_inputs * (n_inputs + 1) // 2
     return (linear, linear + products, 1 + sigmoid, 2 * linear, linear + neurons.HIDDEN * sigmoid)[kind]
 
@@ -100,7 +101,8 @@ class Network(Record):
 
     def reliance(self, signals: Array) -> Array:
         """For each column, the mean squared change of the output when samples swap their values of it."""
-        signals, reliance = self._with_room(signals), np.zeros(self.n_features)
+        signals = self._with_room(signals)
+        reliance = np.zeros(self.n_features)
         output = self._fire(signals).copy()
         for column in self.columns:
             signals[column] = signals[column, ::-1]

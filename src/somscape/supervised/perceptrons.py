@@ -32,7 +32,8 @@ class _Layered(Supervised):
         check_number("penalty", self.penalty)
 
     def _fit(self, Z: Array, y: Array, rng: np.random.Generator) -> None:
-        n, outputs = Z.shape[1], self._n_outputs
+        n = Z.shape[1]
+        outputs = self._n_outputs
         sizes: dict[Any, int] = {"2n+1": 2 * n + 1, "mean": (n + outputs) // 2, "classes": outputs}
         size = sizes.get(self.hidden, self.hidden)
         network = (MLPClassifier if isinstance(self, Classifier) else MLPRegressor)(

@@ -68,7 +68,8 @@ class _RBF(Radial):
         rows = self.scaler_.fill(Z[sample])
         centers = self._place(rows, y[sample], count, rng)
         self.codebook_ = self.scaler_.inverse_transform(centers)
-        spacing, least = _spacing(centers, rows), self.least_width * radius(rows)
+        spacing = _spacing(centers, rows)
+        least = self.least_width * radius(rows)
         if self.width is None:
             self._widen(spacing, least, rows, y[sample])
         else:
@@ -210,7 +211,8 @@ class RBFClassifier(Classifier, _RBF):
 
 def _logistic_weights(design: Array, y: Array, ridge_penalty: float) -> Array:
     """Log odds vary more than shares do, so the penalty is weaker than the ridge's."""
-    mean, scale = design.mean(axis=0), np.sqrt(ridge_penalty / 3)
+    mean = design.mean(axis=0)
+    scale = np.sqrt(ridge_penalty / 3)
     with unconverged_is_fine():
         fit = LogisticRegression(max_iter=200).fit((design - mean) / scale, y)
     slopes = fit.coef_.T / scale

@@ -21,7 +21,8 @@ def fit_ridge(blocks: Iterable[tuple[Array, Array]], n_terms: int) -> Ridge:
     """Fit (design, targets) blocks, with the penalty that generalized cross-validation prefers."""
     n_rows, mean, products = _centered_products(np.hstack(block) for block in blocks)
     strengths, axes = np.linalg.eigh(products[:n_terms, :n_terms])
-    strengths, along = np.maximum(strengths, 0), axes.T @ products[:n_terms, n_terms:]
+    strengths = np.maximum(strengths, 0)
+    along = axes.T @ products[:n_terms, n_terms:]
     penalties = PENALTIES * (strengths[-1] or 1)
     inverses = 1 / (strengths + penalties[:, None])
     explained = (inverses * (2 - strengths * inverses)) @ (along**2).sum(axis=1)
@@ -34,9 +35,14 @@ def fit_ridge(blocks: Iterable[tuple[Array, Array]], n_terms: int) -> Ridge:
 
 def _centered_products(blocks: Iterable[Array]) -> tuple[int, Array, Array]:
     """The number of rows, their mean, and the products of the centered columns."""
-    n_rows, origin, sums, products = 0, np.empty(0), np.zeros(1), np.zeros((1, 1))
+    n_rows = 0
+    origin = np.empty(0)
+    sums = np.zeros(1)
+    products = np.zeros((1, 1))
     for block in blocks:
         origin = origin if n_rows else block.mean(axis=0)  # Near the mean, so that little cancels.
         block = block - origin
-        n_rows, sums, products = n_rows + len(block), sums + block.sum(axis=0), products + block.T @ block
+        n_rows = n_rows + len(block)
+        sums = sums + block.sum(axis=0)
+        products = products + block.T @ block
     return n_rows, origin + sums / n_rows, products - np.outer(sums, sums) / n_rows

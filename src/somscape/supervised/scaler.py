@@ -56,7 +56,8 @@ class Scaler(Record):
     @classmethod
     def identity(cls, X: Array) -> Self:
         """Leave values as they are, and learn only what fills a gap."""
-        ones, mean = np.ones(X.shape[1]), np.nansum(X, axis=0) / np.maximum((~np.isnan(X)).sum(axis=0), 1)
+        ones = np.ones(X.shape[1])
+        mean = np.nansum(X, axis=0) / np.maximum((~np.isnan(X)).sum(axis=0), 1)
         return cls(0 * ones, ones, -np.inf * ones, np.inf * ones, mean)
 
     def transform(self, X: Array) -> Array:
@@ -85,9 +86,11 @@ def _bounds(columns: Array, counts: Array, fenced: bool) -> tuple[Array, Array]:
     tail = (counts > 10) * (1 + counts // 100)
     ranked = columns[np.arange(len(columns)), [0 * tail, tail, counts - 1 - tail, counts - 1]]
     low, lower, upper, high = np.where(np.isnan(ranked), 0, ranked)
-    floor, ceiling = lower - FENCE * (upper - lower), upper + FENCE * (upper - lower)
+    floor = lower - FENCE * (upper - lower)
+    ceiling = upper + FENCE * (upper - lower)
     for k in np.flatnonzero(fenced & (upper > lower) & ((low < floor) | (high > ceiling))):
         tame = columns[k, (columns[k] >= floor[k]) & (columns[k] <= ceiling[k])]
         margin = MARGIN * (tame[-1] - tame[0])
-        low[k], high[k] = max(low[k], tame[0] - margin), min(high[k], tame[-1] + margin)
+        low[k] = max(low[k], tame[0] - margin)
+        high[k] = min(high[k], tame[-1] + margin)
     return low, high

@@ -14,7 +14,8 @@ _CLIP = 3.0
 _LONG_TAIL = 2.0
 _MAX_LEVEL_FEATURES = 100
 _FARTHEST = 1e12  # Its square must still be a float32.
-_MASKED, _RARE = -2, -1
+_MASKED = -2
+_RARE = -1
 
 
 @dataclass
@@ -173,7 +174,8 @@ def _log_unit(column: Column, values: Array) -> float | None:
 
 
 def _moments(values: Array) -> tuple[float, float]:
-    low, high = float(values.min()), float(values.max())
+    low = float(values.min())
+    high = float(values.max())
     if low == high:
         return low, 0.0
     size = max(-low, high)  # Squares of 1e200 overflow.

@@ -73,7 +73,8 @@ class Encoding(Record):
         sample = _spread_rows(table, max(_SAMPLE_CELLS // len(columns), _TWIN_ROWS))
         encoding = cls([], [])
         for column in columns:
-            values, scale = table.values(column.name, sample), scales.get(column.name)
+            values = table.values(column.name, sample)
+            scale = scales.get(column.name)
             encoding.coders.append(
                 given_scale(column, values, *scale) if scale else coder_for(column, values, mixed)
             )
@@ -167,7 +168,8 @@ class Encoding(Record):
             (centered**2).max(0), starts
         )
         alike = (overlap > _TWIN_LIKENESS * np.outer(size, size)) & np.outer(varied, varied)
-        groups, names = connected_components(alike, directed=False)[1], np.array(self.names, object)
+        groups = connected_components(alike, directed=False)[1]
+        names = np.array(self.names, object)
         return [names[groups == group].tolist() for group in np.flatnonzero(np.bincount(groups) > 1)]
 
     def _check_loaded(self) -> None:
@@ -182,8 +184,10 @@ class EncodedTable(Source):
     """
 
     def __init__(self, encoding: Encoding, table: Table, clip: bool = True) -> None:
-        self.n_rows, self.n_features = table.n_rows, encoding.n_features
-        self._table, self._clip = table, clip
+        self.n_rows = table.n_rows
+        self.n_features = encoding.n_features
+        self._table = table
+        self._clip = clip
         self._parts = list(zip(encoding.coders, encoding.spans.values(), strict=True))
         self._matrix: Array | None = None
 

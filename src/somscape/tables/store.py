@@ -67,11 +67,14 @@ class Store:
 
     def _locate_range(self, start: int, stop: int) -> "Rows":
         pieces: list[tuple[int, slice | Array, slice | Array]] = []
-        chunk, row = int(np.searchsorted(self.bounds, start, "right")) - 1, start
+        chunk = int(np.searchsorted(self.bounds, start, "right")) - 1
+        row = start
         while row < stop:
-            first, end = self.bounds[chunk], min(stop, self.bounds[chunk + 1])
+            first = self.bounds[chunk]
+            end = min(stop, self.bounds[chunk + 1])
             pieces.append((chunk, slice(row - first, end - first), slice(row - start, end - start)))
-            chunk, row = chunk + 1, end
+            chunk = chunk + 1
+            row = end
         return Rows(max(stop - start, 0), pieces)
 
     def read(self, name: str, rows: "Rows", out: Array) -> Array:

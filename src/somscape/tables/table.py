@@ -121,7 +121,8 @@ class Table:
         wanted = np.asarray(indices, np.int64)
         self.store.locate(wanted)
         order = np.argsort(wanted, kind="stable")
-        ascending, found = wanted[order], list[pl.DataFrame]()
+        ascending = wanted[order]
+        found = list[pl.DataFrame]()
         for span, batch in self.batches():
             first, last = np.searchsorted(ascending, [span.start, span.stop])
             if last > first or not found:

@@ -114,7 +114,8 @@ def _groups(keys: pl.Series) -> Iterable[tuple[Any, pl.Series]]:
 
 
 def _free_names(wanted: Iterable[str], taken: list[str]) -> list[str]:
-    used, names = {name.casefold() for name in taken}, []
+    used = {name.casefold() for name in taken}
+    names = []
     for name in wanted:
         while name.casefold() in used:
             name = f"somscape_{name}"
@@ -126,11 +127,9 @@ def _free_names(wanted: Iterable[str], taken: list[str]) -> list[str]:
 def _filled(table: Table, span: slice, batch: pl.DataFrame, fills: Mapping[str, pl.Series]) -> pl.DataFrame:
     """The batch with its missing cells replaced. A cell that only could not be read is the user's, and stays."""
     for name, texts in fills.items():
-        column, values, typed = (
-            table.column(name),
-            table.values(name, span),
-            unnamed(batch, name).cast(pl.String),
-        )
+        column = table.column(name)
+        values = table.values(name, span)
+        typed = unnamed(batch, name).cast(pl.String)
         gaps = pl.Series(values == -1 if column.has_levels else values != values)
         texts = pl.Series(texts).cast(pl.String)
         if column.spelling in NUMBERS and not column.has_levels:

@@ -44,7 +44,8 @@ def map_words(
     """Map the words with the numbers `words` by the mean random codes of the words before and after them."""
     sample = _sample(texts, min(CHARACTERS_PER_WORD * len(words), MOST_CHARACTERS), rng)
     pairs = _neighbors(sample, vocabulary)
-    after, before = pairs[words], pairs.T.tocsr()[words]
+    after = pairs[words]
+    before = pairs.T.tocsr()[words]
     contexts = np.hstack([_mean_codes(side, rng) for side in (before, after)])
     units = min(max(len(words) / WORDS_PER_UNIT, FEWEST_UNITS), len(words), max_units)
     som = SOM(lattice_for(units), random_state=int(rng.integers(2**31)))

@@ -15,7 +15,9 @@ from somscape.tables.forking import refuse_after_fork
 if TYPE_CHECKING:
     from somscape.tables import Table
 
-EMPTY, DUPLICATE, UNPLACED = "empty", "duplicate", "no word of the map"
+EMPTY = "empty"
+DUPLICATE = "duplicate"
+UNPLACED = "no word of the map"
 EXAMPLES = 3
 
 

@@ -104,5 +104,6 @@ def weigh(counts: sparse.csr_array, idf: Array) -> sparse.csr_array:
 def membership(groups: Array, n_groups: int) -> sparse.csr_array:
     """A 0/1 matrix of shape (members, groups), with an empty row where the group is -1."""
     inside = groups >= 0
-    columns, starts = groups[inside].astype(np.int32), np.r_[0, np.cumsum(inside)].astype(np.int32)
+    columns = groups[inside].astype(np.int32)
+    starts = np.r_[0, np.cumsum(inside)].astype(np.int32)
     return sparse.csr_array((np.ones_like(columns), columns, starts), (len(groups), n_groups))

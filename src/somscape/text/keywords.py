@@ -9,7 +9,8 @@ from somscape.arrays import Array
 from somscape.text.index import WordIndex, membership
 
 CANDIDATES_PER_KEYWORD = 5
-STEM, ENDING = 4, 3
+STEM = 4
+ENDING = 3
 
 
 class Usage(NamedTuple):
@@ -46,11 +47,13 @@ class Usage(NamedTuple):
         collection, times its rarity.
         """
         members = membership(groups, groups.max() + 1).T.tocsr()
-        inside, sizes = members @ self.uses, members @ self.sizes
+        inside = members @ self.uses
+        sizes = members @ self.sizes
         usual = self.uses.sum(axis=0) / (self.sizes.sum() + 1)
         chosen = []
         for size, start, stop in zip(sizes, inside.indptr[:-1], inside.indptr[1:], strict=True):
-            words, uses = inside.indices[start:stop], inside.data[start:stop]
+            words = inside.indices[start:stop]
+            uses = inside.data[start:stop]
             merit = uses * np.log(uses / size / usual[words]) * self.rarity[words]
             best = _greatest(merit, words, CANDIDATES_PER_KEYWORD * n)
             chosen.append(_unlike([self.words[word] for word in best], n))

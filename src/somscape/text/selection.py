@@ -11,7 +11,8 @@ from somscape.text.index import WordIndex
 from somscape.text.words import tokenize
 
 FEWEST_WORDS = 20
-COMMON, VERY_COMMON = 100, 25
+COMMON = 100
+VERY_COMMON = 25
 
 
 def choose_words(
@@ -21,7 +22,8 @@ def choose_words(
 
     A small collection may have hardly any such words. It then keeps the rare ones, and at need the common ones.
     """
-    holders, words = index.holders, index.vocabulary.words
+    holders = index.holders
+    words = index.vocabulary.words
     stops = guess_stop_words(index) if stop_words is None else tokenize(as_texts(stop_words)).vocabulary.words
     allowed = ~words.is_in(list(stops)).to_numpy()
     telling = allowed & words.str.contains(r"^\p{L}").to_numpy() & (holders <= max_df * len(index.lengths))

@@ -19,7 +19,8 @@ def find_topics(fitted: Map, vectors: Array, n_topics: int | None, rng: np.rando
     if n_topics is not None or most < 3:
         return group_units(fitted, n_topics or most)
     sample = rng.permutation(np.flatnonzero(fitted.labels_ >= 0))[:SILHOUETTE_DOCUMENTS]
-    distances, units = pairwise_distances(vectors[sample]), fitted.labels_[sample]
+    distances = pairwise_distances(vectors[sample])
+    units = fitted.labels_[sample]
     partitions = (group_units(fitted, count) for count in range(2, min(most, MOST_TOPICS) + 1))
     return max(partitions, key=lambda topics: _silhouette(distances, topics[units]))
 

@@ -134,7 +134,8 @@ class WEBSOM(Stored, TransformerMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None, *, callbacks: Sequence[Callback] = ()) -> Self:
         """Index the texts `X`, map them, and find their topics. `callbacks` watch the document map learn."""
         self._check_parameters()
-        texts, rng = as_texts(X), generator(self.random_state)
+        texts = as_texts(X)
+        rng = generator(self.random_state)
         vocabulary, counts = count_words(texts)
         if (worded := int(np.count_nonzero(np.diff(counts.indptr)))) < 2:
             raise ValueError(f"A map needs at least 2 documents with words in them; there are {worded}.")
@@ -340,5 +341,6 @@ class WEBSOM(Stored, TransformerMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        tags.input_tags.string = True
+        tags.input_tags.two_d_array = False
         return tags

@@ -16,7 +16,8 @@ from somscape.storage.serialization import Record
 # Soft hyphens and joiners sit unseen inside words. The page's search box has the same three rules.
 UNSEEN = "\u00ad\u200c\u200d"
 TOKEN = rf"[\p{{L}}\p{{M}}\p{{N}}{UNSEEN}]{{2,}}"
-SHORTEST, LONGEST = 2, 48
+SHORTEST = 2
+LONGEST = 48
 BATCH_CHARACTERS = 2**22
 
 
@@ -107,7 +108,8 @@ def _batches(texts: Sequence[str]) -> Iterator[Sequence[str]]:
     for at, text in enumerate(texts):
         if size > BATCH_CHARACTERS:
             yield texts[start:at]
-            start, size = at, 0
+            start = at
+            size = 0
         size += len(text)
     yield texts[start:]
 
@@ -119,5 +121,6 @@ def _count_batch(texts: Sequence[str]) -> tuple[Vocabulary, sparse.csr_array]:
 
 def _renumber(counts: sparse.csr_array, numbers: Array, n_words: int) -> sparse.csr_array:
     if (numbers < 0).any():
-        counts, numbers = counts[:, numbers >= 0], numbers[numbers >= 0]
+        counts = counts[:, numbers >= 0]
+        numbers = numbers[numbers >= 0]
     return sparse.csr_array((counts.data, numbers[counts.indices], counts.indptr), (counts.shape[0], n_words))

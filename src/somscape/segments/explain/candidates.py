@@ -53,7 +53,8 @@ class Candidates:
         order = np.where(self._is_category, np.argsort(-worth, kind="stable"), places)
         hits, passed = (self._in_ranges(np.take_along_axis(counts, order, 1)) for counts in (inside, total))
         merits = merit(hits, passed) - penalty * self._cost
-        chosen, rank = merits.argmax(axis=1)[:, None], order.argsort()
+        chosen = merits.argmax(axis=1)[:, None]
+        rank = order.argsort()
         return (rank >= self._start[chosen]) & (rank < self._stop[chosen]), merits.max(axis=1)
 
     def condition(self, index: int, mask: Array) -> Condition:

@@ -34,7 +34,8 @@ class Condition(NamedTuple):
     @property
     def speaks_for_itself(self) -> bool:
         """Whether it is one level that means something without the column's name, as "parked vehicle" does."""
-        histogram, first = self.binned.histogram, int(self.mask.argmax())
+        histogram = self.binned.histogram
+        first = int(self.mask.argmax())
         if histogram.edges is not None or self.mask.sum() != 1 or first >= len(histogram.values):
             return False
         return sum(map(str.isalpha, histogram.bins[first])) > 3 and not VAGUE.fullmatch(histogram.bins[first])
@@ -56,7 +57,8 @@ class Condition(NamedTuple):
 
     def phrase(self) -> str:
         """The condition in as few words as make sense in a name: "low age", "parked vehicle"."""
-        histogram, text = self.binned.histogram, self.text()
+        histogram = self.binned.histogram
+        text = self.text()
         if self.is_missing:
             return f"{histogram.label} missing"
         if self.speaks_for_itself:
@@ -69,7 +71,8 @@ class Condition(NamedTuple):
 
     def sql(self) -> str:
         """The condition in standard SQL. Cells that hold a code for "missing" count as NULL."""
-        name, codes = _quoted(self.binned.column.name, '"'), ", ".join(self._missing_literals())
+        name = _quoted(self.binned.column.name, '"')
+        codes = ", ".join(self._missing_literals())
         missing = f"{name} IS NULL OR {name} IN ({codes})" if codes else f"{name} IS NULL"
         if self.is_missing:
             return f"({missing})" if codes else missing
@@ -89,11 +92,14 @@ class Condition(NamedTuple):
         return int(chosen[0]), int(chosen[-1])
 
     def _range_text(self) -> str:
-        histogram, (first, last) = self.binned.histogram, self._ends()
+        histogram = self.binned.histogram
+        (first, last) = self._ends()
         if histogram.values:
-            low, high = histogram.bins[first], histogram.bins[last]
+            low = histogram.bins[first]
+            high = histogram.bins[last]
         elif histogram.kind == "date":
-            low, high = self._edge(first), self._edge(last + 1)
+            low = self._edge(first)
+            high = self._edge(last + 1)
             return (
                 f"before {high}" if self.mask[0] else f"from {low}" if self.mask[-2] else f"{low} to {high}"
             )
@@ -103,13 +109,15 @@ class Condition(NamedTuple):
             top = histogram.edges[last + 1]
             if self.mask[0] and (not whole or (top % 10 == 0 and top >= 10)):
                 return f"under {show(top)}"
-            low, high = show(histogram.edges[first]), show(top - whole)
+            low = show(histogram.edges[first])
+            high = show(top - whole)
         if low == high and (histogram.values or not self.mask[-2]):
             return f"= {low}"
         return f"up to {high}" if self.mask[0] else f"{low} or more" if self.mask[-2] else f"{low} to {high}"
 
     def _edge(self, index: int) -> str:
-        column, edges = self.binned.column, self.binned.histogram.edges
+        column = self.binned.column
+        edges = self.binned.histogram.edges
         assert edges is not None
         if column.kind == "date":
             return column.show(edges[index] * DAY)
@@ -118,7 +126,8 @@ class Condition(NamedTuple):
         return number_text(edges[index])
 
     def _range_sql(self, name: str) -> str:
-        column, (first, last) = self.binned.column, self._ends()
+        column = self.binned.column
+        (first, last) = self._ends()
         literal = _quoted if column.kind == "date" or column.spelling == "time" else str
         tests = [] if self.mask[0] else [f"{name} >= {literal(self._edge(first))}"]
         tests += [] if self.mask[-2] else [f"{name} < {literal(self._edge(last + 1))}"]

@@ -33,7 +33,8 @@ class Explainer:
         """Explain the partition in which unit `i` belongs to segment ``units[i]``."""
         counts = [profiles.by_segment(binned.histogram.counts, units) for binned in self.columns]
         significance = np.column_stack([profiles.significance(column) for column in counts])
-        sizes, labels = counts[0].sum(axis=1), units[self.sample.units]
+        sizes = counts[0].sum(axis=1)
+        labels = units[self.sample.units]
         telling = [self._telling(row) for row in significance]
         candidates = [Candidates([self.columns[c] for c in columns]) for columns in telling]
         marks = [
@@ -72,7 +73,9 @@ class Explainer:
 
     def _typical(self, units: Array) -> list[list[int]]:
         """The rows nearest to each segment's mean, complete ones first."""
-        rows, labels, centers = self.sample.rows, units[self.sample.units], self.sample.centers(units)
+        rows = self.sample.rows
+        labels = units[self.sample.units]
+        centers = self.sample.centers(units)
         squared = self.sample.norms - 2 * (rows @ centers.T.astype(rows.dtype))[np.arange(len(rows)), labels]
         squared[self.sample.has_gaps] += np.ptp(squared)
         members = [np.flatnonzero(labels == number) for number in range(len(centers))]
@@ -90,7 +93,8 @@ def _warnings(marks: Sequence[Mark]) -> list[str]:
 
 
 def _is_identifier(binned: Binned) -> bool:
-    column, filled = binned.column, binned.histogram.counts[:, :-1].sum()
+    column = binned.column
+    filled = binned.histogram.counts[:, :-1].sum()
     if guesses.named_as_identifier(column.name):
         return True
     if column.has_levels:

@@ -43,8 +43,10 @@ def find_marks(candidates: Candidates, counts: Sequence[Array], segment: int) ->
 
     `counts` holds each column's histograms by segment, of shape (segments, bins + 1).
     """
-    table, sizes = candidates.padded([by_segment.T for by_segment in counts]), counts[0].sum(axis=1)
-    size, rest = sizes[segment], sizes.sum() - sizes[segment]
+    table = candidates.padded([by_segment.T for by_segment in counts])
+    sizes = counts[0].sum(axis=1)
+    size = sizes[segment]
+    rest = sizes.sum() - sizes[segment]
     if not rest:
         return []
 
@@ -56,7 +58,8 @@ def find_marks(candidates: Candidates, counts: Sequence[Array], segment: int) ->
     )
     marks = []
     for index in np.flatnonzero(merits > LEAST_DIFFERENCE).tolist():
-        condition, meeting = candidates.condition(index, masks[index]), table[index, masks[index]].sum(axis=0)
+        condition = candidates.condition(index, masks[index])
+        meeting = table[index, masks[index]].sum(axis=0)
         shares = (float(meeting[segment] / size), float(meeting.sum() / sizes.sum()))
         fact = Fact(condition.binned.histogram.name, condition.text(), condition.phrase(), *shares)
         marks.append(Mark(fact, condition, meeting / sizes))
@@ -90,7 +93,8 @@ def _telling_order(marks: Sequence[Mark], segment: int, sizes: Array) -> list[Ma
     """Up to three marks, each the one that best and most briefly tells the segment from those that the earlier fit."""
     left = [mark for mark in marks if mark.fact.here >= 0.5] or list(marks[:1])
     rivals = np.where(np.arange(len(sizes)) == segment, 0, sizes / sizes.sum())
-    background, chosen = 0.02 * rivals, list[Mark]()
+    background = 0.02 * rivals
+    chosen = list[Mark]()
     while left and len(chosen) < LEADING_FACTS:
         weights = (rivals + background) / (rivals + background).sum()
         merits = [mark.fact.here - weights @ mark.shares + mark.clarity for mark in left]

@@ -71,15 +71,15 @@ def _count_numbers(
     scale = bins.DAY if column.kind == "date" else 1
     filled = sample[~np.isnan(sample)] if not np.isnan(sample).all() else np.array([column.low or 0.0])
     edges, names, values = _number_bins(column, filled)
-    inner, center = edges[1:-1] * scale, float(np.median(filled))
-    counts, sums, squares = (
-        np.zeros((n_units, len(names) + 1), np.int64),
-        np.zeros(n_units),
-        np.zeros(n_units),
-    )
+    inner = edges[1:-1] * scale
+    center = float(np.median(filled))
+    counts = np.zeros((n_units, len(names) + 1), np.int64)
+    sums = np.zeros(n_units)
+    squares = np.zeros(n_units)
     for span in table.spans():
         # Copies have one type whatever the table holds, so the kernel is compiled once.
-        units, cells = winners[span].astype(np.int32), np.array(table.values(column.name, span), np.float64)
+        units = winners[span].astype(np.int32)
+        cells = np.array(table.values(column.name, span), np.float64)
         count_numbers(units, cells, inner, center, counts, sums, squares)
     moments = (sums / scale, squares / scale**2, center / scale)
     histogram = Histogram(
@@ -91,7 +91,8 @@ def _count_numbers(
 
 def _number_bins(column: Column, sample: Array) -> tuple[Array, list[str], list[str]]:
     """Edges, names, and the one value in each bin if the column has few."""
-    low, high = column.low or 0.0, column.high or 0.0
+    low = column.low or 0.0
+    high = column.high or 0.0
     if column.kind == "date":
         return *bins.periods(sample, low, high), []
     edges = bins.number_edges(sample, low, high, column.whole)

@@ -35,7 +35,8 @@ def significance(counts: Array) -> Array:
     `counts` has shape (segments, bins). The measure is the total variation distance, scaled so that its
     expected value for a random set of rows is 0.
     """
-    rest, overall = counts.sum(axis=0) - counts, counts.sum(axis=0) / counts.sum()
+    rest = counts.sum(axis=0) - counts
+    overall = counts.sum(axis=0) / counts.sum()
     size, rest_size = (np.maximum(part.sum(axis=1), 1) for part in (counts, rest))
     distance = abs(counts / size[:, None] - rest / rest_size[:, None]).sum(axis=1) / 2
     chance = np.sqrt(overall * (1 - overall) / (2 * np.pi)).sum() * np.sqrt(1 / size + 1 / rest_size)
@@ -96,9 +97,11 @@ def _estimates(histogram: Histogram, units: Array) -> Iterator[Estimate]:
 @np.errstate(all="ignore")
 def _mean(histogram: Histogram, units: Array, size: Array) -> Estimate:
     assert histogram.sums is not None and histogram.squares is not None
-    sums, squares = by_segment(histogram.sums, units), by_segment(histogram.squares, units)
+    sums = by_segment(histogram.sums, units)
+    squares = by_segment(histogram.squares, units)
     variance = np.maximum(squares - sums**2 / size, 0) / (size - 1)
-    mean, margin = histogram.center + sums / size, stdtrit(size - 1, 0.975) * np.sqrt(variance / size)
+    mean = histogram.center + sums / size
+    margin = stdtrit(size - 1, 0.975) * np.sqrt(variance / size)
     return Estimate(
         None, mean, mean - margin, mean + margin, float(histogram.center + sums.sum() / size.sum())
     )
@@ -110,5 +113,6 @@ def _share(level: str | None, count: Array, size: Array) -> Estimate:
     middle = (count + Z95**2 / 2) / (size + Z95**2)
     margin = Z95 * np.sqrt(count * (size - count) / size + Z95**2 / 4) / (size + Z95**2)
     share = count / size
-    low, high = np.clip(middle - margin, 0, share), np.clip(middle + margin, share, 1)
+    low = np.clip(middle - margin, 0, share)
+    high = np.clip(middle + margin, share, 1)
     return Estimate(level, share, low, high, float(count.sum() / size.sum()))

@@ -41,7 +41,8 @@ class RuleFinder:
         )
 
     def _bins(self, binned: Binned) -> Array:
-        name, bins = binned.histogram.name, np.arange(len(binned.histogram.bins) + 1, dtype=np.uint8)
+        name = binned.histogram.name
+        bins = np.arange(len(binned.histogram.bins) + 1, dtype=np.uint8)
         if name not in self._bits:
             self._bits[name] = _pack(binned.sample == bins[:, None])
         return self._bits[name]
@@ -51,7 +52,9 @@ class _Search:
     """A rule being built: a mask of bins for each column in it."""
 
     def __init__(self, candidates: Candidates, bits: Array, members: Array) -> None:
-        self.candidates, self.bits, self.members = candidates, bits, members
+        self.candidates = candidates
+        self.bits = bits
+        self.members = members
         self.size = int(_count(members))
         self.masks: dict[int, Array] = {}
 
@@ -81,7 +84,8 @@ class _Search:
     def _options(self) -> tuple[float, Array, Array]:
         """The present F1 score, and the best further condition on each column with its score."""
         passing = self.bits & self.passing()
-        inside, total = _count(passing & self.members), _count(passing)
+        inside = _count(passing & self.members)
+        total = _count(passing)
         now = float(self._f1(inside[0].sum(), total[0].sum()))
         price = np.maximum(now, self._f1(inside, total).max(axis=1, keepdims=True)) / 2
         return now, *self.candidates.best(inside, total, price, self._f1, PENALTY)

@@ -40,9 +40,12 @@ class FlowGraph:
     @cached_property
     def modes(self) -> tuple[Array, Array]:
         """The least eigenvalues of the graph's normalized Laplacian, and their vectors."""
-        squared, hits, size = self.nodes.squared, self.nodes.hits, len(self.nodes)
+        squared = self.nodes.squared
+        hits = self.nodes.hits
+        size = len(self.nodes)
         closeness = 1 / (1 + squared / (np.vdot(self.flow, squared) / self.flow.sum() or 1.0))
-        affinity, background = self.flow * closeness, np.outer(hits, hits) * closeness**2
+        affinity = self.flow * closeness
+        background = np.outer(hits, hits) * closeness**2
         np.fill_diagonal(background, 0)
         affinity += background * (BACKGROUND * affinity.sum() / background.sum())
         scale = affinity.sum(axis=1) ** -0.5
@@ -70,7 +73,8 @@ class FlowGraph:
     def valley(self, labels: Array) -> float:
         """The worst ratio of the flow across a boundary to that through the middle of the groups beside it."""
         members = np.eye(labels.max() + 1)[labels]
-        across, through = members.T @ self.flow @ members, self._flow_through(labels, members)
+        across = members.T @ self.flow @ members
+        through = self._flow_through(labels, members)
         ratio = (across + SIGMAS * np.sqrt(across + 1)) / (np.minimum(through, through.T) + 1e-9)
         ratio[across == 0] = 0
         np.fill_diagonal(ratio, SIGMAS / (through.max(axis=1) + 1e-9))  # Too small a group proves nothing.
@@ -78,7 +82,8 @@ class FlowGraph:
 
     def _flow_through(self, labels: Array, members: Array) -> Array:
         """For groups a and b, the mean flow over cuts through the middle half of a that face b."""
-        points, hits = self.nodes.points, self.nodes.hits
+        points = self.nodes.points
+        hits = self.nodes.hits
         centers, mass = group_means(points, hits, labels)
         along = points @ centers.T
         along -= along[np.arange(len(labels)), labels][:, None]

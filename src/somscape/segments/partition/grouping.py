@@ -133,7 +133,8 @@ class Grouping:
 
     def is_natural(self, groups: Array) -> bool:
         """Whether every boundary between groups of units is a gap in the rows."""
-        nodes, live = self.valleys.nodes, self.hits > 0
+        nodes = self.valleys.nodes
+        live = self.hits > 0
         labels = np.empty(len(nodes), np.int64)
         labels[nodes.of_unit[live]] = groups[live]
         return self.valleys.is_natural(labels)

@@ -51,5 +51,7 @@ def group_means(points: Array, weights: Array, labels: Array) -> tuple[Array, Ar
 
 
 def _settle(gram: Array, weights: Array, labels: Array, n_groups: int) -> float:
-    dots, mass, norms = np.zeros((n_groups, len(labels))), np.zeros(n_groups), np.zeros(n_groups)
+    dots = np.zeros((n_groups, len(labels)))
+    mass = np.zeros(n_groups)
+    norms = np.zeros(n_groups)
     return move_points(gram, weights / weights.sum(), labels, dots, mass, norms)

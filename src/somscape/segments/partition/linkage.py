@@ -44,11 +44,13 @@ class _Pairs:
     """The pairs of groups that may merge, and the cheapest partner of each group."""
 
     def __init__(self, cost: Array, edges: Array | None) -> None:
-        self.cost, self.alive = cost, np.ones(len(cost), bool)
+        self.cost = cost
+        self.alive = np.ones(len(cost), bool)
         self.allowed: Array = np.full(cost.shape, edges is None)
         if edges is not None:
             self.allowed[edges[:, 0], edges[:, 1]] = self.allowed[edges[:, 1], edges[:, 0]] = True
-        self.partner, self.least = np.zeros(len(cost), np.int64), np.empty(len(cost))
+        self.partner = np.zeros(len(cost), np.int64)
+        self.least = np.empty(len(cost))
         self._refresh(np.arange(len(cost)))
 
     def cheapest(self) -> tuple[int, int]:
@@ -69,4 +71,5 @@ class _Pairs:
     def _refresh(self, groups: Array) -> None:
         self.allowed[groups, groups] = False
         costs = np.where(self.allowed[groups], self.cost[groups], np.inf)
-        self.partner[groups], self.least[groups] = costs.argmin(axis=1), costs.min(axis=1)
+        self.partner[groups] = costs.argmin(axis=1)
+        self.least[groups] = costs.min(axis=1)

@@ -36,7 +36,8 @@ class Nodes:
         pools = _pools(points[live], hits[live], limit)
         means, mass = group_means(points[live], hits[live].astype(float), pools)
         of_unit = np.empty(len(points), np.int64)
-        of_unit[live], of_unit[~live] = pools, nearest(points[~live], means)
+        of_unit[live] = pools
+        of_unit[~live] = nearest(points[~live], means)
         return cls(means, mass, of_unit)
 
     def __len__(self) -> int:
@@ -74,7 +75,8 @@ def ranked(rows: Array, points: Array, count: int) -> tuple[Array, Array]:
     center = points.mean(axis=0)
     scaled = np.ascontiguousarray(-2 * (points - center).T)
     norms = (scaled**2).sum(axis=0) / 4
-    found, excess = np.empty((len(rows), count), np.int64), np.empty((len(rows), count))
+    found = np.empty((len(rows), count), np.int64)
+    excess = np.empty((len(rows), count))
     step = max(1, BLOCK_CELLS // len(points))
     for start in range(0, len(rows), step):
         squared = (rows[start : start + step] - center) @ scaled
@@ -100,7 +102,8 @@ def _far_apart(points: Array, hits: Array, count: int) -> list[int]:
     """Pick points one by one, each where the weighted error is largest."""
     centered = points - points.mean(axis=0)
     norms = (centered**2).sum(axis=1)
-    chosen, error = [int(hits.argmax())], np.full(len(points), np.inf)
+    chosen = [int(hits.argmax())]
+    error = np.full(len(points), np.inf)
     while len(chosen) < count:
         np.minimum(error, norms + norms[chosen[-1]] - 2 * (centered @ centered[chosen[-1]]), out=error)
         chosen.append(int((error * hits).argmax()))

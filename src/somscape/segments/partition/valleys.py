@@ -34,7 +34,8 @@ class Valleys:
     """
 
     def __init__(self, nodes: Nodes, rows: Array) -> None:
-        self.nodes, self.rows = nodes, rows
+        self.nodes = nodes
+        self.rows = rows
         self._specks = _specks(nodes)
         self._core = Nodes.pooled(nodes.points, nodes.hits * (self._specks < 0), len(nodes))
         self._cuts: dict[int, Array | None] = {}
@@ -97,10 +98,12 @@ class Valleys:
     @cached_property
     def _components(self) -> tuple[Array, Array]:
         """The nodes' leading principal components, and the covariance of the rows in them."""
-        points, hits = self._core.points, self._core.hits
+        points = self._core.points
+        hits = self._core.hits
         centered = points - hits @ points / hits.sum()
         axes = np.linalg.svd(centered * np.sqrt(hits)[:, None], full_matrices=False)[2][:COMPONENTS].T
-        rows, projected = self.rows[:: 1 + len(self.rows) // 5000] @ axes, points @ axes
+        rows = self.rows[:: 1 + len(self.rows) // 5000] @ axes
+        projected = points @ axes
         offsets = rows - projected[nearest(rows, projected)]
         centered = centered @ axes
         covariance = (centered.T * hits) @ centered / hits.sum() + offsets.T @ offsets / len(offsets)

@@ -67,7 +67,8 @@ class OutlierScorer(Record):
 
 def row_distances(table: Table, encoding: Encoding, fitted: Map, winners: Array) -> Array:
     """Each row's distance from its unit, as float32. Far values count in full: training clips them."""
-    source, metric = encoding.source(table, clip=False), fitted.metric_
+    source = encoding.source(table, clip=False)
+    metric = fitted.metric_
     distances = np.empty(source.n_rows, np.float32)
     step = max(1024, BLOCK_CELLS // source.n_features)
 
@@ -85,13 +86,16 @@ def farthest_rows(
     table: Table, yardstick: OutlierScorer, winners: Array, distances: Array
 ) -> tuple[Array, Array]:
     """The positions and scores of the rows farthest beyond the limit, farthest first."""
-    index, scores = np.empty(0, np.int64), np.empty(0)
+    index = np.empty(0, np.int64)
+    scores = np.empty(0)
     for span in table.spans():
         found = yardstick.scores(winners[span], distances[span])
         far = np.flatnonzero(found > yardstick.limit)
-        index, scores = np.r_[index, span.start + far], np.r_[scores, found[far]]
+        index = np.r_[index, span.start + far]
+        scores = np.r_[scores, found[far]]
         kept = np.argsort(-scores, kind="stable")[:MOST_UNUSUAL]
-        index, scores = index[kept], scores[kept]
+        index = index[kept]
+        scores = scores[kept]
     return index, scores
 
 
@@ -112,7 +116,8 @@ def unusual_rows(
         encoding.source(table, clip=False).take(index).values - centers[groups[winners[index]]]
     )
     by_column = np.add.reduceat(offsets**2, [span.start for span in encoding.spans.values()], axis=1)
-    names, found = encoding.names, []
+    names = encoding.names
+    found = []
     for row, score, parts in zip(index.tolist(), scores.tolist(), by_column, strict=True):
         columns = [names[c] for c in np.argsort(-parts, kind="stable")[:3] if parts[c] >= 0.4 * parts.max()]
         found.append(Unusual(row, int(winners[row]), score, columns))

@@ -68,7 +68,8 @@ class Scored:
 
     def lines(self, segments: Sequence[Segment]) -> list[str]:
         """A summary to print."""
-        drift, unplaced = self.drift, int(np.count_nonzero(self.units < 0))
+        drift = self.drift
+        unplaced = int(np.count_nonzero(self.units < 0))
         lines = [
             f"{segment.number:>2}  {segment.name}: {now:.1%} now, {before:.1%} before"
             for segment, now, before in zip(segments, drift.shares, drift.shares_before, strict=True)
@@ -90,10 +91,13 @@ def judge(
     table: Table, labels: Array, units: Array, distances: Array, yardstick: OutlierScorer, sizes_before: Array
 ) -> Scored:
     """Flag far rows, and measure the drift."""
-    far, sizes, moments = np.empty(len(units), bool), np.zeros(len(sizes_before)), np.zeros(2)
+    far = np.empty(len(units), bool)
+    sizes = np.zeros(len(sizes_before))
+    moments = np.zeros(2)
     for span in table.spans():
         scores = yardstick.scores(units[span], distances[span] / np.float32(yardstick.optimism))
-        far[span], placed = scores > yardstick.limit, units[span] >= 0
+        far[span] = scores > yardstick.limit
+        placed = units[span] >= 0
         capped = np.minimum(scores[placed], yardstick.limit, dtype=float) / max(yardstick.mean, 0.1)
         sizes += np.bincount(labels[span][placed], minlength=len(sizes))
         moments += capped.sum(), capped @ capped
@@ -101,12 +105,15 @@ def judge(
 
 
 def _drift(sizes: Array, before: Array, moments: Array) -> Drift:
-    rows, shares_before = sizes.sum(), before / before.sum()
+    rows = sizes.sum()
+    shares_before = before / before.sum()
     if not rows:
         return Drift(sizes, shares_before, 0.0, 1.0, False, False)
-    change, pooled = sizes / rows - shares_before, (sizes + before) / (rows + before.sum())
+    change = sizes / rows - shares_before
+    pooled = (sizes + before) / (rows + before.sum())
     chi_squared = (change**2 / pooled).sum() / (1 / rows + 1 / before.sum())
-    shift, fit = float(abs(change).sum() / 2), float(moments[0] / rows)
+    shift = float(abs(change).sum() / 2)
+    fit = float(moments[0] / rows)
     error = np.sqrt(max(moments[1] / rows - fit**2, 0.1) / rows)
     mix_drifted = shift > LEAST_SHIFT and chdtrc(len(sizes) - 1, chi_squared) < CHANCE
     return Drift(
@@ -168,7 +175,8 @@ def _unit_values(column: Column, encoding: Encoding, codebook: Array) -> pl.Seri
 
 def _likeliest_levels(shares: Array, other_features: Array) -> Array:
     """A unit whose rows mostly lack the category takes its level from the most similar unit whose rows have it."""
-    places, known = shares.argmax(axis=1), shares.sum(axis=1) >= shares.sum(axis=1).max() / 2
+    places = shares.argmax(axis=1)
+    known = shares.sum(axis=1) >= shares.sum(axis=1).max() / 2
     places[~known] = places[known][nearest(other_features[~known], other_features[known])]
     return np.asarray(places)
 
@@ -177,8 +185,10 @@ class _WithoutMissingLevels(Source):
     """Encoded rows in which a missing category is masked, where training took it for a level."""
 
     def __init__(self, table: Table, encoding: Encoding) -> None:
-        self.table, self.source = table, encoding.source(table)
-        self.n_rows, self.n_features = self.source.n_rows, self.source.n_features
+        self.table = table
+        self.source = encoding.source(table)
+        self.n_rows = self.source.n_rows
+        self.n_features = self.source.n_features
         self.spans = {
             name: span for name, span in encoding.spans.items() if table.column(name).kind == "category"
         }

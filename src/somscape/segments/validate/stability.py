@@ -69,7 +69,9 @@ def resample_stability(
     optimism : float
         The mean distance from a map of the rows that it was not trained on, over that of the others.
     """
-    rows, rng, numbers = sample.rows, np.random.default_rng(0), list(splits)
+    rows = sample.rows
+    rng = np.random.default_rng(0)
+    numbers = list(splits)
     size = min(MOST_ROWS, max(1, round(KEPT_SHARE * len(rows))))
     shuffled = np.hstack([rows[rng.permutation(len(rows))[:MOST_ROWS], span] for span in spans])
     # With no gaps to follow, k-means explains the most, which makes it the hardest to beat.
@@ -77,10 +79,8 @@ def resample_stability(
     jobs += [(rows, rng.permutation(len(rows))[:size], method) for _ in range(RESAMPLES)]
     with ThreadPoolExecutor(thread_count(-1)) as pool:
         chance, *trials = pool.map(lambda job: _trial(job[0], job[1], job[2], numbers), jobs)
-    real, by_chance = (
-        _explained(rows, sample.units, splits),
-        _explained(shuffled, chance.winners, chance.splits),
-    )
+    real = _explained(rows, sample.units, splits)
+    by_chance = _explained(shuffled, chance.winners, chance.splits)
     trust = {}
     for k, units in splits.items():
         labels = units[sample.units]
@@ -96,7 +96,8 @@ def _trial(rows: Array, used: Array, method: Method, numbers: list[int]) -> _Tri
     means = som.scan(ArraySource(subset), sums=True).means(som.codebook_)
     grouping = Grouping(som, method, som.hits_, means, subset)
     placed = som.scan(ArraySource(rows), winners=True, distances=True)
-    inside, outside = placed.distances[used], np.delete(placed.distances, used)
+    inside = placed.distances[used]
+    outside = np.delete(placed.distances, used)
     optimism = outside.mean() / inside.mean() if len(outside) and inside.mean() > 1e-6 else 1.0
     return _Trial(placed.winners, {k: grouping.split(min(k, grouping.most)) for k in numbers}, optimism)
 
@@ -104,7 +105,8 @@ def _trial(rows: Array, used: Array, method: Method, numbers: list[int]) -> _Tri
 def _explained(rows: Array, winners: Array, splits: Mapping[int, Array]) -> dict[int, float]:
     """For each partition of the units, the share of the rows' variance that lies between its segments."""
     centered = rows - rows.mean(axis=0, dtype=np.float64)
-    total, hits = np.vdot(centered, centered), np.bincount(winners).astype(float)
+    total = np.vdot(centered, centered)
+    hits = np.bincount(winners).astype(float)
     means = csr_array((1 / hits[winners], (winners, np.arange(len(rows))))) @ centered
     found = {}
     for number, units in splits.items():
@@ -115,7 +117,8 @@ def _explained(rows: Array, winners: Array, splits: Mapping[int, Array]) -> dict
 
 def _steadiness(labels: Array, n_segments: int, trials: list[_Trial]) -> tuple[float, Array]:
     """The mean adjusted Rand index with the trials, and each segment's mean overlap with its best match."""
-    indices, overlaps = [], []
+    indices = []
+    overlaps = []
     for trial in trials:
         pairs = labels * n_segments + trial.splits[n_segments][trial.winners]
         table = np.bincount(pairs, minlength=n_segments**2).reshape(n_segments, n_segments)
@@ -129,7 +132,8 @@ def _adjusted_rand(table: Array) -> float:
     def pairs(counts: Array) -> float:
         return float((counts * (counts - 1.0)).sum())
 
-    first, second = pairs(table.sum(axis=1)), pairs(table.sum(axis=0))
+    first = pairs(table.sum(axis=1))
+    second = pairs(table.sum(axis=0))
     chance = first * second / (pairs(table.sum()) or 1.0)
     best = (first + second) / 2
     return (pairs(table) - chance) / (best - chance) if best != chance else 1.0

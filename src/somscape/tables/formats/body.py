@@ -24,7 +24,9 @@ class Body:
     def __init__(
         self, title: str, grid: Grid, region: Region, rest: Callable[[], Iterable[Grid]] | None = None
     ) -> None:
-        self._title, self._region, self._rest = title, region, rest
+        self._title = title
+        self._region = region
+        self._rest = rest
         self._below = int(grid.used[region.stop :].sum())
         self._first = grid[region.start : region.stop if self._below else None]
         self._filled = grid.filled[region.start : region.stop]
@@ -51,10 +53,8 @@ class Body:
         if self._region.header is None:
             return [], None
         names = [tidy(name or "") for name in grid.frame.row(self._region.header)]
-        fields, below = (
-            int(grid.fields[self._region.header]),
-            grid.fields[self._region.start : self._region.stop],
-        )
+        fields = int(grid.fields[self._region.header])
+        below = grid.fields[self._region.start : self._region.stop]
         below = below[below > 0]
         if fields > 1 and len(below) and (below == fields + 1).all() and self._filled[:, fields].mean() > 0.5:
             return ["", *names[:-1]], fields + 1  # R writes no name over its row names.
@@ -74,8 +74,10 @@ class Body:
         return np.flatnonzero(named | ((shares > 0.5) & within) | (inside & (shares > 0)))
 
     def _opening_notes(self, grid: Grid) -> list[str]:
-        header, start = self._region.header, self._region.start
-        used, notes = grid.used, []
+        header = self._region.header
+        start = self._region.start
+        used = grid.used
+        notes = []
         if above := int(used[: start if header is None else header].sum()):
             notes.append(f"Skipped {count(above, 'row')} above the table; --header names the header's row.")
         if self._below:

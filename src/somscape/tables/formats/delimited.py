@@ -23,7 +23,8 @@ def delimited_cells(file: TextFile, settings: Settings, like: TableSchema | None
     separator = settings.separator or find_separator(file.head())
     splitter = Splitter(file, separator)
     first = _first_grids(splitter)
-    grid, taken = reduce(add, first), len(first)
+    grid = reduce(add, first)
+    taken = len(first)
     goes_on = not splitter.finished
     region, regions = choose_region(grid, file.title, settings, like)
     if goes_on and settings.table is None:

@@ -34,7 +34,8 @@ _UNPACKERS: dict[bytes, Callable[[Path], Any]] = {
     rb"BZh[1-9]1AY&": bz2.open,
     rb"\xfd7zXZ": lzma.open,
 }
-_ZIP, _OLD_WORKBOOK = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_ZIP = b"PK\x03\x04"
+_OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 
 
 def cells_of_files(paths: Sequence[PathLike], settings: Settings, like: TableSchema | None) -> RawTable:
@@ -117,7 +118,8 @@ class _LocalFile:
         return status.st_size, status.st_mtime_ns
 
     def _unpack(self) -> None:
-        start, size = self._start(), self.path.stat().st_size
+        start = self._start()
+        size = self.path.stat().st_size
         for magic, unpacker in _UNPACKERS.items():
             if re.match(magic, start):
                 with unpacker(self.path) as packed:

@@ -42,7 +42,8 @@ def find_top(rows: Sequence[Row], known: frozenset[str] = frozenset()) -> Top:
         if known and 2 * len(known & {cell.casefold() for cell in row}) > max(fill(row), 1):
             return Top(place, _after_units(rows, place, value_columns(rows[place + 1 :])), True)
     body = rows[len(rows) // 2 :]
-    values, width = value_columns(body), median(map(fill, body))
+    values = value_columns(body)
+    width = median(map(fill, body))
     first = next((place for place, row in enumerate(rows) if not _is_title(row, width, values)), 0)
     return _top_over_values(rows, first, values, width) if values else _top_over_words(rows, first)
 
@@ -83,7 +84,8 @@ def value_columns(rows: Sequence[Row]) -> list[int]:
 
 def count_footers(tail: Sequence[Row], body: Sequence[Row]) -> int:
     """How many of the last rows are empty, totals or notes, given some rows of the table's `body`."""
-    width, values = max(map(fill, body)), value_columns(body)
+    width = max(map(fill, body))
+    values = value_columns(body)
     usual_words = median(len(row[0].split()) for row in body)
 
     def is_footer(row: Row) -> bool:

@@ -95,7 +95,8 @@ def tidy(text: str) -> str:
 def unique_names(names: Iterable[str | None]) -> list[str]:
     """Column names made whole and different: "column_3" for an empty one, "age_2" for a second "age"."""
     wanted = [name or f"column_{place}" for place, name in enumerate(names, 1)]
-    reserved, repeats = set(wanted), dict[str, int]()
+    reserved = set(wanted)
+    repeats = dict[str, int]()
     for place, name in enumerate(wanted):
         if name in repeats:
             while wanted[place] in reserved:
@@ -108,7 +109,8 @@ def unique_names(names: Iterable[str | None]) -> list[str]:
 
 def match_names(wanted: Iterable[str], names: list[str]) -> dict[str, str]:
     """For each wanted name, the one among `names` that equals it, or does but for case and spacing."""
-    wanted, exact = list(wanted), set(names)
+    wanted = list(wanted)
+    exact = set(names)
     spare = {_loose(name): name for name in sorted(exact.difference(wanted))}
     found = {name: name if name in exact else spare.pop(_loose(name), None) for name in wanted}
     return {name: match for name, match in found.items() if match is not None}

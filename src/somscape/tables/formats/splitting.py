@@ -20,7 +20,8 @@ class Splitter:
     """The rows of one text file. Its head always goes to the csv module, which counts each line's fields."""
 
     def __init__(self, file: TextFile, separator: str) -> None:
-        self._file, self._separator = file, separator
+        self._file = file
+        self._separator = separator
         self._row = 0
         self.finished = False
         mark = f"\\x{{{ord(separator):x}}}"
@@ -32,7 +33,8 @@ class Splitter:
     def grids(self) -> Iterator[Grid]:
         """The file's head, a first stretch, and then the rest in batches."""
         sizes = chain([HEAD_CHARS, limits.BATCH_BYTES // 4], repeat(limits.BATCH_BYTES))
-        width, rest = 0, b""
+        width = 0
+        rest = b""
         for block, is_last in self._file.blocks(sizes):
             chunk = rest + block
             end = len(chunk) if is_last else _end_of_rows(chunk)
@@ -116,7 +118,8 @@ def _end_of_rows(chunk: bytes) -> int:
         if quotes % 2 == 0 and end:
             return end
         earlier = chunk.rfind(b"\n", 0, max(end - 1, 0)) + 1
-        quotes, end = quotes - chunk.count(b'"', earlier, end), earlier
+        quotes = quotes - chunk.count(b'"', earlier, end)
+        end = earlier
     return last
 
 

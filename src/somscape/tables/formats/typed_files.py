@@ -40,7 +40,8 @@ def parquet_cells(path: Path, title: str) -> RawTable:
     """The cells of a Parquet file, read a few row groups at a time."""
     with _unless_damaged(title, "Parquet"):
         scan = _unnested(pl.scan_parquet(path.resolve(), glob=False, hive_partitioning=False))
-        schema, n_rows = scan.collect_schema(), scan.select(pl.len()).collect().item()
+        schema = scan.collect_schema()
+        n_rows = scan.select(pl.len()).collect().item()
     limits.check_width(len(schema), title)
     size = limits.batch_rows(len(schema))
 

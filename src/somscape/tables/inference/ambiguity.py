@@ -71,7 +71,8 @@ class FormatResolver:
 
     def _decimal_mark(self, tally: ValueTally) -> str | None:
         assert tally.doubtful is not None
-        mark, separator = "comma" if "," in tally.example else "point", self.cells.layout.separator
+        mark = "comma" if "," in tally.example else "point"
+        separator = self.cells.layout.separator
         if mark == "point" and self.cells.layout.format == "json":
             return mark
         if proven := self._proven({"point", "comma"}):

@@ -29,7 +29,10 @@ class TypeInference:
     def __init__(
         self, cells: RawTable, probes: list[ColumnScan], settings: Settings, like: TableSchema | None
     ) -> None:
-        self.cells, self.probes, self.settings, self.like = cells, probes, settings, like
+        self.cells = cells
+        self.probes = probes
+        self.settings = settings
+        self.like = like
         self.store = Store()
 
     def run(self) -> Store:

@@ -103,7 +103,9 @@ def _day(order: str) -> pl.Expr:
 
 
 def _clock() -> pl.Expr:
-    hour, minute, second = _whole("hour"), _whole("minute"), pl.col("second").cast(pl.Float64).fill_null(0)
+    hour = _whole("hour")
+    minute = _whole("minute")
+    second = pl.col("second").cast(pl.Float64).fill_null(0)
     sound = (hour <= 24) & (minute < 60) & (second < 61)
     hour = pl.when(pl.col("half").is_null()).then(hour).otherwise(hour % 12 + 12 * (pl.col("half") == "p"))
     return pl.when(sound).then(hour * 3600 + minute * 60 + second)

@@ -68,7 +68,9 @@ def named_as_date(name: str) -> bool:
 
 def tells_when_or_where(name: str, values: Array, whole: bool) -> bool:
     """Whether a number with these different values is a part of a date or time, or a coordinate."""
-    parts, low, high = words(name), values[0], values[-1]
+    parts = words(name)
+    low = values[0]
+    high = values[-1]
     # Metres on a national grid are large, and close together.
     on_grid = not whole and len(values) > 100 and min(abs(low), abs(high)) > max(2e5, 3 * (high - low))
     if on_grid or _PLACE_WORDS & {parts[0], parts[-1]}:
@@ -146,7 +148,8 @@ def far_codes(values: Array, counts: Array) -> list[float]:
     for value, n, others in ((values[0], counts[0], values[1:]), (values[-1], counts[-1], values[-2::-1])):
         if not _SENTINEL.fullmatch(f"{value:.10g}"):
             continue
-        gap, spread = abs(others[0] - value), abs(others[-1] - others[0])
+        gap = abs(others[0] - value)
+        spread = abs(others[-1] - others[0])
         spacing = np.median(abs(np.diff(others[:20])))
         # A repeated -200 below values that are never negative need not be as far.
         below_zero = value <= -9 and others.min() >= 0 and n >= 3 and gap > 8 * spacing

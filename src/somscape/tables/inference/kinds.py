@@ -119,7 +119,8 @@ class KindInferrer:
             self.notes.append(f"{probe.name}: read {some(levels.merged)} in any letter case as one value.")
         column.why = probe.remark and f"{probe.remark}; {_AS_NUMBER}"
         if guesses.names_days_or_months(levels.names):
-            column.role, column.why = "describe", _WHEN_OR_WHERE
+            column.role = "describe"
+            column.why = _WHEN_OR_WHERE
         return _in_order(column, levels.names, probe.kind, order)
 
     def _from_values(self, probe: ColumnScan, tally: ValueTally) -> Column:
@@ -217,7 +218,8 @@ def with_labels(column: Column, label: str | None, code_labels: dict[object, str
 
 def _kind_of_number(column: Column, tally: ValueTally, declared: bool) -> Column:
     real = ~np.isin(tally.values, _code_values(column))
-    values, counts = tally.values[real], tally.counts[real]
+    values = tally.values[real]
+    counts = tally.counts[real]
     if len(values) and guesses.tells_when_or_where(column.name, values, tally.whole):
         return replace(column, role="describe", why=_WHEN_OR_WHERE)
     if declared or not len(values) or not tally.whole:
@@ -272,6 +274,7 @@ def _code_values(column: Column) -> Array:
 
 def _look_up(chunk: Array, values: Array, lookup: Array) -> Array:
     if chunk.dtype == np.int8:  # A table of all 256 values is quicker than a search.
-        chunk, every = chunk.view(np.uint8), np.arange(256, dtype=np.uint8).view(np.int8)
+        chunk = chunk.view(np.uint8)
+        every = np.arange(256, dtype=np.uint8).view(np.int8)
         return lookup.take(np.searchsorted(values, every)).take(chunk)
     return lookup.take(np.searchsorted(values, chunk))

@@ -41,7 +41,8 @@ def find_levels(
 ) -> Levels:
     """Merge cells that differ only in case and spaces, and leave out those that mean "missing"."""
     texts = [level_text(cell) for cell in cells]
-    markers, codes = _markers(set(texts)) if use_markers else {""}, _keys(missing_codes)
+    markers = _markers(set(texts)) if use_markers else {""}
+    codes = _keys(missing_codes)
     spellings: dict[str, Counter[str]] = {}
     for text, n in zip(texts, counts.tolist(), strict=True):
         if text not in markers and not (codes and _loose(text) in codes):
@@ -56,7 +57,8 @@ def level_codes(cells: Iterable[object], levels: list[str], missing_codes: Itera
     """The level of each cell, or `MISSING` or `UNSEEN`. A spreadsheet's 7 still finds the level 007."""
     exact = {level.casefold(): code for code, level in enumerate(levels)}
     loose = {_loose(level): code for code, level in reversed(list(enumerate(levels)))}
-    codes, names = _keys(missing_codes), set(levels)
+    codes = _keys(missing_codes)
+    names = set(levels)
 
     def code_of(text: str) -> int:
         if text not in names and (text in MISSING_MARKERS or _loose(text) in codes):

@@ -76,13 +76,15 @@ def guess_spelling(cells: pl.Series, choices: tuple[str, ...]) -> str | None:
     filled = cells.drop_nulls()
     sample = filled.gather_every(1 + len(filled) // _SAMPLE_CELLS).cast(pl.String).to_list()
     distinct = [cell for cell in dict.fromkeys(sample) if cell.strip() not in NO_NUMBER_MARKERS]
-    best, most = None, (len(distinct) - 1) // 2
+    best = None
+    most = (len(distinct) - 1) // 2
     for spelling in choices:
         outline = _NUMBER_OUTLINE if spelling in (*NUMBERS, "serial") else _DATE_OUTLINE
         if sum(bool(outline.match(cell[:60])) for cell in distinct) <= max(most, 0):
             continue
         if (read := readable(pl.Series(distinct), spelling)) > most:
-            best, most = spelling, read
+            best = spelling
+            most = read
         if most == len(distinct):
             break
     return best

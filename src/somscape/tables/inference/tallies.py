@@ -78,7 +78,8 @@ class ValueTally:
 
     def __init__(self, spelling: str, missing_codes: Iterable[str] = ()) -> None:
         self.spelling = spelling
-        self.values, self.counts = np.zeros(0), np.zeros(0, np.int64)
+        self.values = np.zeros(0)
+        self.counts = np.zeros(0, np.int64)
         self.complete = self.whole = True
         self.rows = self.filled = self.repeats = self.counts_up = self.n_strays = self.n_infinite = 0
         self.strays = Counter[str]()
@@ -162,14 +163,17 @@ class ValueTally:
         marked = cells.str.contains("[.,]" if self.spelling in NUMBERS else "[-/]") & parsed.is_not_null()
         if not marked.any():
             return
-        ours, typed = parsed.filter(marked), cells.filter(marked)
+        ours = parsed.filter(marked)
+        typed = cells.filter(marked)
         for size in (100, len(typed)):
             theirs = parse(typed.head(size), RIVALS[self.spelling])
             if theirs.has_nulls():
-                self.proven, self.doubtful = True, None
+                self.proven = True
+                self.doubtful = None
                 return
         if self.doubtful is None and (differs := theirs != ours).any():
-            self.doubtful, self.example = cells, typed.filter(differs)[0]
+            self.doubtful = cells
+            self.example = typed.filter(differs)[0]
 
 
 Tally = LabelTally | ValueTally
