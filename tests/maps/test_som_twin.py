@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from somscape import SOM
-from somscape.maps import recipe
+from somscape.maps import som_plan
 from somscape.maps.schedules import SCHEDULES, Schedule
 
 LATTICES = [
@@ -122,7 +122,7 @@ def test_a_long_fit_in_single_precision(metric, monkeypatch):
     (rows, start), shift = rows_and_start(70), 1e6 if metric == "euclidean" else 1
     som = SOM((7, 10), algorithm="online", epochs=2, start=start + shift, metric=metric)
     double = som.fit(rows + shift).codebook_
-    monkeypatch.setattr(recipe, "LEAST_SINGLE_WORK", 0)
+    monkeypatch.setattr(som_plan, "LEAST_SINGLE_WORK", 0)
     assert 0 < abs(som.fit(rows + shift).codebook_ - double).max() < 1e-4
 
 
@@ -130,5 +130,5 @@ def test_tight_far_clusters_keep_double_precision(monkeypatch):
     rows = rows_and_start(20, gaps=0)[0] + 1e9 * (np.arange(120)[:, None] % 2)
     som = SOM((4, 5), algorithm="online", epochs=2)
     double = som.fit(rows).codebook_
-    monkeypatch.setattr(recipe, "LEAST_SINGLE_WORK", 0)
+    monkeypatch.setattr(som_plan, "LEAST_SINGLE_WORK", 0)
     assert_array_equal(som.fit(rows).codebook_, double)

@@ -23,19 +23,26 @@ from somscape.storage import Stored, check_array, check_indices
 class Map(Stored, TransformerMixin, BaseEstimator, ABC):
     """The base of all maps.
 
-    A new model writes `_train`, and gets the search, the measures, the views and `save`. Wherever `X` is taken, it
+    A map is a set of units. Each has a vector in the space of the rows, and neighbors. A row belongs to the unit
+    whose vector is nearest: its best-matching unit, or winner.
+
+    A new model writes `_train`, and gets the search, the measures and the views. Wherever `X` is taken, it
     is an array, a data frame, a sparse matrix or a `Source`, of shape (rows, features), in which NaN is missing.
 
     Attributes
     ----------
     codebook_ : ndarray of shape (units, features)
-    geometry_ : Geometry
-    edges_ : ndarray of shape (edges, 2)
-    positions_ : ndarray of shape (units, 2)
-    hits_ : ndarray of shape (units,)
-        The number, or the weight, of the training rows that each unit wins.
+        Each unit's vector.
     labels_ : ndarray of shape (rows,)
-        The winner of each training row; -1 for a row with no values.
+        The best-matching unit of each training row; -1 for a row with no values.
+    hits_ : ndarray of shape (units,)
+        The number, or the weight, of the training rows in each unit.
+    positions_ : ndarray of shape (units, 2)
+        Each unit's place in the plane.
+    edges_ : ndarray of shape (edges, 2)
+        The pairs of units that are neighbors.
+    geometry_ : Geometry
+        The positions and the edges, with the kind and the shape of the lattice.
     """
 
     n_features_in_: int
@@ -58,7 +65,7 @@ class Map(Stored, TransformerMixin, BaseEstimator, ABC):
         ----------
         X : array-like of shape (rows, features)
         y : ignored
-        callbacks : sequence of callable
+        callbacks : sequence of callable, default=()
             Each is shown a `Frame` as training goes on, and stops it by returning True.
         """
         return self._fit(self._source(X, reset=True), callbacks)
@@ -68,7 +75,7 @@ class Map(Stored, TransformerMixin, BaseEstimator, ABC):
         return self.fit(X, **options).labels_
 
     def predict(self, X: Any) -> Array:
-        """The winner of each row, of shape (rows,); -1 for a row with no values."""
+        """Each row's best-matching unit, of shape (rows,); -1 for a row with no values."""
         winners: Array = self.scan(X, winners=True).winners
         return winners
 
@@ -78,7 +85,7 @@ class Map(Stored, TransformerMixin, BaseEstimator, ABC):
         return np.vstack([self.positions_, [np.nan, np.nan]])[winners]
 
     def impute(self, X: Any) -> Array:
-        """A copy of `X` whose gaps hold the winner's components. A row with no values stays empty."""
+        """A copy of `X`, with missing values taken from each row's best-matching unit. An empty row stays so."""
         source = self._source(X)
         rows = np.vstack([block.values for block in source.blocks()], dtype=np.float64)
         winners = self.predict(source)
@@ -107,7 +114,7 @@ class Map(Stored, TransformerMixin, BaseEstimator, ABC):
         return self._engine().scan(source, self._search(), Want(**wanted))
 
     def quantization_error(self, X: Any) -> float:
-        """The mean distance from a row to its winner."""
+        """The mean distance from a row to its best-matching unit."""
         return self.scan(X, errors=True).mean_error
 
     def score(self, X: Any, y: Any = None) -> float:
@@ -119,12 +126,12 @@ class Map(Stored, TransformerMixin, BaseEstimator, ABC):
         return measures.topographic_error(self.scan(X, pairs=True), self.geometry_)
 
     def explained_variance(self, X: Any) -> float:
-        """The share of the rows' variance that is left when each is replaced by its winner."""
+        """The share of the rows' variance that is left when each is replaced by its best-matching unit."""
         return measures.explained_variance(self._source(X), self.predict(X), self.codebook_, self._metric())
 
     def trustworthiness(self, X: Any, n_neighbors: int = 5) -> float:
         """How far neighbors on the map are neighbors in the data, from 0 to 1, on at most 2,000 rows."""
-        rows = self._source(X).sample(measures.TRUST_ROWS, np.random.default_rng(0)).values
+        rows = self._source(X).sample(measures.TRUSTWORTHINESS_ROWS, np.random.default_rng(0)).values
         winners = self.predict(ArraySource(rows))
         return measures.trustworthiness(rows, winners, self.geometry_, self._metric(), n_neighbors)
 
@@ -143,7 +150,7 @@ class Map(Stored, TransformerMixin, BaseEstimator, ABC):
 
         Parameters
         ----------
-        full : bool
+        full : bool, default=False
             On a flat lattice, give instead the grid of shape (2 rows - 1, 2 columns - 1) with a cell for each edge.
         """
         check_is_fitted(self)
@@ -159,7 +166,7 @@ class Map(Stored, TransformerMixin, BaseEstimator, ABC):
         return views.u_star_matrix(self.u_matrix(), self.p_matrix(X, radius))
 
     def unit_errors(self, X: Any) -> Array:
-        """The mean quantization error of each unit, of shape (units,); NaN where it wins no row."""
+        """The mean quantization error of each unit, of shape (units,); NaN where it has no row."""
         totals = self.scan(X, errors=True)
         return np.asarray(totals.error / np.where(totals.hits > 0, totals.hits, np.nan))
 
@@ -179,7 +186,7 @@ class Map(Stored, TransformerMixin, BaseEstimator, ABC):
             Adds the views that need rows, and a sample of them.
         labels : array-like of shape (rows,), optional
             Written on the units.
-        rows : bool
+        rows : bool, default=True
             False leaves the sample out.
         """
         from somscape import explorer

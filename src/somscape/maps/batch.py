@@ -17,7 +17,7 @@ from somscape.storage import check_array, check_indices
 LEAST_ROWS = 1000
 ROWS_PER_UNIT = 4
 LAST_ROWS_PER_UNIT = (12, 96)  # The last epochs, which fix the detail
-WILD_LAST_ROWS_PER_UNIT = (12,) * 11 + (96,)  # Units need a dozen epochs to travel to a far group.
+LAST_ROWS_WITH_OUTLIERS = (12,) * 11 + (96,)  # Units need a dozen epochs to travel to a far group.
 POOL_CELLS = 2**24
 
 
@@ -28,7 +28,7 @@ class Epoch(NamedTuple):
     radius: float
     rows: int
     sampled: bool = False  # The rows come from a sample in memory.
-    ordering: bool = False  # Wild rows are left out, until the last epochs give them units of their own.
+    ordering: bool = False  # Outliers are left out, until the last epochs give them units of their own.
     reduced: bool = False  # In the leading principal components
 
 
@@ -38,12 +38,12 @@ def plain_epochs(lattice: Lattice, radii: Array, source: Source) -> list[Epoch]:
 
 
 def quick_epochs(
-    lattice: Lattice, radii: Array, source: Source, neighborhood: str, survey: SampleStatistics
+    lattice: Lattice, radii: Array, source: Source, neighborhood: str, stats: SampleStatistics
 ) -> list[Epoch]:
     """While the radius is wide, units a radius apart and a few rows for each are enough: all else would be blurred."""
     most = min(source.n_rows, max(LEAST_ROWS, POOL_CELLS // source.n_features))
-    reduced = source.n_features > WIDE and survey.n_components > 2
-    last = (WILD_LAST_ROWS_PER_UNIT if survey.has_wild_rows else LAST_ROWS_PER_UNIT)[-len(radii) :]
+    reduced = source.n_features > WIDE and stats.n_components > 2
+    last = (LAST_ROWS_WITH_OUTLIERS if stats.has_outliers else LAST_ROWS_PER_UNIT)[-len(radii) :]
     epochs: list[Epoch] = []
     for radius in radii[: -len(last)].tolist():
         wanted = lattice.coarser(_as_gaussian(radius, neighborhood))
@@ -68,7 +68,7 @@ class BatchTraining:
     """Takes `vectors` through the epochs. They lie on the lattice, and in the columns, of the epoch to come."""
 
     source: Source
-    survey: SampleStatistics
+    stats: SampleStatistics
     engine: Engine
     epochs: list[Epoch]
     neighborhood: str
@@ -79,7 +79,7 @@ class BatchTraining:
 
     def __post_init__(self) -> None:
         if self._next.reduced:
-            self.vectors = self.survey.project(self.vectors)
+            self.vectors = self.stats.project(self.vectors)
 
     @property
     def progress(self) -> float:
@@ -92,7 +92,7 @@ class BatchTraining:
     @property
     def codebook(self) -> Array:
         """The codebook so far, on the final lattice and in all columns."""
-        vectors = self.survey.restore(self.vectors) if self._next.reduced else self.vectors
+        vectors = self.stats.restore(self.vectors) if self._next.reduced else self.vectors
         final = self.epochs[-1].lattice
         return (
             vectors.copy() if self._next.lattice == final else interpolate(vectors, self._next.lattice, final)
@@ -105,7 +105,7 @@ class BatchTraining:
     @state.setter
     def state(self, state: tuple[int, Array, Array | None]) -> None:
         self.done, self.vectors, self.winners = state
-        features = self.survey.n_components if self._next.reduced else self.source.n_features
+        features = self.stats.n_components if self._next.reduced else self.source.n_features
         check_array("The checkpoint", self.vectors, (self._next.lattice.n_units, features))
         if self.winners is not None:
             check_indices("The checkpoint", self.winners, (self.source.n_rows,), len(self.vectors), -1)
@@ -126,9 +126,9 @@ class BatchTraining:
         remember = self.shortcut and not epoch.sampled
         near = lattice.shortcut(self.winners) if remember and self.winners is not None else None
         order = lattice.order if near or lattice.n_units >= LEAST_GROUPED_UNITS else None
-        search = Search(self.vectors, None if epoch.reduced else self.survey.metric, order, near)
+        search = Search(self.vectors, None if epoch.reduced else self.stats.metric, order, near)
         totals = self.engine.scan(rows, search, Want(sums=True, winners=remember))
-        self.done = self.done + 1
+        self.done += 1
         self.winners = totals.winners
         radius = epoch.radius
         neighborhood = self.neighborhood
@@ -137,7 +137,7 @@ class BatchTraining:
             neighborhood = "gaussian"
         self.vectors = smooth(totals, lattice, self._next.lattice, radius, neighborhood, self.vectors)
         if epoch.reduced and not self._next.reduced:
-            self.vectors = self.survey.restore(self.vectors)
+            self.vectors = self.stats.restore(self.vectors)
 
     def _rows(self, rng: np.random.Generator) -> Iterator[Source]:
         """Each epoch's rows: the whole source, or the next stretch of one shuffled sample."""
@@ -159,8 +159,8 @@ class BatchTraining:
             return {}
         pool = self.source.sample(max(*sizes, min(8 * LEAST_ROWS, POOL_CELLS // self.source.n_features)), rng)
         needed = sum(epoch.rows for epoch in self.epochs if epoch.ordering) or 1
-        rows, weights = self.survey.without_outliers(pool.select(slice(needed)))
+        rows, weights = self.stats.without_outliers(pool.select(slice(needed)))
         return {
             False: pool,
-            True: Block(self.survey.project(rows) if self.epochs[0].reduced else rows, weights),
+            True: Block(self.stats.project(rows) if self.epochs[0].reduced else rows, weights),
         }

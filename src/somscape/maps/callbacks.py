@@ -20,7 +20,7 @@ class Frame:
     step : int
         The number of rows presented so far.
     rows : ndarray of shape (rows, features)
-        A fixed sample of at most 2,000 training rows, with their gaps filled.
+        A fixed sample of at most 2,000 training rows, with missing values filled in.
     """
 
     progress: float

@@ -84,7 +84,7 @@ class DynamicMap(Map, Generic[L]):
     _steps_per_unit: ClassVar[int] = 250
 
     @abstractmethod
-    def _start(self, survey: SampleStatistics, rng: np.random.Generator) -> L:
+    def _start(self, stats: SampleStatistics, rng: np.random.Generator) -> L:
         """A learner that has seen no row."""
 
     @abstractmethod
@@ -114,7 +114,9 @@ class DynamicMap(Map, Generic[L]):
             check_array("codebook_", self.codebook_, (None, source.n_features))
         self._plan(self.max_units_ if fitted else STREAM_UNITS, self.steps_ if fitted else None)
         with one_blas_thread():
-            learner = self._resume() if fitted else self._start(self._opening(source), self._rng())
+            learner = (
+                self._resume() if fitted else self._start(self._first_row_statistics(source), self._rng())
+            )
             rows = _by_weight(source, source.n_rows)
             for block in presentations(rows, rows.n_rows, None, units=self.max_units_):
                 learner.learn(block.values)
@@ -123,35 +125,35 @@ class DynamicMap(Map, Generic[L]):
 
     def _train(self, source: Source, rng: np.random.Generator, callbacks: Sequence[Callback]) -> None:
         self._check_parameters()
-        survey = SampleStatistics(source, self._metric())
-        if 0 < float(np.ptp(survey.rows, axis=0).max()) < 1 / LARGEST_VALUE:
+        stats = SampleStatistics(source, self._metric())
+        if 0 < float(np.ptp(stats.rows, axis=0).max()) < 1 / LARGEST_VALUE:
             raise ValueError("The distances between the rows are too small to measure; rescale the columns.")
-        units = round(min(5 * survey.n_rows**0.5, source.n_rows, MAX_DEFAULT_UNITS))
+        units = round(min(5 * stats.n_rows**0.5, source.n_rows, MAX_DEFAULT_UNITS))
         self._plan(units, self.epochs and self.epochs * source.n_rows)
-        learner = self._start(survey, rng)
-        for frame in self._run(learner, source, survey, rng, watched=bool(callbacks)):
+        learner = self._start(stats, rng)
+        for frame in self._run(learner, source, stats, rng, watched=bool(callbacks)):
             if should_stop(callbacks, frame):
                 break
         self._keep(learner)
 
     def _run(
-        self, learner: L, source: Source, survey: SampleStatistics, rng: np.random.Generator, *, watched: bool
+        self, learner: L, source: Source, stats: SampleStatistics, rng: np.random.Generator, *, watched: bool
     ) -> Iterator[GrowthFrame]:
-        """Wild rows wait until growth is over, for until then a single one would draw the new units to it."""
+        """Train, and yield frames. Outliers are skipped during growth, since one would draw the new units to it."""
         layout = MovingLayout()
-        sample = ArraySource(survey.rows)
+        sample = ArraySource(stats.rows)
         done = 0
         rows = _by_weight(source, min(self.steps_, MOST_DRAWS))
         for block in presentations(rows, self.steps_, rng, units=self.max_units_, watched=watched):
             early = max(0, int(GROWING_SHARE * self.steps_) - done)
             if early:
-                learner.learn(survey.without_outliers(block.select(slice(early))).values)
+                learner.learn(stats.without_outliers(block.select(slice(early))).values)
             learner.learn(block.values[early:])
             done += len(block.values)
             yield GrowthFrame(
                 done / self.steps_,
                 done,
-                survey.rows,
+                stats.rows,
                 lambda: learner.error,
                 lambda: learner.codebook,
                 lambda: learner.geometry(layout, sample),
@@ -171,8 +173,8 @@ class DynamicMap(Map, Generic[L]):
     def _default_steps(self) -> int:
         return self._steps_per_unit * self.max_units_
 
-    def _opening(self, source: Source) -> SampleStatistics:
-        """A survey of the first row with values alone, so that it does not matter which rows came with it."""
+    def _first_row_statistics(self, source: Source) -> SampleStatistics:
+        """The statistics of the first row with values, so that it does not matter which rows came with it."""
         mean = SampleStatistics(source, self._metric()).mean
         rows = (row for block in _by_weight(source, source.n_rows).blocks() for row in block.values)
         first = next((row for row in rows if not np.isnan(row).all()), mean)

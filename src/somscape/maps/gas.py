@@ -12,39 +12,63 @@ from somscape.maps.parameters import check_count, check_number
 
 
 class GrowingNeuralGas(GrowingGraph):
-    """Fritzke's growing neural gas: units appear where the error is greatest, and edges where rows lie.
+    """Growing neural gas: units appear where the error is greatest, and edges where rows lie.
 
-    The graph takes the shape of the data, in any dimension, and comes apart where the data does.
+    It has no lattice. Its graph takes the shape of the data, in any dimension, and comes apart where the data does.
 
     Parameters
     ----------
-    max_units : int, optional
-        The default is about ``5 * sqrt(rows)``, at most 900.
-    epochs, steps : int, optional
-        The length of training, in passes over the rows or in rows. The default is 250 steps for each unit.
-    interval : int, optional
-        The steps between insertions (λ). By default growth takes the first 60% of training.
-    winner_rate, neighbor_rate : float
-        How far the winner (ε_b) and its neighbors (ε_n) move toward a row.
-    max_age : int
-        An edge goes when its ends have won more rows than this since they were last winner and runner-up.
-    relief : float
+    max_units : int, default=None
+        The size at which growth ends. None is about ``5 * sqrt(rows)``, at most 900.
+    epochs : int, default=None
+        The length of training, in passes over the rows.
+    steps : int, default=None
+        The length of training in rows, instead of `epochs`. With neither, it is 250 for each unit.
+    interval : int, default=None
+        The steps between insertions (λ). With None, growth takes the first 60% of training.
+    winner_rate : float, default=0.15
+        The share (ε_b) of the way to a row that its best-matching unit moves.
+    neighbor_rate : float, default=0.001
+        The same share (ε_n) for that unit's neighbors.
+    max_age : int, default=50
+        An edge is removed when its ends have matched more rows than this since they were last a row's two nearest.
+    relief : float, default=0.5
         The factor (α) on the errors of the two units between which one is inserted.
-    decay : float, optional
-        The share of its error that each unit forgets at each step. The default is ``0.04 / max_units``.
-    patience : float or None
-        A unit goes when it has been neither winner nor runner-up for ``patience * max_units`` steps, which
+    decay : float, default=None
+        The share of its error that each unit forgets at each step. None is ``0.04 / max_units``.
+    patience : float or None, default=25
+        A unit is removed when it has not been one of a row's two nearest for ``patience * max_units`` steps, which
         frees the units that a drifting stream leaves behind. With None they stay, as in Fritzke's paper.
-    target_error : float
+    target_error : float, default=0.0
         No unit is inserted while the recent quantization error is at most this.
-    n_jobs : int
-        Threads for `predict` and the measures. Learning is sequential.
-    random_state : int, Generator or None
+    n_jobs : int, default=-1
+        The number of threads for `predict` and the measures; -1 is every core. Learning is sequential.
+    random_state : int, Generator or None, default=0
+        Seeds the order and the samples of the rows. The same seed gives the same map.
 
     Attributes
     ----------
+    codebook_ : ndarray of shape (units, features)
+        Each unit's vector.
+    labels_ : ndarray of shape (rows,)
+        The best-matching unit of each training row; -1 for a row with no values.
+    hits_ : ndarray of shape (units,)
+        The number, or the weight, of the training rows in each unit.
+    positions_ : ndarray of shape (units, 2)
+        Each unit's place in the plane.
+    edges_ : ndarray of shape (edges, 2)
+        The pairs of units that are neighbors.
     growth_ : Growth
-        What `partial_fit` goes on from. See `Map` for the other attributes.
+        The counters and the edges' ages, from which `partial_fit` goes on.
+
+    See Also
+    --------
+    Map : The measures and the views that every map has.
+
+    References
+    ----------
+    B. Fritzke, "A growing neural gas network learns topologies", Advances in Neural Information Processing
+    Systems 7, 1995.
 
     Examples
     --------

@@ -13,37 +13,62 @@ MAX_DIMENSION = 100
 
 
 class GrowingCellStructures(GrowingGraph):
-    """Fritzke's growing cell structures: a mesh of simplices that is refined where rows are dense.
+    """Growing cell structures: a mesh of triangles, or of other simplices, that is refined where rows are dense.
 
     Parameters
     ----------
-    max_units : int, optional
-        The default is about ``5 * sqrt(rows)``, at most 900.
-    dimension : int
+    max_units : int, default=None
+        The size at which growth ends. None is about ``5 * sqrt(rows)``, at most 900.
+    dimension : int, default=2
         The simplices' dimension k: 1 for a chain, 2 for triangles, 3 for tetrahedra, and so on.
-    epochs, steps : int, optional
-        The length of training, in passes over the rows or in rows. The default is 250 steps for each unit.
-    interval : int, optional
-        The steps between insertions (λ). By default growth takes the first 60% of training.
-    winner_rate, neighbor_rate : float
-        How far the winner (ε_b) and its neighbors (ε_n) move toward a row.
-    decay : float, optional
-        The share (α) of its hits that each unit forgets at each step. The default is ``0.04 / max_units``.
-    min_density : float
+    epochs : int, default=None
+        The length of training, in passes over the rows.
+    steps : int, default=None
+        The length of training in rows, instead of `epochs`. With neither, it is 250 for each unit.
+    interval : int, default=None
+        The steps between insertions (λ). With None, growth takes the first 60% of training.
+    winner_rate : float, default=0.06
+        The share (ε_b) of the way to a row that its best-matching unit moves.
+    neighbor_rate : float, default=0.002
+        The same share (ε_n) for that unit's neighbors.
+    decay : float, default=None
+        The share (α) of its hits that each unit forgets at each step. None is ``0.04 / max_units``.
+    min_density : float, default=0.0
         The share (η) of the mean density under which a unit with a wide cell is removed, so that the mesh
         comes apart between clusters; 0.1 to 0.2 suits. Removal begins after 60% of training, and takes the
         sparsest unit in each interval. With 0 the mesh stays in one piece.
-    target_error : float
+    target_error : float, default=0.0
         No unit is inserted while the recent quantization error is at most this.
-    n_jobs : int
-        Threads for `predict` and the measures. Learning is sequential.
-    random_state : int, Generator or None
+    n_jobs : int, default=-1
+        The number of threads for `predict` and the measures; -1 is every core. Learning is sequential.
+    random_state : int, Generator or None, default=0
+        Seeds the order and the samples of the rows. The same seed gives the same map.
 
     Attributes
     ----------
+    codebook_ : ndarray of shape (units, features)
+        Each unit's vector.
+    labels_ : ndarray of shape (rows,)
+        The best-matching unit of each training row; -1 for a row with no values.
+    hits_ : ndarray of shape (units,)
+        The number, or the weight, of the training rows in each unit.
+    positions_ : ndarray of shape (units, 2)
+        Each unit's place in the plane.
+    edges_ : ndarray of shape (edges, 2)
+        The pairs of units that are neighbors.
     simplices_ : ndarray of shape (simplices, dimension + 1)
+        The units at the corners of each simplex.
     growth_ : Growth
-        What `partial_fit` goes on from. See `Map` for the other attributes.
+        The counters and the edges' ages, from which `partial_fit` goes on.
+
+    See Also
+    --------
+    Map : The measures and the views that every map has.
+
+    References
+    ----------
+    B. Fritzke, "Growing cell structures: a self-organizing network for unsupervised and supervised learning",
+    Neural Networks 7, 1994.
 
     Examples
     --------

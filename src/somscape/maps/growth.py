@@ -221,10 +221,10 @@ class GrowingGraph(DynamicMap[GraphLearner]):
     def _kernel(self, rule: Rule) -> Callable[[Graph, Array], int]:
         """The model's loop, with its parameters filled in."""
 
-    def _start(self, survey: SampleStatistics, rng: np.random.Generator) -> GraphLearner:
+    def _start(self, stats: SampleStatistics, rng: np.random.Generator) -> GraphLearner:
         growth = self._first_growth()
-        rows = np.resize(rng.permutation(len(survey.rows)), len(growth.counters))
-        return GraphLearner(survey.rows[rows], growth, self.max_units_, self._kernel(self._rule()))
+        rows = np.resize(rng.permutation(len(stats.rows)), len(growth.counters))
+        return GraphLearner(stats.rows[rows], growth, self.max_units_, self._kernel(self._rule()))
 
     def _resume(self) -> GraphLearner:
         return GraphLearner(self.codebook_, self.growth_, self.max_units_, self._kernel(self._rule()))

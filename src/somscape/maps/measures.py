@@ -8,7 +8,7 @@ from somscape.engines import Metric, Source, Totals
 from somscape.maps.geometry import Geometry
 from somscape.maps.parameters import check_count
 
-TRUST_ROWS = 2000
+TRUSTWORTHINESS_ROWS = 2000
 TWIST_UNITS = 500
 
 
@@ -28,8 +28,8 @@ def explained_variance(source: Source, winners: Array, codebook: Array, metric: 
         weights = np.ones(len(values)) if weights is None else weights
         residual += weights @ np.nan_to_num(values - codebook[winners[start : start + len(values)]]) ** 2
         deviations = np.nan_to_num(values - center)
-        squares = squares + weights @ deviations**2
-        sums = sums + weights @ deviations
+        squares += weights @ deviations**2
+        sums += weights @ deviations
         counts += weights @ ~np.isnan(values)
         start += len(values)
     variance = metric.weights @ (squares - sums**2 / np.where(counts > 0, counts, 1))
@@ -48,8 +48,8 @@ def trustworthiness(
     complete = np.where(np.isnan(rows), np.nansum(rows, 0) / np.maximum((~np.isnan(rows)).sum(0), 1), rows)
     penalty = 0
     for i, in_data in enumerate(metric.each_to_all(rows, complete)):
-        gaps = abs(places - places[i])
-        on_map = np.hypot(*np.minimum(gaps, geometry.periods - gaps).T)
+        offsets = abs(places - places[i])
+        on_map = np.hypot(*np.minimum(offsets, geometry.periods - offsets).T)
         on_map[i] = in_data[i] = np.inf
         neighbors = np.argsort(on_map, kind="stable")[:k]
         ranks = 1 + (in_data < in_data[neighbors, None]).sum(1)
@@ -68,12 +68,12 @@ def is_twisted(codebook: Array, geometry: Geometry, metric: Metric) -> bool:
 
     Far is more than three edges, and more than a quarter of the way across the map.
     """
-    probes = np.unique(np.linspace(0, len(codebook) - 1, TWIST_UNITS).astype(int))
+    sampled = np.unique(np.linspace(0, len(codebook) - 1, TWIST_UNITS).astype(int))
     graph = geometry.adjacency()
     crossed = 0
-    for probe, distances in zip(probes, metric.each_to_all(codebook[probes], codebook), strict=True):
-        hops = dijkstra(graph, unweighted=True, indices=probe)
+    for unit, distances in zip(sampled, metric.each_to_all(codebook[sampled], codebook), strict=True):
+        hops = dijkstra(graph, unweighted=True, indices=unit)
         far = hops > max(3, hops[np.isfinite(hops)].max() / 4)
         if far.any() and (hops == 1).any():
             crossed += distances[far].min() < np.median(distances[hops == 1])
-    return bool(crossed > 0.02 * len(probes))
+    return bool(crossed > 0.02 * len(sampled))

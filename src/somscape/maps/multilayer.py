@@ -56,39 +56,61 @@ class PyramidLearner:
 
 
 class MultilayerSOM(DynamicMap[PyramidLearner]):
-    """Koh, Suk and Bhandarkar's pyramid of maps, in which each layer learns from the winners below it.
+    """A pyramid of ever smaller maps, in which each layer learns from the best-matching units below it.
 
     As a map (`codebook_`, `predict`, the views) it is its first layer. The top layer's units are its clusters.
 
     Parameters
     ----------
-    shapes : sequence of shapes, optional
-        Each layer's (rows, columns), from the largest up. By default the first is sized like a `SOM`, and the
+    shapes : sequence of shapes, default=None
+        Each layer's (rows, columns), from the largest up. With None the first is sized like a `SOM`, and the
         sides are halved until a layer has at most 9 units.
-    max_units : int, optional
-        The size of the first layer if `shapes` is not given. The default is about ``5 * sqrt(rows)``, at most 900.
-    lattice : {"hex", "rect"}
-    epochs, steps : int, optional
-        The length of training, in passes over the rows or in rows. The default is 100 steps for each unit of the
-        first layer.
-    rates : sequence, optional
-        For each layer its first rate, or (first, last). The default is (0.5, 0.01).
-    radii : sequence, optional
-        For each layer its first radius, or (first, last). By default it falls from a third of the longer side,
+    max_units : int, default=None
+        The size of the first layer if `shapes` is not given. None is about ``5 * sqrt(rows)``, at most 900.
+    lattice : {"hex", "rect"}, default="hex"
+        Hexagonal cells have six neighbors, and rectangular ones four.
+    epochs : int, default=None
+        The length of training, in passes over the rows.
+    steps : int, default=None
+        The length of training in rows, instead of `epochs`. With neither, it is 100 for each unit of the first layer.
+    rates : sequence, default=None
+        For each layer its first learning rate, or (first, last). None is (0.5, 0.01) for all.
+    radii : sequence, default=None
+        For each layer its first radius, or (first, last). With None it falls from a third of the longer side,
         to 0.7 in the first layer and to 0.3 in the others.
-    schedule : str
+    schedule : str, default="exponential"
         How rates and radii fall, as in `SOM`.
-    n_jobs : int
-        Threads for `predict` and the measures. Learning is sequential.
-    random_state : int, Generator or None
+    n_jobs : int, default=-1
+        The number of threads for `predict` and the measures; -1 is every core. Learning is sequential.
+    random_state : int, Generator or None, default=0
+        Seeds the order and the samples of the rows. The same seed gives the same map.
 
     Attributes
     ----------
+    codebook_ : ndarray of shape (units, features)
+        Each unit's vector.
+    labels_ : ndarray of shape (rows,)
+        The best-matching unit of each training row; -1 for a row with no values.
+    hits_ : ndarray of shape (units,)
+        The number, or the weight, of the training rows in each unit.
+    positions_ : ndarray of shape (units, 2)
+        Each unit's place in the plane.
+    edges_ : ndarray of shape (edges, 2)
+        The pairs of units that are neighbors.
     layers_ : list of SOM
         Every layer as a fitted map, the first included. A layer's `labels_` and `hits_` count the training rows
-        that reach its units through the layers below. See `Map` for the other attributes.
+        that reach its units through the layers below.
     step_ : int
         The rows learned so far.
+
+    See Also
+    --------
+    Map : The measures and the views that every map has.
+
+    References
+    ----------
+    J. Koh, M. Suk and S. M. Bhandarkar, "A multilayer self-organizing feature map for range image segmentation",
+    Neural Networks 8, 1995.
 
     Examples
     --------
@@ -129,7 +151,7 @@ class MultilayerSOM(DynamicMap[PyramidLearner]):
         self.random_state = random_state
 
     def predict_layers(self, X: Any) -> Array:
-        """Each row's chain of winners, of shape (rows, layers); -1 for a row with no values.
+        """Each row's best-matching unit in each layer, of shape (rows, layers); -1 for a row with no values.
 
         The last column is the row's cluster.
         """
@@ -142,11 +164,11 @@ class MultilayerSOM(DynamicMap[PyramidLearner]):
             chains.append(np.append(layer.predict(ArraySource(below.codebook_)), -1)[chains[-1]])
         return np.array(chains, winners.dtype)
 
-    def _start(self, survey: SampleStatistics, rng: np.random.Generator) -> PyramidLearner:
-        shapes = _halving(survey, self.max_units_) if self.shapes is None else self.shapes
+    def _start(self, stats: SampleStatistics, rng: np.random.Generator) -> PyramidLearner:
+        shapes = _halving(stats, self.max_units_) if self.shapes is None else self.shapes
         lattices = [Lattice.of(shape, self.lattice) for shape in shapes]
-        rows = ArraySource(survey.rows)
-        return self._learner(lattices, [survey.start("pca", on, rows, rng) for on in lattices], 0)
+        rows = ArraySource(stats.rows)
+        return self._learner(lattices, [stats.start("pca", on, rows, rng) for on in lattices], 0)
 
     def _resume(self) -> PyramidLearner:
         lattices = [Lattice.of(layer.shape, layer.lattice) for layer in self.layers_]
@@ -234,9 +256,9 @@ class MultilayerSOM(DynamicMap[PyramidLearner]):
             self.layers_[0].codebook_ = self.codebook_
 
 
-def _halving(survey: SampleStatistics, units: int) -> list[tuple[int, int]]:
+def _halving(stats: SampleStatistics, units: int) -> list[tuple[int, int]]:
     """A first layer of up to `units`, in the proportions that a `SOM` would take, and the layers above it."""
-    short, long = survey.default_shape(False)
+    short, long = stats.default_shape(False)
     rows = max(2, round((units * short / long) ** 0.5))
     shapes = [(rows, units // rows)]
     while len(shapes) == 1 or prod(shapes[-1]) > TOP_UNITS:

@@ -21,8 +21,8 @@ def readable_view(model: Map, shape: int | Sequence[int] | None = None, **parame
     ----------
     model : Map
         Any fitted map.
-    shape : (rows, columns), optional
-        The default has a cell for every three units of `model`, and at most 100.
+    shape : (rows, columns), default=None
+        None gives a cell for every three units of `model`, and at most 100.
     **parameters
         Any others of `SOM`.
 

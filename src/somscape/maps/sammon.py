@@ -30,16 +30,21 @@ def sammon(points: Any, *, start: Any = None, max_iter: int = 300, tol: float = 
     ----------
     points : array-like of shape (points, features)
         Finite values. Equal points get the same place.
-    start : array-like of shape (points, 2), optional
-        Where to begin. The default is the two leading principal components.
-    max_iter : int
-    tol : float
+    start : array-like of shape (points, 2), default=None
+        Where to begin. None is the two leading principal components.
+    max_iter : int, default=300
+        The most iterations.
+    tol : float, default=1e-6
         Stop when an iteration lowers the stress by less than this share.
 
     Returns
     -------
     ndarray of shape (points, 2)
         In the units of `points`.
+
+    References
+    ----------
+    J. W. Sammon, "A nonlinear mapping for data structure analysis", IEEE Transactions on Computers 18, 1969.
 
     Examples
     --------
@@ -74,7 +79,7 @@ def sammon_stress(points: Any, places: Any) -> float:
     >>> sammon_stress([[0.0], [2.0]], [[0.0, 0.0], [1.0, 0.0]])
     0.25
     """
-    (points, size) = _rescaled(_finite_table("points", points))
+    points, size = _rescaled(_finite_table("points", points))
     places = _finite_table("places", places)
     if len(places) != len(points):
         raise ValueError(f"There are {len(points)} points but {len(places)} places.")
@@ -85,8 +90,8 @@ def sammon_stress(points: Any, places: Any) -> float:
         wanted = cdist(points[[i]], points[:i])[0]
         shown = cdist(places[[i]], places[:i])[0]
         apart = wanted > 0
-        stress = stress + ((wanted - shown)[apart] ** 2 / wanted[apart]).sum()
-        total = total + wanted.sum()
+        stress += ((wanted - shown)[apart] ** 2 / wanted[apart]).sum()
+        total += wanted.sum()
     return float(stress / total) if total else 0.0
 
 
@@ -158,7 +163,7 @@ def _descend(points: Array, start: Array, max_iter: int, tol: float) -> Array:
         plain = trial - dpotrs(stiffness, slope.T)[0].T
         trial = plain + (plain - previous) * (run / (run + 2))
         lowest = stress
-        run = run + 1
+        run += 1
     return best.T[_first_copies(distances)]
 
 

@@ -10,7 +10,7 @@ from somscape.engines import Totals
 from somscape.kernels.online import BUBBLE_EDGE
 from somscape.maps.lattice import Lattice
 
-Profile = Callable[[Array], Array]  # From gaps along one axis to weights
+Profile = Callable[[Array], Array]  # From distances along one axis to weights
 FAINTEST = 1e-87  # Fainter weights are zero: their products would be slow and inexact subnormal numbers.
 COLUMNS_AT_ONCE = 512  # A long chain must not need a units x units matrix.
 
@@ -40,18 +40,18 @@ def interpolate(codebook: Array, source: Lattice, target: Lattice) -> Array:
     return spread[:, :-1] / spread[:, -1:]
 
 
-def _gaussian(gaps: Array, radius: float) -> Array:
-    weights: Array = np.exp(gaps * gaps * (-0.5 / max(radius, 1e-3) ** 2))
+def _gaussian(distances: Array, radius: float) -> Array:
+    weights: Array = np.exp(distances * distances * (-0.5 / max(radius, 1e-3) ** 2))
     weights[weights < FAINTEST] = 0
     return weights
 
 
-def _tent(gaps: Array, width: float) -> Array:
-    return np.asarray(np.maximum(1 - gaps / width, 1e-12 * (gaps < 2 * width)))
+def _tent(distances: Array, width: float) -> Array:
+    return np.asarray(np.maximum(1 - distances / width, 1e-12 * (distances < 2 * width)))
 
 
-def _between(gaps: Array, low: float, high: float) -> Array:
-    return ((low <= gaps) & (gaps <= high)).astype(np.float64)
+def _between(distances: Array, low: float, high: float) -> Array:
+    return ((low <= distances) & (distances <= high)).astype(np.float64)
 
 
 def _bubble(values: Array, lattice: Lattice, radius: float) -> Array:
@@ -72,9 +72,11 @@ def _spread(values: Array, source: Lattice, target: Lattice, profiles: list[Prof
     """Weigh the source's `values` by the product of the profiles. A hexagonal lattice is two rectangular ones."""
 
     def weights(axis: int, ticks: Array) -> Array:
-        gaps = abs(ticks[:, None] - source.ticks[axis])
+        distances = abs(ticks[:, None] - source.ticks[axis])
         period = source.periods[axis]
-        return profiles[axis](gaps if period == np.inf else np.minimum(gaps, abs(period - gaps)))
+        return profiles[axis](
+            distances if period == np.inf else np.minimum(distances, abs(period - distances))
+        )
 
     layers, rows, columns = target.sides
     grid = values.reshape(*source.sides, -1)

@@ -12,7 +12,7 @@ from somscape.arrays import Seed
 from somscape.engines import Engine, Metric, Search, Source, Want
 from somscape.engines.threads import one_blas_thread
 from somscape.fitting import all_or_nothing, generator
-from somscape.maps import recipe
+from somscape.maps import som_plan
 from somscape.maps.base import Map
 from somscape.maps.batch import BatchTraining
 from somscape.maps.callbacks import Callback, Frame, should_stop
@@ -31,60 +31,90 @@ _lattice = lru_cache(maxsize=4)(Lattice.of)  # So that small calls of `predict` 
 class SOM(Map):
     """Kohonen's self-organizing map.
 
+    Like k-means, it sums the rows up in a few vectors. These sit on a lattice, and each also learns from its
+    neighbors' rows, so that similar rows end up close together and the result can be drawn as a map.
+
     Parameters
     ----------
-    shape : int or tuple of int, optional
-        (rows, columns); one number gives a chain, and three a cube. By default about ``5 * sqrt(rows)`` units,
-        with the sides in the ratio of the two leading standard deviations (at most 4 to 1).
-    max_units : int
-        The cap on the default shape.
-    lattice : {"hex", "rect"}
-    wrap : {"none", "cylinder", "torus"}
-    algorithm : {"auto", "batch", "online"}
-        "batch" searches every unit for every row in every epoch. "online" is Kohonen's rule, row by row. "auto"
+    shape : int or tuple of int, default=None
+        (rows, columns) of the lattice; one number gives a chain, and three a cube. None gives about
+        ``5 * sqrt(rows)`` units, with the sides in the ratio of the standard deviations of the two leading
+        principal components (at most 4 to 1).
+    max_units : int, default=2500
+        The most units that the default shape may have.
+    lattice : {"hex", "rect"}, default="hex"
+        Hexagonal cells have six neighbors, and rectangular ones four.
+    wrap : {"none", "cylinder", "torus"}, default="none"
+        A cylinder joins the last column to the first. A torus joins the last row to the first as well.
+    algorithm : {"auto", "batch", "online"}, default="auto"
+        "batch" compares every row with every unit in every epoch. "online" is Kohonen's rule, row by row. "auto"
         reaches a batch map of the same quality sooner, by growing it from a small one on samples; it is online
         where another parameter needs that.
-    epochs : int, optional
-        By default 24 for "auto" and 20 for "batch".
-    steps : int, optional
-        The number of rows presented online. By default 500 for each unit, and at least one epoch.
-    radius : float or (first, last)
-        In lattice steps. The first is by default a quarter of the longest side (half, for a bubble).
-        A last radius of 0 ends as k-means.
-    rate : float or (first, last)
-        The online learning rate.
-    schedule : {"exponential", "linear", "inverse", "gaussian", "constant", "exponential-linear"}
-        How the radius and the rate go from first to last.
-    neighborhood : {"gaussian", "bubble", "mexican-hat"}
-        The hat is online only.
-    start : {"pca", "rows", "random", "convex"}, array of shape (units, features), or fitted SOM
-        The plane of the leading components; random rows; small random values round the mean; all units equal,
-        with the rows blended in (online only); a given codebook; or a smaller map, to be enlarged and refined.
-    metric : {"euclidean", "cityblock", "chebyshev", "cosine"}
-    column_weights : array-like of shape (features,), optional
+    epochs : int, default=None
+        The number of passes. None is 24 for "auto" and 20 for "batch".
+    steps : int, default=None
+        The number of rows presented online, instead of `epochs`. None is 500 for each unit, and at least one epoch.
+    radius : float or (first, last), default=(None, 0.7)
+        The width of the neighborhood, in lattice steps. None as the first is a quarter of the longest side (half,
+        for a bubble). A greater last radius gives a smoother map, and 0 ends as k-means.
+    rate : float or (first, last), default=(0.5, 0.02)
+        The online learning rate: the share of the way to a row that its best-matching unit moves.
+    schedule : str, default="exponential"
+        How the radius and the rate go from first to last: "exponential", "linear", "inverse", "gaussian",
+        "constant" or "exponential-linear".
+    neighborhood : {"gaussian", "bubble", "mexican-hat"}, default="gaussian"
+        How a row's pull falls with the distance from its best-matching unit. The Mexican hat is online only.
+    start : {"pca", "rows", "random", "convex"}, array of shape (units, features), or SOM, default="pca"
+        The first codebook: the plane of the leading principal components; random rows; small random values round
+        the mean; all units equal, with the rows blended in (online only); the given vectors; or a smaller fitted
+        map, to be enlarged and refined.
+    metric : {"euclidean", "cityblock", "chebyshev", "cosine"}, default="euclidean"
+        The distance between a row and a unit, in the search and in all measures.
+    column_weights : array-like of shape (features,), default=None
         Each multiplies its column's term in the metric.
-    shortcut : bool
-        In batch epochs over all rows, but the first, look for a row's winner only round its last one.
-    target_error : float, optional
+    shortcut : bool, default=False
+        In batch epochs over all rows, look for a row's best-matching unit only round its last one.
+    target_error : float, default=None
         Stop once the quantization error, on at most 5,000 rows, is no greater.
-    holdout : float
-        The share of rows that are kept out of training, for that error and the callbacks'.
-    tol : float, optional
+    holdout : float, default=0.0
+        The share of rows that are kept out of training, to measure that error and the callbacks' on.
+    tol : float, default=None
         Stop once no unit moves by more than this times the spread of the codebook.
-    checkpoint : path, optional
+    checkpoint : path, default=None
         A file that holds the state of the fit until it ends. The same fit, run again, goes on from there.
-    n_jobs : int
-        Threads; -1 is every core. The result does not depend on it.
-    device : {"cpu", "cuda"}
-    random_state : int, Generator or None
+    n_jobs : int, default=-1
+        The number of threads; -1 is every core. The result does not depend on it.
+    device : {"cpu", "cuda"}, default="cpu"
+        Where batch training and the search run.
+    random_state : int, Generator or None, default=0
+        Seeds the order and the samples of the rows. The same seed gives the same map.
 
     Attributes
     ----------
+    codebook_ : ndarray of shape (units, features)
+        Each unit's vector.
+    labels_ : ndarray of shape (rows,)
+        The best-matching unit of each training row; -1 for a row with no values.
+    hits_ : ndarray of shape (units,)
+        The number, or the weight, of the training rows in each unit.
+    positions_ : ndarray of shape (units, 2)
+        Each unit's place in the plane.
+    edges_ : ndarray of shape (edges, 2)
+        The pairs of units that are neighbors.
     shape_ : tuple of int
+        The sides of the lattice.
     n_steps_ : int
         The number of rows presented in training.
 
-    See `Map` for the other attributes, the measures and the views.
+    See Also
+    --------
+    Map : The measures and the views that every map has.
+
+    References
+    ----------
+    T. Kohonen, "Self-organized formation of topologically correct feature maps", Biological Cybernetics 43, 1982.
+
+    T. Kohonen, "Self-Organizing Maps", third edition, Springer, 2001.
 
     Examples
     --------
@@ -168,9 +198,9 @@ class SOM(Map):
         array([[10.,  9.]])
         """
         som = cls(shape, **parameters)
-        recipe.check_parameters(som)
+        som_plan.check_parameters(som)
         lattice = Lattice.of(shape, som.lattice, som.wrap)
-        som.codebook_ = recipe.as_codebook(codebook, lattice)
+        som.codebook_ = som_plan.as_codebook(codebook, lattice)
         som.start = parameters.get("start", som.codebook_.copy())
         som.shape_ = lattice.sides[-np.size(shape) :]
         som.n_features_in_ = som.codebook_.shape[1]
@@ -216,12 +246,12 @@ class SOM(Map):
         ----------
         X : array-like of shape (rows, features)
         y : ignored
-        sample_weight : array-like of shape (rows,), optional
+        sample_weight : array-like of shape (rows,), default=None
             A row of weight 2 counts as two rows.
-        callbacks : sequence of callable
+        callbacks : sequence of callable, default=()
             Each is shown a `Frame` as training goes on, and stops it by returning True.
         """
-        recipe.check_parameters(self)
+        som_plan.check_parameters(self)
         return self._fit(self._source(X, reset=True, sample_weight=sample_weight), callbacks)
 
     @all_or_nothing
@@ -232,20 +262,22 @@ class SOM(Map):
         first call sets the shape and the start. `labels_` and `hits_` are those of the rows of this call.
         A row's weight multiplies its rate.
         """
-        recipe.check_parameters(self)
+        som_plan.check_parameters(self)
         new = not hasattr(self, "codebook_")
         source = self._source(X, reset=new, sample_weight=sample_weight)
         with one_blas_thread():
-            survey = SampleStatistics(source, self._metric())
+            stats = SampleStatistics(source, self._metric())
             if new:
-                self.shape_ = recipe.shape_of(self, survey)
+                self.shape_ = som_plan.shape_of(self, stats)
                 self.n_steps_ = 0
                 self._schedule_steps = None
                 rng = generator(self.random_state)
-                self.codebook_ = recipe.first_codebook(self, self._lattice(), source, survey, rng)
+                self.codebook_ = som_plan.first_codebook(self, self._lattice(), source, stats, rng)
         lattice = self._lattice()
-        total = self._schedule_steps or recipe.online_steps(self, lattice, None)
-        training = recipe.online_training(self, lattice, source, survey, self.codebook_, total, self.n_steps_)
+        total = self._schedule_steps or som_plan.online_steps(self, lattice, None)
+        training = som_plan.online_training(
+            self, lattice, source, stats, self.codebook_, total, self.n_steps_
+        )
         training.mean_weight = 1.0
         for block in presentations(source, source.n_rows, None, units=lattice.n_units):
             training.learn(block)
@@ -256,17 +288,17 @@ class SOM(Map):
 
     def _train(self, source: Source, rng: np.random.Generator, callbacks: Sequence[Callback]) -> None:
         source = HoldingOut(source, self.holdout) if self.holdout else source
-        survey = SampleStatistics(source, self._metric())
-        self.shape_ = recipe.shape_of(self, survey)
+        stats = SampleStatistics(source, self._metric())
+        self.shape_ = som_plan.shape_of(self, stats)
         lattice = self._lattice()
         training: BatchTraining | OnlineTraining
-        if recipe.is_online(self):
-            start = recipe.first_codebook(self, lattice, source, survey, rng)
-            total = recipe.online_steps(self, lattice, source.n_rows)
-            training = recipe.online_training(self, lattice, source, survey, start, total)
+        if som_plan.is_online(self):
+            start = som_plan.first_codebook(self, lattice, source, stats, rng)
+            total = som_plan.online_steps(self, lattice, source.n_rows)
+            training = som_plan.online_training(self, lattice, source, stats, start, total)
         else:
-            training = recipe.batch_training(self, lattice, source, survey, rng)
-        self._run(training, survey, rng, [*callbacks, *stop_rules(self.target_error, self.tol)])
+            training = som_plan.batch_training(self, lattice, source, stats, rng)
+        self._run(training, stats, rng, [*callbacks, *stop_rules(self.target_error, self.tol)])
         self.codebook_ = training.codebook
         self.n_steps_ = training.step
         self._schedule_steps = training.step
@@ -275,31 +307,33 @@ class SOM(Map):
     def _run(
         self,
         training: BatchTraining | OnlineTraining,
-        survey: SampleStatistics,
+        stats: SampleStatistics,
         rng: np.random.Generator,
         callbacks: list[Callback],
     ) -> None:
-        keeper = None
+        checkpointer = None
         if self.checkpoint is not None:
             deciding = self.get_params(deep=False) | {"checkpoint": None, "n_jobs": None, "device": None}
-            keeper = Checkpointer(self.checkpoint, training, (deciding, training.source.n_rows, survey.rows))
+            checkpointer = Checkpointer(
+                self.checkpoint, training, (deciding, training.source.n_rows, stats.rows)
+            )
         rows = cache(lambda: watched_rows(training.source))
         geometry = cache(self._lattice().geometry)
 
         def error() -> float:
-            search = Search(training.codebook, survey.metric, self._lattice().order)
+            search = Search(training.codebook, stats.metric, self._lattice().order)
             return Engine(self.n_jobs).scan(rows(), search, Want(errors=True)).mean_error
 
         for _ in training.run(rng, watched=bool(callbacks)):
-            if keeper:
-                keeper.keep()
+            if checkpointer:
+                checkpointer.keep()
             frame = Frame(
-                training.progress, training.step, survey.rows, error, lambda: training.codebook, geometry
+                training.progress, training.step, stats.rows, error, lambda: training.codebook, geometry
             )
             if should_stop(callbacks, frame):
                 break
-        if keeper:
-            keeper.finish()
+        if checkpointer:
+            checkpointer.finish()
 
     def _lay_out(self) -> None:
         self.geometry_ = self._lattice().geometry()
@@ -323,7 +357,7 @@ class SOM(Map):
     def _check_loaded(self) -> None:
         super()._check_loaded()
         if hasattr(self, "codebook_"):
-            recipe.check_parameters(self)
+            som_plan.check_parameters(self)
             check_count("the schedule", self._schedule_steps, 0, 2**62, optional=True)
             self._metric()
             if self._lattice().n_units != len(self.codebook_):

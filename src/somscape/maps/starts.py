@@ -11,17 +11,20 @@ from somscape.maps.lattice import Lattice
 STARTS = ("pca", "rows", "random", "convex")
 MAX_DEFAULT_UNITS = 2500
 MAX_SIDE_RATIO = 4
-SURVEY_ROWS = 2000
-SURVEY_CELLS = 2**19
+SAMPLE_ROWS = 2000
+SAMPLE_CELLS = 2**19
 COMPONENTS = 32  # Wide rows are ordered in this many principal components.
 WIDE = 2 * COMPONENTS
 
 
 class SampleStatistics:
-    """A first look at the rows. Its sample ignores the seed, so that all seeds give maps that lie the same way up."""
+    """The mean, the principal components and the bound for outliers, from a sample of the rows.
+
+    The sample ignores the seed, so that all seeds give maps with the same orientation.
+    """
 
     def __init__(self, source: Source, metric: Metric) -> None:
-        size = min(SURVEY_ROWS, max(256, SURVEY_CELLS // source.n_features))
+        size = min(SAMPLE_ROWS, max(256, SAMPLE_CELLS // source.n_features))
         sample = source.sample(size, np.random.default_rng(0))
         drawn = len(sample.values)
         if not _usable(sample).any():
@@ -30,12 +33,12 @@ class SampleStatistics:
         sample = sample.select(usable) if not (usable := _usable(sample)).all() else sample
         self.mean_weight = 1.0 if sample.weights is None else float(sample.weights.mean())
         self.n_rows = source.n_rows * len(sample.values) / drawn * max(self.mean_weight, 1)
-        self._set_fence(sample.values)
+        self._set_outlier_bound(sample.values)
         rows, weights = self.without_outliers(sample)
-        self.has_wild_rows = len(rows) < len(sample.values)
+        self.has_outliers = len(rows) < len(sample.values)
         self.shares = np.full(len(rows), 1 / len(rows)) if weights is None else weights / weights.sum()
         self._length = float(np.median(_lengths(rows))) if metric.name == "cosine" else 0.0
-        self.rows = self._as_seen(rows).astype(np.float64)
+        self.rows = self._as_measured(rows).astype(np.float64)
         self.mean = self.shares @ self.rows
         if np.isnan(self.mean).any():
             present = ~np.isnan(rows)
@@ -45,11 +48,11 @@ class SampleStatistics:
             self.rows = np.where(present, self.rows, self.mean)
 
     def without_outliers(self, block: Block) -> Block:
-        """The rows that are not wildly far from the rest. While the radius is wide, one such row drags every unit."""
-        wild = self._remoteness(block.values) > self._fence
-        return block.select(~wild) if wild.any() and _usable(block.select(~wild)).any() else block
+        """Leave out rows that are very far from the rest. While the radius is wide, one drags every unit."""
+        outliers = self._distances_to_center(block.values) > self._outlier_bound
+        return block.select(~outliers) if outliers.any() and _usable(block.select(~outliers)).any() else block
 
-    def _as_seen(self, rows: Array) -> Array:
+    def _as_measured(self, rows: Array) -> Array:
         """The cosine sees only directions, so for it all rows are given the usual length."""
         if not self._length:
             return rows
@@ -57,15 +60,15 @@ class SampleStatistics:
         scales = self._length / np.where(lengths > 0, lengths, 1)
         return np.asarray(rows * scales[:, None].astype(rows.dtype))
 
-    def _set_fence(self, rows: Array) -> None:
+    def _set_outlier_bound(self, rows: Array) -> None:
         few = np.sort(rows[:15].astype(np.float64), 0)  # Missing values sort last.
         middles = np.maximum((~np.isnan(few)).sum(0) - 1, 0) // 2
         self._center = np.nan_to_num(np.take_along_axis(few, middles[None], 0))
-        distances = np.sort(self._remoteness(rows))
+        distances = np.sort(self._distances_to_center(rows))
         usual = distances[max(len(rows) - 1 - max(2, len(rows) // 100), len(rows) // 2)]
-        self._fence = 20 * usual or np.inf
+        self._outlier_bound = 20 * usual or np.inf
 
-    def _remoteness(self, rows: Array) -> Array:
+    def _distances_to_center(self, rows: Array) -> Array:
         return Metric("euclidean", self.metric.weights).distances(
             rows, self._center, np.zeros(len(rows), np.int32)
         )
@@ -94,7 +97,7 @@ class SampleStatistics:
     def project(self, rows: Array) -> Array:
         """Rows as principal components. A missing value counts as the mean."""
         axes = (self._principal[1] * self.metric.factors[:, None]).astype(rows.dtype)
-        centered = self._as_seen(rows) - self.mean.astype(rows.dtype)
+        centered = self._as_measured(rows) - self.mean.astype(rows.dtype)
         if np.isnan(centered.min()):
             centered = np.fmax(centered, 0) + np.fmin(centered, 0)  # Zeros for NaN, with no branch.
         return np.asarray(centered @ axes)
@@ -155,7 +158,7 @@ def _usable(block: Block) -> Array:
 def _first_usable(source: Source) -> Block:
     for block in source.blocks():
         if (usable := _usable(block)).any():
-            return block.select(np.flatnonzero(usable)[:SURVEY_ROWS])
+            return block.select(np.flatnonzero(usable)[:SAMPLE_ROWS])
     raise ValueError("There is nothing to train on: every value is missing.")
 
 

@@ -15,11 +15,11 @@ _GOLDEN = (5**0.5 - 1) / 2
 
 def stop_rules(target_error: float | None, tol: float | None) -> list[Callback]:
     rules: list[Callback] = [] if target_error is None else [lambda frame: frame.error <= target_error]
-    return rules if tol is None else [*rules, _Stillness(tol)]
+    return rules if tol is None else [*rules, _Convergence(tol)]
 
 
 @dataclass
-class _Stillness:
+class _Convergence:
     """Stops when no unit has moved by more than `tol` times the spread of the codebook."""
 
     tol: float

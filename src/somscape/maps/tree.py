@@ -111,10 +111,10 @@ class TreeSearch(Search):
 
     def find(self, values: Array, ranked: bool = False, start: int = 0) -> Found:
         found = np.empty((2, len(values)), np.int32)
-        has_gaps = tree.find(self._tree, values, self._numbers, ranked, found)
+        has_missing = tree.find(self._tree, values, self._numbers, ranked, found)
         if (found[0] == DOUBTFUL).any():
             raise UnmeasurableRow("A row holds an infinite value.")
-        return Found(found[0], found[1], has_gaps)
+        return Found(found[0], found[1], has_missing)
 
 
 class TreeLearner:
@@ -177,35 +177,58 @@ def _edges(totals: Totals, codebook: Array) -> Array:
 
 
 class EvolvingTree(DynamicMap[TreeLearner]):
-    """The evolving tree of Pakkanen, Iivarinen and Oja: a leaf that wins often splits into children.
+    """The evolving tree: a leaf that matches many rows splits into children.
 
     The leaves are the units. A row finds its leaf by taking the nearest child at each level, which costs the
-    tree's depth and not its size, but need not give the nearest leaf. The edges are the (winner, runner-up)
-    pairs of the training rows.
+    tree's depth and not its size, but need not give the nearest leaf. Two leaves are neighbors if they are the
+    best and the second-best match of a training row.
 
     Parameters
     ----------
-    max_units : int, optional
-        The most leaves. The default is about ``5 * sqrt(rows)``, at most 900.
-    fanout : int
+    max_units : int, default=None
+        The most leaves. None is about ``5 * sqrt(rows)``, at most 900.
+    fanout : int, default=4
         The number of children of a split.
-    threshold : int, optional
-        The hits at which a leaf splits. By default growth takes about the first 60% of training.
-    epochs, steps : int, optional
-        The length of training, in passes over the rows or in rows. The default is 250 steps for each unit.
-    rate : float or (first, last)
-        The winner's rate, which falls exponentially.
-    radius : float
-        A leaf `m` + 1 hops from the winner learns at ``exp(-m² / 2 radius²)`` times that rate.
-    n_jobs : int
-        Threads for `predict` and the measures. Learning is sequential.
-    random_state : int, Generator or None
+    threshold : int, default=None
+        The hits at which a leaf splits. With None, growth takes about the first 60% of training.
+    epochs : int, default=None
+        The length of training, in passes over the rows.
+    steps : int, default=None
+        The length of training in rows, instead of `epochs`. With neither, it is 250 for each unit.
+    rate : float or (first, last), default=(0.1, 0.03)
+        The share of the way to a row that its best-matching leaf moves. It falls exponentially.
+    radius : float, default=0.3
+        A leaf `m` + 1 hops from that one learns at ``exp(-m² / 2 radius²)`` times the rate.
+    n_jobs : int, default=-1
+        The number of threads for `predict` and the measures; -1 is every core. Learning is sequential.
+    random_state : int, Generator or None, default=0
+        Seeds the order and the samples of the rows. The same seed gives the same map.
 
     Attributes
     ----------
+    codebook_ : ndarray of shape (units, features)
+        Each unit's vector.
+    labels_ : ndarray of shape (rows,)
+        The best-matching unit of each training row; -1 for a row with no values.
+    hits_ : ndarray of shape (units,)
+        The number, or the weight, of the training rows in each unit.
+    positions_ : ndarray of shape (units, 2)
+        Each unit's place in the plane.
+    edges_ : ndarray of shape (edges, 2)
+        The pairs of units that are neighbors.
     threshold_ : int
+        The threshold that was used.
     branches_ : Branches
-        The inner nodes, and every node's parent. See `Map` for the other attributes.
+        The inner nodes, and every node's parent.
+
+    See Also
+    --------
+    Map : The measures and the views that every map has.
+
+    References
+    ----------
+    J. Pakkanen, J. Iivarinen and E. Oja, "The evolving tree: a novel self-organizing network for data analysis",
+    Neural Processing Letters 20, 2004.
 
     Examples
     --------
@@ -241,9 +264,9 @@ class EvolvingTree(DynamicMap[TreeLearner]):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def _start(self, survey: SampleStatistics, rng: np.random.Generator) -> TreeLearner:
-        self.threshold_ = int(self.threshold or self._default_threshold(survey.rows))
-        root = survey.mean[None]
+    def _start(self, stats: SampleStatistics, rng: np.random.Generator) -> TreeLearner:
+        self.threshold_ = int(self.threshold or self._default_threshold(stats.rows))
+        root = stats.mean[None]
         none = np.empty(0, np.int64)
         stump = Branches(int(self.fanout), none, root[none], np.zeros(1, np.int64), np.full(1, np.nan))
         return TreeLearner(self, root, stump)

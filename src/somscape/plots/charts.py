@@ -34,9 +34,10 @@ def training_curve(curve: TrainingCurve, *, label: str | None = None, ax: Axes |
     ----------
     curve : TrainingCurve
         The callback that was passed to `fit`.
-    label : str, optional
+    label : str, default=None
         The run's name in the legend.
-    ax : Axes, optional
+    ax : Axes, default=None
+        Where to draw. None makes a new figure.
 
     Examples
     --------
@@ -65,10 +66,11 @@ def profiles(
     Parameters
     ----------
     model : Segmenter
-    columns : sequence of str, optional
+    columns : sequence of str, default=None
         By default the eight most important.
-    n_segments : int, optional
-    ax : array of Axes, of shape (columns, segments), optional
+    n_segments : int, default=None
+        Another number of segments than the chosen one.
+    ax : array of Axes, of shape (columns, segments), default=None
 
     Returns
     -------
@@ -79,14 +81,14 @@ def profiles(
     >>> profiles(Segmenter().fit(np.random.default_rng(0).random((200, 2))), n_segments=3).shape
     (2, 3)
     """
-    survey = SegmenterView(model)
-    partition = survey.partition(n_segments)
+    view = SegmenterView(model)
+    partition = view.partition(n_segments)
     ranked = np.argsort(-partition.importance, kind="stable")[:PROFILED_COLUMNS]
-    chosen = [survey.find(name) for name in columns] if columns else list(ranked)
+    chosen = [view.find(name) for name in columns] if columns else list(ranked)
     shape = len(chosen), len(partition.segments)
     axes = np.reshape(np.array(grid_or_new(ax, *shape, shape[0] * shape[1], (1.7, 1.15)), object), shape)
     for row, index in zip(axes, chosen, strict=True):
-        column = survey.columns[index]
+        column = view.columns[index]
         counts = _by_segment(column, partition)
         for each, segment in zip(row, partition.segments, strict=True):
             _histogram(each, column, counts, segment.number)
@@ -120,10 +122,12 @@ def outcomes(
     model : Segmenter
     column : str
         One of the columns named in `describe`.
-    level : str, optional
+    level : str, default=None
         For a category, the level whose share to show; by default the first that was profiled.
-    n_segments : int, optional
-    ax : Axes, optional
+    n_segments : int, default=None
+        Another number of segments than the chosen one.
+    ax : Axes, default=None
+        Where to draw. None makes a new figure.
 
     Examples
     --------
@@ -131,9 +135,9 @@ def outcomes(
     >>> outcomes(model, "x2").get_xlabel()
     'Mean x2'
     """
-    survey = SegmenterView(model)
-    found = survey.columns[survey.find(column)]
-    listed = survey.partition(n_segments).segments
+    view = SegmenterView(model)
+    found = view.columns[view.find(column)]
+    listed = view.partition(n_segments).segments
     offered = listed[0].outcomes
     which = next(
         (i for i, o in enumerate(offered) if o.column == found.name and level in (None, o.level)), None
@@ -176,18 +180,20 @@ def over_time(
     model : Segmenter
     column : str
         A date; any other column is drawn by its bins.
-    shares : bool
+    shares : bool, default=False
         Stack shares of each period, not numbers of rows.
-    n_segments : int, optional
-    ax : Axes, optional
+    n_segments : int, default=None
+        Another number of segments than the chosen one.
+    ax : Axes, default=None
+        Where to draw. None makes a new figure.
 
     Examples
     --------
     >>> ax = over_time(Segmenter().fit(np.random.default_rng(0).random((200, 2))), "x0", shares=True)
     """
-    survey = SegmenterView(model)
-    found = survey.columns[survey.find(column)]
-    partition = survey.partition(n_segments)
+    view = SegmenterView(model)
+    found = view.columns[view.find(column)]
+    partition = view.partition(n_segments)
     counts = _by_segment(found, partition)[:, :-1]
     heights = np.nan_to_num(ratio(counts, counts.sum(axis=0))) if shares else counts
     ax = axes_or_new(ax, (8, 4))

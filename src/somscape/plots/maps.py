@@ -21,7 +21,8 @@ def segments(model: Segmenter, *, ax: Axes | None = None, **options: Unpack[Opti
     Parameters
     ----------
     model : Segmenter
-    ax : Axes, optional
+    ax : Axes, default=None
+        Where to draw. None makes a new figure.
     **options
         See `somscape.plots.Options`.
 
@@ -31,10 +32,10 @@ def segments(model: Segmenter, *, ax: Axes | None = None, **options: Unpack[Opti
     >>> len(ax.texts)
     3
     """
-    survey = SegmenterView(model)
+    view = SegmenterView(model)
     chosen: Options = {"names": True, **options}
-    sheet = Sheet(survey, **chosen)
-    units = survey.partition(sheet.n_segments).units
+    sheet = Sheet(view, **chosen)
+    units = view.partition(sheet.n_segments).units
     return sheet.paint(axes_or_new(ax), [segment_color(number) for number in units], "Segments")
 
 
@@ -48,8 +49,9 @@ def values(
     model : Map or Segmenter
     by_unit : array-like of shape (units,)
         NaN leaves a unit gray.
-    title : str
-    ax : Axes, optional
+    title : str, default=""
+    ax : Axes, default=None
+        Where to draw. None makes a new figure.
     **options
         See `somscape.plots.Options`.
 
@@ -58,13 +60,13 @@ def values(
     >>> from somscape import SOM
     >>> ax = values(SOM.from_codebook([[0.0], [1.0]], shape=2), [5, 7], "Anything")
     """
-    survey = survey_of(model)
+    view = survey_of(model)
     numbers = np.asarray(by_unit, float)
-    if numbers.shape != survey.hits.shape:
+    if numbers.shape != view.hits.shape:
         raise ValueError(
-            f"by_unit must have one number for each of the {len(survey.hits)} units, not {numbers.shape}."
+            f"by_unit must have one number for each of the {len(view.hits)} units, not {numbers.shape}."
         )
-    return Sheet(survey, **options).grade(axes_or_new(ax), numbers, title)
+    return Sheet(view, **options).grade(axes_or_new(ax), numbers, title)
 
 
 def u_matrix(model: Model, X: Any = None, *, ax: Axes | None = None, **options: Unpack[Options]) -> Axes:
@@ -73,9 +75,10 @@ def u_matrix(model: Model, X: Any = None, *, ax: Axes | None = None, **options: 
     Parameters
     ----------
     model : Map or Segmenter
-    X : array-like of shape (rows, features), optional
+    X : array-like of shape (rows, features), default=None
         Rows to put on a map. A `Segmenter` takes none: it has counted its own.
-    ax : Axes, optional
+    ax : Axes, default=None
+        Where to draw. None makes a new figure.
     **options
         See `somscape.plots.Options`.
 
@@ -122,9 +125,10 @@ def plane(
     model : Map or Segmenter
     column : str or int
         Its name, or its position among the model's columns.
-    level : str, optional
+    level : str, default=None
         For a category, the level whose share to show. Without one, each unit shows its commonest level.
-    ax : Axes, optional
+    ax : Axes, default=None
+        Where to draw. None makes a new figure.
     **options
         See `somscape.plots.Options`.
 
@@ -134,10 +138,10 @@ def plane(
     >>> plane(SOM.from_codebook([[0.0, 5.0], [1.0, 6.0]], shape=2), 1).get_title()
     'x1'
     """
-    survey = survey_of(model)
-    found = survey.columns[survey.find(column)]
+    view = survey_of(model)
+    found = view.columns[view.find(column)]
     return _plane(
-        Sheet(survey, **options), axes_or_new(ax), found, None if level is None else found.find(level)
+        Sheet(view, **options), axes_or_new(ax), found, None if level is None else found.find(level)
     )
 
 
@@ -149,9 +153,9 @@ def planes(
     Parameters
     ----------
     model : Map or Segmenter
-    columns : sequence of str or int, optional
+    columns : sequence of str or int, default=None
         The columns to show, in this order. By default, the explorer's wall.
-    ax : array of Axes, optional
+    ax : array of Axes, default=None
         At least one for each plane.
     **options
         See `somscape.plots.Options`.
@@ -162,12 +166,12 @@ def planes(
     >>> len(planes(SOM.from_codebook([[0.0, 5.0], [1.0, 6.0]], shape=2)))
     2
     """
-    survey = survey_of(model)
-    sheet = Sheet(survey, **options)
+    view = survey_of(model)
+    sheet = Sheet(view, **options)
     wall = (
-        survey.wall()
+        view.wall()
         if columns is None
-        else [Plane(i, survey.columns[i].telling_bins()[0]) for i in map(survey.find, columns)]
+        else [Plane(i, view.columns[i].telling_bins()[0]) for i in map(view.find, columns)]
     )
     if not wall:
         raise ValueError("There are no columns to draw.")
@@ -176,14 +180,14 @@ def planes(
     size = (2.4, 0.8 + 2.2 * min(height / width, 1.3))
     axes = grid_or_new(ax, math.ceil(len(wall) / across), across, len(wall), size)
     for each, (column, bin) in zip(axes, wall, strict=True):
-        _plane(sheet, each, survey.columns[column], bin).title.set_fontsize("small")
+        _plane(sheet, each, view.columns[column], bin).title.set_fontsize("small")
     return axes
 
 
 def _measure(key: str, model: Model, X: Any, ax: Axes | None, options: Options) -> Axes:
-    survey = survey_of(model, X)
-    sheet = Sheet(survey, **options)
-    by_unit = survey.measure(key)
+    view = survey_of(model, X)
+    sheet = Sheet(view, **options)
+    by_unit = view.measure(key)
     return sheet.grade(axes_or_new(ax), by_unit, MEASURES[key][0])
 
 
@@ -201,10 +205,10 @@ def _plane(sheet: Sheet, ax: Axes, column: Column, bin: int | None) -> Axes:
 
 def _commonest(sheet: Sheet, ax: Axes, column: Column, names: list[str]) -> Axes:
     counts = np.asarray(column.counts)
-    winners = counts.argmax(axis=1)[sheet.survey.stand_ins]
-    seen = [bin for bin in np.argsort(counts.sum(axis=0), kind="stable")[::-1] if bin in winners]
+    commonest = counts.argmax(axis=1)[sheet.view.stand_ins]
+    seen = [bin for bin in np.argsort(counts.sum(axis=0), kind="stable")[::-1] if bin in commonest]
     colors = {bin: PALETTE["levels"][min(rank, 8)] for rank, bin in enumerate(seen)}
-    sheet.paint(ax, [colors[bin] for bin in winners], column.label)
+    sheet.paint(ax, [colors[bin] for bin in commonest], column.label)
     words = (
         [literal(names[bin], 24) for bin in seen]
         if len(seen) <= 9

@@ -66,7 +66,7 @@ class Options(TypedDict, total=False):
 class Sheet:
     """A map's cells and what lies over them, to be drawn in any colors. The fields are `Options`."""
 
-    survey: MapView
+    view: MapView
     layout: str = "own"
     borders: bool = True
     names: bool = False
@@ -83,11 +83,11 @@ class Sheet:
     def tiling(self) -> Tiling:
         if self.layout not in ("own", "sammon"):
             raise ValueError(f'layout must be "own" or "sammon", not {self.layout!r}.')
-        return self.survey.tiling(self.layout == "sammon")
+        return self.view.tiling(self.layout == "sammon")
 
     @cached_property
     def partition(self) -> "Partition | None":
-        return self.survey.partition(self.n_segments) if isinstance(self.survey, SegmenterView) else None
+        return self.view.partition(self.n_segments) if isinstance(self.view, SegmenterView) else None
 
     def grade(
         self,
@@ -122,13 +122,13 @@ class Sheet:
         return ax
 
     def _borrowed(self, values: Array, borrow: bool) -> Array:
-        return values[self.survey.stand_ins] if borrow and self.survey.stand_ins is not None else values
+        return values[self.view.stand_ins] if borrow and self.view.stand_ins is not None else values
 
     def _draw(self, ax: Axes, title: str, slight: bool) -> list[Collection]:
         """Draw everything, and return the layers that take the units' colors."""
         tiling = self.tiling
-        hits = self.survey.hits
-        sizes = np.where((hits == 0) & slight & (self.survey.stand_ins is not None), 0.6, 1.0)
+        hits = self.view.hits
+        sizes = np.where((hits == 0) & slight & (self.view.stand_ins is not None), 0.6, 1.0)
         sizes = np.sqrt(hits / (hits.max() or 1)).clip(0.12) if self.sized else sizes
         layers = (self._graph if (tiling.free if self.edges is None else self.edges) else self._cells)(
             ax, sizes
@@ -194,7 +194,7 @@ class Sheet:
             )
 
     def _labels(self, ax: Axes) -> None:
-        labels = [literal(label, 12) for label in self.survey.unit_labels(self.labels)]
+        labels = [literal(label, 12) for label in self.view.unit_labels(self.labels)]
         points = 72 * ax.bbox.width / ax.figure.dpi * self.tiling.spacing / np.ptp(self.tiling.corners[:, 0])
         size = float(np.clip(1.5 * points / max(1, *map(len, labels)), 3, 9))
         halo = [patheffects.withStroke(linewidth=size / 4, foreground="white")]

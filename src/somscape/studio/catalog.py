@@ -10,8 +10,8 @@ from somscape.engines.metric import METRICS
 from somscape.maps.geometry import ROW_HEIGHT
 from somscape.maps.lattice import WRAPPED_AXES, Lattice
 from somscape.maps.online import NEIGHBORHOODS
-from somscape.maps.recipe import CHOICES
 from somscape.maps.schedules import SCHEDULES
+from somscape.maps.som_plan import CHOICES
 from somscape.maps.starts import STARTS
 from somscape.segments.partition import grouping
 from somscape.studio.fields import Field, Typed, choice, values_of

@@ -1,4 +1,4 @@
-"""A SOM's parameters, checked, with all that was left open filled in from the rows."""
+"""From a SOM's parameters to its training: the checks, and the defaults that depend on the rows."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -83,13 +83,13 @@ def _is_convex(som: "SOM") -> bool:
     return isinstance(som.start, str) and som.start == "convex"
 
 
-def shape_of(som: "SOM", survey: SampleStatistics) -> tuple[int, ...]:
+def shape_of(som: "SOM", stats: SampleStatistics) -> tuple[int, ...]:
     """The shape that was asked for, or one that suits the rows."""
     if som.shape is None and not isinstance(som.start, str) and not hasattr(som.start, "codebook_"):
         raise ValueError("A starting codebook needs its shape to be given too.")
-    shape = survey.default_shape(som.wrap == "torus", som.max_units) if som.shape is None else som.shape
+    shape = stats.default_shape(som.wrap == "torus", som.max_units) if som.shape is None else som.shape
     lattice = Lattice.of(shape, som.lattice, som.wrap)
-    if lattice.n_units * len(survey.mean) > MAX_CODEBOOK_CELLS:
+    if lattice.n_units * len(stats.mean) > MAX_CODEBOOK_CELLS:
         raise ValueError(f"Units times columns may be at most {MAX_CODEBOOK_CELLS:,}; use a smaller map.")
     return lattice.sides[-np.size(shape) :]
 
@@ -106,11 +106,11 @@ def radius_of(som: "SOM", lattice: Lattice) -> Schedule:
 
 
 def first_codebook(
-    som: "SOM", lattice: Lattice, source: Source, survey: SampleStatistics, rng: np.random.Generator
+    som: "SOM", lattice: Lattice, source: Source, stats: SampleStatistics, rng: np.random.Generator
 ) -> Array:
     """The start on `lattice`, which may be a coarser one than the map's own."""
     if isinstance(som.start, str):
-        return survey.start(som.start, lattice, source, rng)
+        return stats.start(som.start, lattice, source, rng)
     own = Lattice.of(som.shape_, som.lattice, som.wrap)
     if hasattr(som.start, "shape_"):
         given = Lattice.of(som.start.shape_, som.start.lattice, som.start.wrap)
@@ -143,17 +143,17 @@ def as_codebook(values: Any, lattice: Lattice, features: int | None = None) -> A
 
 
 def batch_training(
-    som: "SOM", lattice: Lattice, source: Source, survey: SampleStatistics, rng: np.random.Generator
+    som: "SOM", lattice: Lattice, source: Source, stats: SampleStatistics, rng: np.random.Generator
 ) -> batch.BatchTraining:
     count = som.epochs or EPOCHS[som.algorithm]
     if som.algorithm == "batch":
         epochs = batch.plain_epochs(lattice, radius_of(som, lattice).at(np.arange(count), count), source)
     else:
         radii = radius_of(som, lattice).at(np.arange(count), count - count // 12)
-        epochs = batch.quick_epochs(lattice, radii, source, som.neighborhood, survey)
-    start = first_codebook(som, epochs[0].lattice, source, survey, rng)
+        epochs = batch.quick_epochs(lattice, radii, source, som.neighborhood, stats)
+    start = first_codebook(som, epochs[0].lattice, source, stats, rng)
     engine = Engine(som.n_jobs, som.device)
-    return batch.BatchTraining(source, survey, engine, epochs, som.neighborhood, som.shortcut, start)
+    return batch.BatchTraining(source, stats, engine, epochs, som.neighborhood, som.shortcut, start)
 
 
 def online_steps(som: "SOM", lattice: Lattice, n_rows: int | None) -> int:
@@ -167,7 +167,7 @@ def online_training(
     som: "SOM",
     lattice: Lattice,
     source: Source,
-    survey: SampleStatistics,
+    stats: SampleStatistics,
     codebook: Array,
     total: int,
     step: int | None = None,
@@ -180,21 +180,21 @@ def online_training(
         rate=Schedule(som.schedule, 0.5 if first is None else first, 0.02 if last is None else last),
         radius=radius_of(som, lattice),
         total=total,
-        metric=survey.metric,
+        metric=stats.metric,
         neighborhood=som.neighborhood,
         step=step or 0,
-        precision=Precision() if step is not None else _precision(codebook, survey, total),
+        precision=Precision() if step is not None else _precision(codebook, stats, total),
     )
-    return OnlineTraining(source, learner, survey.mean_weight, survey.mean if _is_convex(som) else None)
+    return OnlineTraining(source, learner, stats.mean_weight, stats.mean if _is_convex(som) else None)
 
 
-def _precision(codebook: Array, survey: SampleStatistics, total: int) -> Precision:
+def _precision(codebook: Array, stats: SampleStatistics, total: int) -> Precision:
     """A long fit runs in float32, which is twice as quick, unless the rows have detail that it would lose."""
     if total * codebook.size < LEAST_SINGLE_WORK:
         return Precision()
-    center = 0.0 if survey.metric.name == "cosine" else survey.mean
-    size = abs(survey.rows - center).max()
-    steps = abs(np.diff(survey.rows[:200], axis=0)) * survey.metric.factors
-    if not len(steps) or np.quantile(steps.max(1), 0.2) <= 1e-3 * size * survey.metric.factors.max():
+    center = 0.0 if stats.metric.name == "cosine" else stats.mean
+    size = abs(stats.rows - center).max()
+    steps = abs(np.diff(stats.rows[:200], axis=0)) * stats.metric.factors
+    if not len(steps) or np.quantile(steps.max(1), 0.2) <= 1e-3 * size * stats.metric.factors.max():
         return Precision()
     return Precision(np.float32, center, 1 / size)
