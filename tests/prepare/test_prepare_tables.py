@@ -158,7 +158,12 @@ def test_a_scale_reaches_the_map_and_leaves_the_columns_in_their_units(people):
 
 def test_components_form_the_map_and_their_columns_describe_it(people):
     preparation, table, settings = prepared(people, {"project": {"keep": 1, "columns": ["age", "income"]}})
-    assert choose_roles(table, settings)[:2] == (["town", "pca_1"], ["age", "income"])
+    assert choose_roles(table, settings).profiled() == {
+        "town": "input",
+        "pca_1": "input",
+        "age": "outcome",
+        "income": "outcome",
+    }
     np.testing.assert_allclose(preparation.transform_table(people).values("pca_1"), table.values("pca_1"))
 
 

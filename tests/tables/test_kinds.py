@@ -7,7 +7,7 @@ import pytest
 from table_samples import as_text, customers
 
 from somscape import read_table
-from somscape.tables import MISSING, UNSEEN, Settings, as_table, choose_roles
+from somscape.tables import MISSING, UNSEEN, Role, Settings, as_table, choose_roles
 
 RNG = np.random.default_rng(0)
 N = 2_000
@@ -65,12 +65,12 @@ KINDS = {
 def test_kinds_and_default_roles(case):
     name, cells, kind, role = KINDS[case]
     column = column_of(cells, name)
-    assert (column.kind, column.role) == (kind, role)
+    assert (column.kind, column.role.use) == (kind, role)
 
 
 def test_a_guess_says_why_and_can_be_corrected():
     codes = KINDS["jagged codes"][1]
-    assert "--numeric" in column_of(codes).why
+    assert "--numeric" in column_of(codes).why.remedy
     assert column_of(codes, kinds={"x": "number"}).kind == "number"
     assert column_of(["007", "8"], kinds={"x": "number"}).low == 7
     assert column_of([10, 2.0, "2"], kinds={"x": "category"}).levels == ["2", "10"]
@@ -93,7 +93,7 @@ def test_an_empty_list_of_missing_codes_keeps_markers():
 def test_a_few_words_among_numbers_are_missing_and_reported():
     table = as_table(pl.DataFrame({"x": [*map(str, AMOUNTS), "about 5", "None", "#DIV/0!"]}))
     assert (table.column("x").kind, table.column("x").missing, table.unreadable) == ("number", 3, {"x": 1})
-    assert "'about 5'" in table.notes[0]
+    assert table.notes[0].examples == ("about 5",) and "about" not in table.notes[0]
 
 
 def test_mixed_units_are_reported():
@@ -184,11 +184,12 @@ def test_a_frame_from_read_table_is_typed_as_its_file_was(saved):
 
 def test_roles():
     table = as_table(customers())
-    assert choose_roles(table) == (["city", "spent", "income", "member"], ["joined"], ["code"])
-    assert choose_roles(table, Settings(columns=["joined"], describe=["spent"]))[:2] == (
-        ["joined"],
-        ["spent"],
-    )
+    assert choose_roles(table) == dict.fromkeys(["city", "spent", "income", "member"], Role.INPUT) | {
+        "joined": Role.CONTEXT,
+        "code": Role.LEFT_OUT,
+    }
+    chosen = choose_roles(table, Settings(columns=["joined"], describe=["spent"]))
+    assert chosen.profiled() == {"joined": Role.INPUT, "spent": Role.OUTCOME}
     assert choose_roles(as_table(pl.DataFrame({"lat": AMOUNTS, "lon": AMOUNTS}))).form == ["lat", "lon"]
     with pytest.raises(ValueError, match="Did you mean 'income'"):
         as_table(customers(), Settings(ignore=["Incom"]))

@@ -91,7 +91,7 @@ def test_a_file_as_saved_reads_like_the_clean_one(opened, name):
     [
         ("titles", "Skipped 2 rows above"),
         ("units", "1 row of units"),
-        ("total", "from 'Total'"),
+        ("total", "end ('Total')"),
         ("notes beside", "1 cell beside"),
         ("header again", "1 repeat"),
         ("empty rows at the end", "2 empty rows"),
@@ -99,7 +99,7 @@ def test_a_file_as_saved_reads_like_the_clean_one(opened, name):
     ],
 )
 def test_nothing_is_left_out_in_silence(opened, name, said):
-    assert said in " ".join(opened(SAME[name]).notes)
+    assert said in " ".join(note.with_examples() for note in opened(SAME[name]).notes)
 
 
 def test_a_clean_file_needs_no_note(opened):

@@ -9,6 +9,7 @@ import typer
 
 from somscape.cli.reading import Files, reading_options
 from somscape.cli.terminal import note, print_table, say
+from somscape.notes import Note
 
 if TYPE_CHECKING:
     from somscape.tables import Column, Roles, Settings, Table
@@ -40,38 +41,45 @@ def command(
 def show_reading(table: "Table", roles: "Roles", in_full: bool = False) -> None:
     """Print how the file and its columns were read. Unless `in_full`, a wide table's columns come in groups."""
     say(f"{table.title}: {table.n_rows:,} rows, {len(table.columns):,} columns{_layout(table)}", "bold")
-    uses = roles.by_column()
     if in_full or len(table.columns) <= _MAX_LINES:
-        print_table(["Column", "Kind", "Use", "Missing", "Values"], _lines(table, uses), right=[3])
+        print_table(["Column", "Kind", "Use", "Missing", "Values"], _lines(table, roles), right=[3])
     else:
-        print_table(["Use", "Kind", "Columns"], _groups(table, uses))
-        say("`somscape inspect` lists each column's values and gaps.", "dim")
+        print_table(["Use", "Kind", "Columns"], _groups(table, roles))
+        say("`somscape inspect` lists each column's values and missing cells.", "dim")
     say("Correct a column with --categorical, --numeric, --ignore, --describe or --columns.", "dim")
     for text in table.notes:
         note(text)
 
 
-def _lines(table: "Table", uses: dict[str, str]) -> Iterator[list[str]]:
+def _lines(table: "Table", roles: "Roles") -> Iterator[list[str]]:
     """A line for each column. The remedy for a guess is given only the first time."""
-    said = set()
+    said = set[str]()
     for column in table.columns:
-        why = column.why.partition("; ")[0] if column.why in said else column.why
-        said.add(column.why)
+        why = _why(column.why, with_remedy=column.reason not in said)
+        said.add(column.reason)
         missing = f"{column.missing:,}" if column.missing else ""
-        yield [column.name, column.kind, _USES[uses[column.name]], missing, _with_reason(column.summary, why)]
+        use = _USES[roles[column.name].use]
+        yield [column.name, column.kind, use, missing, _with_reason(column.summary, why)]
 
 
-def _groups(table: "Table", uses: dict[str, str]) -> Iterator[list[str]]:
+def _groups(table: "Table", roles: "Roles") -> Iterator[list[str]]:
     """A line for all the columns that have the same use and kind for the same reason."""
     for use, word in _USES.items():
         groups: dict[tuple[str, str], list[str]] = {}
         for column in table.columns:
-            if uses[column.name] == use:
-                unwanted = use == "ignore" and column.role != "ignore"
-                groups.setdefault(("", "") if unwanted else (column.kind, column.why), []).append(column.name)
+            if roles[column.name].use == use:
+                unwanted = use == "ignore" and column.role.use != "ignore"
+                key = ("", "") if unwanted else (column.kind, _why(column.why))
+                groups.setdefault(key, []).append(column.name)
         for (kind, why), names in sorted(groups.items()):
             rest = f" and {len(names) - _MAX_NAMES:,} more" if len(names) > _MAX_NAMES else ""
             yield [word, kind, _with_reason(", ".join(names[:_MAX_NAMES]) + rest, why)]
+
+
+def _why(why: Note | None, with_remedy: bool = True) -> str:
+    if why is None:
+        return ""
+    return f"{why.illustrated}; {why.remedy}" if why.remedy and with_remedy else why.illustrated
 
 
 def _layout(table: "Table") -> str:
@@ -92,13 +100,12 @@ def _with_reason(text: str, why: str) -> str:
 
 
 def _as_json(table: "Table", roles: "Roles") -> dict[str, Any]:
-    uses = roles.by_column()
-    columns = [_column_json(column, uses[column.name]) for column in table.columns]
+    columns = [_column_json(column, roles[column.name].use) for column in table.columns]
     return {
         "rows": table.n_rows,
         "columns": columns,
         "file": asdict(table.reading.layout),
-        "notes": table.notes,
+        "notes": [each.with_examples() for each in table.notes],
     }
 
 
@@ -109,5 +116,5 @@ def _column_json(column: "Column", use: str) -> dict[str, Any]:
     elif column.low is not None and column.high is not None:
         plain: Any = column.show if column.kind == "date" else int if column.whole else float
         entry |= {"min": plain(column.low), "max": plain(column.high)}
-    extras = {"missing_codes": column.missing_codes, "why": column.why}
+    extras = {"missing_codes": column.missing_codes, "why": _why(column.why)}
     return entry | {key: value for key, value in extras.items() if value}

@@ -141,7 +141,7 @@ def open_report(out: Path) -> None:
 def _fit(files: list[str], settings: "Settings", client: Any, step: Callable[..., None]) -> "Segmenter":
     from somscape.maps import Frame
     from somscape.segments import Segmenter
-    from somscape.tables import Roles, choose_roles, open_table
+    from somscape.tables import Role, Roles, choose_roles, open_table
 
     def watch(frame: Frame) -> None:
         step("Training the map" if frame.progress < 1 else "Finding segments", 0.25 + 0.35 * frame.progress)
@@ -153,10 +153,7 @@ def _fit(files: list[str], settings: "Settings", client: Any, step: Callable[...
     step("Training the map", 0.25)
     seg = Segmenter(settings=settings).fit(table, callbacks=[watch], client=client)
     if settings.prepare and seg.table_ is not None:
-        kinds = (("input",), ("outcome", "context"), ("left out",))
-        show_reading(
-            seg.table_, Roles(*([r.name for r in seg.readings_ if r.role in kind] for kind in kinds))
-        )
+        show_reading(seg.table_, Roles({reading.name: Role(reading.role) for reading in seg.readings_}))
     for text in seg.encoding_.notes:
         note(text)
     return seg

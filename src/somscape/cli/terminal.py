@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+from somscape.notes import Note
+
 if TYPE_CHECKING:
     from rich.console import Console
 
@@ -45,8 +47,8 @@ def say(text: str = "", style: str | None = None) -> None:
 
 
 def note(text: str) -> None:
-    """Print something that the user should know."""
-    say(f"Note: {text}", "yellow")
+    """Print something that the user should know. Only here does a `Note` show its examples."""
+    say(f"Note: {text.with_examples() if isinstance(text, Note) else text}", "yellow")
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]], right: Sequence[int] = ()) -> None:

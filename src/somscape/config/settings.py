@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from somscape.storage.schema import misfits
 from somscape.storage.serialization import Record
-from somscape.tables.columns import KINDS, ROLES
+from somscape.tables.columns import KINDS, USES
 from somscape.wording import quote, unknown
 
 if TYPE_CHECKING:
@@ -98,8 +98,8 @@ class Settings(Record):
             if kind not in KINDS:
                 raise ValueError(f"Column {quote(name)}: {unknown('kind', kind, KINDS)}")
         for name, use in self.uses.items():
-            if use not in ROLES:
-                raise ValueError(f"Column {quote(name)}: {unknown('use', use, ROLES)}")
+            if use not in USES:
+                raise ValueError(f"Column {quote(name)}: {unknown('use', use, USES)}")
         check_weights(self.weights)
         for name in misfits(self):
             raise ValueError(f"The setting {name} cannot be {quote(getattr(self, name))}.")

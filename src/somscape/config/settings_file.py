@@ -102,7 +102,7 @@ def settings_text(settings: Settings, table: Table) -> str:
     """The settings as TOML, with a section for each column that shows what was decided."""
     uses = {name: settings.use_of(name) for name in table.names}
     if not settings.prepare:
-        uses |= choose_roles(table, settings).by_column()
+        uses |= {name: role.use for name, role in choose_roles(table, settings).items()}
     # Preparation makes columns that the file does not have.
     made = [
         name
@@ -180,6 +180,6 @@ def _summary(column: Column) -> str:
     parts = [
         column.summary,
         f"{column.missing:,} missing" if column.missing else "",
-        column.why.partition(";")[0],
+        column.reason,
     ]
     return "".join(c if c.isprintable() else " " for c in "; ".join(filter(None, parts)))

@@ -1,7 +1,6 @@
 """The explorer's page for a `Segmenter`, and for a bare map."""
 
 import secrets
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,8 @@ from somscape.explorer.map_view import BareMapView, SegmenterView
 from somscape.explorer.page import render_page
 from somscape.explorer.payload import survey_payload
 from somscape.maps import Map
-from somscape.segments import ColumnReport, RowSample, Segmenter
+from somscape.segments import RowSample, Segmenter
+from somscape.tables import Role
 
 SAMPLE_ROWS = 5_000
 SAMPLE_CELLS = 200_000
@@ -47,9 +47,10 @@ def segmenter_page(
     title = title or segmenter.title_
     partitions = [segmenter.partitions_[number] for number in sorted(segmenter.partitions_)]
     withheld = (
-        [] if identifiers else [reading.name for reading in segmenter.readings_ if reading.role == "left out"]
+        []
+        if identifiers
+        else [reading.name for reading in segmenter.readings_ if reading.role == Role.LEFT_OUT]
     )
-    quoting = tuple(f"{name}: " for name in withheld)  # Notes on one column give examples of its cells.
     payload = survey_payload(survey, title, [partition.units for partition in partitions]) | {
         "n_rows": segmenter.n_rows_,
         "sample": _segmenter_sample(segmenter.shown_rows(identifiers), withheld) if rows else None,
@@ -58,8 +59,8 @@ def segmenter_page(
             "chosen": sorted(segmenter.partitions_).index(segmenter.n_segments_),
             "verdict": segmenter.verdict_,
             "warnings": segmenter.warnings_,
-            "notes": [note for note in segmenter.notes_ if not note.startswith(quoting)],
-            "readings": [_without_examples(r) if r.name in withheld else r for r in segmenter.readings_],
+            "notes": segmenter.notes_,
+            "readings": segmenter.readings_,
             "unusual": segmenter.unusual_,
             "settings": _settings_pieces(segmenter.settings_text(), withheld),
         },
@@ -122,10 +123,6 @@ def _map_sample(survey: BareMapView) -> dict[str, Any]:
 def _sample(cells: pl.DataFrame, index: Array, units: Array, distances: Array) -> dict[str, Any]:
     texts = [column.cast(pl.String).to_list() for column in cells]
     return {"names": cells.columns, "cells": texts, "index": index, "unit": units, "distance": distances}
-
-
-def _without_examples(reading: ColumnReport) -> ColumnReport:
-    return replace(reading, note=reading.note.partition(" such as ")[0].rstrip(","))
 
 
 def _settings_pieces(text: str, withheld: list[str]) -> list[str]:

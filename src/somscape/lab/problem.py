@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from somscape.arrays import Array
+from somscape.notes import Note
 from somscape.prepare import Aggregator, Discretizer, Preparation, Rows
 from somscape.prepare.prepared import fit_aggregate, split_aggregate
 from somscape.prepare.rows import group_codes, typed_column
@@ -112,7 +113,7 @@ class Problem:
         steps.pop("target", None)  # It serves `somscape map`, which has no other.
         rows = replace(Preparation.of(steps).table_rows(table, names), target=y)
         labelled = np.flatnonzero(y >= 0 if goal.classes else ~np.isnan(y))
-        notes = [*table.notes, *_notes(table, goal, len(labelled), names)]
+        notes: list[str] = [*table.notes, *_notes(table, goal, len(labelled), names)]
         return cls(table, goal, rows.take(labelled), steps, aggregator, notes)
 
     def groups(self, column: str) -> tuple[list[str], Array]:
@@ -130,12 +131,14 @@ def _inputs(table: Table, settings: Settings, reserved: Sequence[str]) -> list[s
     return names
 
 
-def _notes(table: Table, target: Target, labelled: int, inputs: list[str]) -> list[str]:
+def _notes(table: Table, target: Target, labelled: int, inputs: list[str]) -> list[Note]:
     notes = []
     if labelled < table.n_rows:
-        notes.append(f"Left out {count(table.n_rows - labelled, 'row')} with no {target.name}.")
+        notes.append(
+            Note("no_target", f"Left out {count(table.n_rows - labelled, 'row')} with no {target.name}")
+        )
     if unused := [name for name in table.names if name not in (*inputs, target.name)]:
-        notes.append(f"Not used as inputs: {some(unused, 8)}.")
+        notes.append(Note("unused_columns", f"Not used as inputs: {some(unused, 8)}"))
     return notes
 
 

@@ -11,10 +11,11 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from somscape.fitting import all_or_nothing
+from somscape.notes import Note
 from somscape.prepare.formulas import columns_of, compile_formula
 from somscape.prepare.rows import typed_column
 from somscape.storage import Stored
-from somscape.tables import Column, Settings, Table, TableSchema, as_table
+from somscape.tables import Column, Role, Settings, Table, TableSchema, as_table
 from somscape.tables.columns import Layout
 from somscape.tables.formats.raw_table import RawTable
 from somscape.tables.inference.levels import find_levels, level_codes
@@ -103,8 +104,9 @@ class Aggregator(Stored, TransformerMixin, BaseEstimator):
         keyed = self._keyed(read := as_table(lines, like=self.reading_))
         passed = self._passing(keyed)
         rows = self._rows(passed)
-        made = (
-            f"Made {count(rows.height, 'row')} from {count(passed.height, 'line')}, one for each {self._key}."
+        made = Note(
+            "aggregated",
+            f"Made {count(rows.height, 'row')} from {count(passed.height, 'line')}, one for each {self._key}",
         )
         notes = [*lines.notes, made, *self._losses(read, keyed, passed, rows), *self._other_periods(read)]
         cells = replace(
@@ -147,23 +149,24 @@ class Aggregator(Stored, TransformerMixin, BaseEstimator):
 
     def _losses(
         self, lines: Table, keyed: pl.DataFrame, passed: pl.DataFrame, rows: pl.DataFrame
-    ) -> Iterator[str]:
+    ) -> Iterator[Note]:
         if keyless := lines.n_rows - keyed.height:
-            yield f"Left out {count(keyless, 'line')} with no {' or '.join(self.keys_)}."
+            yield Note("no_key", f"Left out {count(keyless, 'line')} with no {' or '.join(self.keys_)}")
         if failed := keyed.height - passed.height:
             gone = keyed.n_unique(self.keys_) - rows.height
             no_row = f", which leaves no row for {count(gone, 'value')} of {self._key}" if gone else ""
-            yield f"Left out {count(failed, 'line')} that failed {self.where}{no_row}."
+            yield Note("filtered", f"Left out {count(failed, 'line')} that failed {self.where}{no_row}")
 
-    def _other_periods(self, lines: Table) -> Iterator[str]:
+    def _other_periods(self, lines: Table) -> Iterator[Note]:
         """A shorter period makes every customer look smaller, which would pass for a change in the customers."""
         for earlier in self.reading_.columns:
             now = _days(lines.column(earlier.name))
             before = _days(earlier)
             if now and before and max(now / before, before / now) > OTHER_PERIOD:
-                yield (
+                yield Note(
+                    "other_period",
                     f"{earlier.name} covers {count(now, 'day')} here, but covered {before:,} for the model. "
-                    "Totals, counts and recency compare only over periods of the same length."
+                    "Totals, counts and recency compare only over periods of the same length",
                 )
 
     def _series(self, table: Table, column: Column) -> pl.Series:
@@ -257,6 +260,6 @@ def _default_formulas(lines: Table, keys: Sequence[str]) -> dict[str, str]:
     return {"lines": "count()"} | {
         f"{column.name}_{summary}": f"{summary}(column({column.name!r}))"
         for column in lines.columns
-        if column.name not in keys and column.role != "ignore"
+        if column.name not in keys and column.role != Role.LEFT_OUT
         for summary in summaries.get(column.kind, ())
     }

@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from somscape.arrays import Array, Seed
 from somscape.config.settings import check_weights
 from somscape.fitting import all_or_nothing
+from somscape.notes import Note
 from somscape.prepare.rows import Field, Rows, group_codes
 from somscape.prepare.scales import Rescaler
 from somscape.prepare.stages import Stage
@@ -179,10 +180,13 @@ class Preparation(Stored, TransformerMixin, BaseEstimator):
         self.stages_.append(stage)
         if len(after.values) != len(rows.values):
             self.notes_.append(
-                f"{order.key}: kept {len(after.values):,} of {count(len(rows.values), 'row')}."
+                Note(
+                    "rows_dropped",
+                    f"{order.key}: kept {len(after.values):,} of {count(len(rows.values), 'row')}",
+                )
             )
         if stage.dropped:
-            self.notes_.append(f"{order.key}: took out {some(stage.dropped, 8)}.")
+            self.notes_.append(Note("columns_dropped", f"{order.key}: took out {some(stage.dropped, 8)}"))
         return after
 
     def _weighted(self, rows: Rows) -> Rows:

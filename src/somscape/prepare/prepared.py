@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 import polars as pl
 
 from somscape.arrays import Array
+from somscape.notes import Note
 from somscape.prepare.aggregation import Aggregator
 from somscape.prepare.base import ColumnStep, RowStep, column_means
 from somscape.prepare.preparation import Preparation
@@ -75,13 +76,15 @@ class TablePreparation(Record):
             self.steps.weights = given | dict(self.steps.weights or {})
         rows = replace(self.steps.table_rows(table, names), target=self._target(table))
         kept = self.steps.fit_rows(rows, skip=("scale", "project"))
-        whole = training = self._rewritten(table, kept, self.steps.notes_)
+        notes = cast(list[Note], self.steps.notes_)  # Only a model file turns them into plain text.
+        whole = training = self._rewritten(table, kept, notes)
         if not np.array_equal(kept.numbers, rows.numbers):
-            used = (
-                f"The map was trained on {len(kept.numbers):,} rows; the results cover all {table.n_rows:,}."
+            used = Note(
+                "sampled",
+                f"The map was trained on {len(kept.numbers):,} rows; the results cover all {table.n_rows:,}",
             )
             every = self.steps.transform_rows(rows, skip=("scale", "project"))
-            whole = self._rewritten(table, every, [*self.steps.notes_, used])
+            whole = self._rewritten(table, every, [*notes, used])
         return Prepared(whole, training, self._settings(settings, roles.form))
 
     def transform_table(
@@ -104,7 +107,7 @@ class TablePreparation(Record):
         values = table.values(self.target)
         return np.nan_to_num(values, nan=column_means(values[:, None])[0])
 
-    def _rewritten(self, table: Table, rows: Rows, notes: list[str]) -> Table:
+    def _rewritten(self, table: Table, rows: Rows, notes: list[Note]) -> Table:
         """The table with only `rows`, whose changed and added columns replace or follow its own."""
         made = self._made(rows)
         if not made and np.array_equal(rows.numbers, np.arange(table.n_rows)):

@@ -7,26 +7,16 @@ import numpy as np
 from somscape import tables
 from somscape.segments.findings import ColumnReport, Histogram, Partition
 from somscape.storage import check_array, check_indices
-from somscape.tables import Encoding, OneHot, Roles, Settings, Table
+from somscape.tables import Encoding, OneHot, Roles, Table
 from somscape.wording import count
 
 LEAST_LEAD = 0.02
 LEAST_STEADINESS = 0.6
 
 
-def roles_of(table: Table, roles: Roles, settings: Settings) -> dict[str, str]:
-    """The role of each column to profile. Outcomes describe the segments because the user said so."""
-    by_default = {c.name for c in table.columns if c.role == "describe" and c.name not in settings.describe}
-    described = {name: "context" if name in by_default else "outcome" for name in roles.describe}
-    return dict.fromkeys(roles.form, "input") | described
-
-
-def readings(table: Table, roles: Mapping[str, str]) -> list[ColumnReport]:
+def readings(table: Table, roles: Roles) -> list[ColumnReport]:
     """How each column was read and used."""
-    return [
-        ColumnReport(c.name, c.label, c.kind, roles.get(c.name, "left out"), c.missing, c.why)
-        for c in table.columns
-    ]
+    return [ColumnReport(c.name, c.label, c.kind, roles[c.name], c.missing, c.reason) for c in table.columns]
 
 
 def rename(partition: Partition, names: Mapping[int, str]) -> None:

@@ -165,10 +165,9 @@ class Segmenter(Stored, ClusterMixin, BaseEstimator):
             fitted = recipe.new_map(source).fit(on_cluster(source, client), callbacks=callbacks)
             if training is not table:
                 fitted._label(source := encoding.source(table))
-            analysis = Analysis(
-                table, encoding, source, fitted, reviewing.roles_of(table, roles, settings), recipe
-            )
+            analysis = Analysis(table, encoding, source, fitted, roles.profiled(), recipe)
             self._keep(analysis, settings.segment_names)
+        self.readings_ = reviewing.readings(table, roles)
         if "device" in fitted.get_params(deep=False):
             fitted.set_params(device="cpu")  # So that the model also scores on a machine with no card
         self.preparation_ = preparation
@@ -324,7 +323,6 @@ class Segmenter(Stored, ClusterMixin, BaseEstimator):
         self.title_ = table.title
         self.n_rows_ = table.n_rows
         self.notes_ = [*table.notes, *encoding.notes]
-        self.readings_ = reviewing.readings(table, analysis.roles)
         self.warnings_ = reviewing.warnings(self.partition_, self.n_unplaced_, self.has_gaps_)
         self.labels_ = self._labels(self.units_)
         self.rows_: RowSample | None = analysis.shown_rows()

@@ -15,7 +15,7 @@ from somscape.studio import commands, samples
 from somscape.studio.catalog import MAPS
 from somscape.studio.files import File
 from somscape.tables import Column, Settings, Table, choose_roles, open_table, write_csv
-from somscape.tables.columns import ROLES
+from somscape.tables.columns import USES
 from somscape.tables.inference.guesses import known_order
 from somscape.text import WEBSOM, Documents, read_documents
 
@@ -60,9 +60,9 @@ class Rows:
 
     def with_role(self, name: str, role: str) -> "Rows":
         """One column made to "form" the map, only "describe" it, or be ignored ("ignore")."""
-        check_choice("The role", role, ROLES)
+        check_choice("The role", role, USES)
         settings = self._without_role(name)
-        if choose_roles(self.content, settings).by_column()[name] != role:
+        if choose_roles(self.content, settings)[name].use != role:
             said: dict[str, Any] = {
                 "form": {"uses": settings.uses | {name: role}},
                 "describe": {"describe": [*settings.describe, name]},
@@ -101,14 +101,14 @@ class Rows:
 
     def payload(self) -> dict[str, Any]:
         """The table as `web/src/studio/news.ts` describes it."""
-        roles = choose_roles(self.content, self.settings).by_column()
+        roles = choose_roles(self.content, self.settings)
         return _common(
             self, "table", self.content.n_rows, [self.credit, *self.content.notes], self.content
         ) | {
             "models": list(MAPS),
             "presets": {} if self.points is None else samples.SHAPE_PRESETS,
             "points": self.points,
-            "columns": [self._column(column, roles[column.name]) for column in self.content.columns],
+            "columns": [self._column(column, roles[column.name].use) for column in self.content.columns],
         }
 
     def _column(self, column: Column, role: str) -> dict[str, Any]:
@@ -121,7 +121,7 @@ class Rows:
             "missing": column.missing,
             "summary": column.summary,
             "order": column.levels if column.kind == "ordered" else None,
-            "why": column.why.partition(";")[0],
+            "why": column.reason,
         }
 
     def _read_with(self, settings: Settings) -> "Rows":

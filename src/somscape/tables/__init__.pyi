@@ -5,6 +5,7 @@ from .columns import MISSING as MISSING
 from .columns import UNSEEN as UNSEEN
 from .columns import Column as Column
 from .columns import Layout as Layout
+from .columns import Role as Role
 from .columns import TableSchema as TableSchema
 from .encoder import EncodedTable as EncodedTable
 from .encoder import Encoding as Encoding

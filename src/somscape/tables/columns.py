@@ -2,16 +2,34 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from enum import StrEnum
 
 import numpy as np
 
+from somscape.notes import Note
 from somscape.storage.serialization import Record
 from somscape.wording import count, some
 
 KINDS = ("number", "category", "ordered", "date", "identifier", "text", "empty")
-ROLES = ("form", "describe", "ignore")
 MISSING = -1
 UNSEEN = -2
+
+
+class Role(StrEnum):
+    """What a column does for a model."""
+
+    INPUT = "input"  # Trained on
+    OUTCOME = "outcome"  # Profiled with intervals, but not trained on
+    CONTEXT = "context"  # Only profiled, as dates and places are
+    LEFT_OUT = "left out"
+
+    @property
+    def use(self) -> str:
+        """The word for the role in the options and the settings."""
+        return next((use for use, role in USES.items() if role == self), "describe")
+
+
+USES = {"form": Role.INPUT, "describe": Role.OUTCOME, "ignore": Role.LEFT_OUT}
 
 
 @dataclass
@@ -25,9 +43,9 @@ class Column(Record):
     spelling : str
         How cells become values: "label", "point", "comma" or "either" (the decimal mark), "day-first",
         "month-first", "year-first", "serial" (a spreadsheet's day numbers), or "time" (hours since midnight).
-    role : {"form", "describe", "ignore"}
-        What the column does for segments unless the user says otherwise.
-    why : str
+    role : Role
+        What the column does unless the user says otherwise.
+    why : Note or None
         The reason for a guess that is not plain, and the option that corrects it.
     label : str
         What to call the column in a report.
@@ -52,8 +70,8 @@ class Column(Record):
     name: str
     kind: str
     spelling: str = "label"
-    role: str = "form"
-    why: str = ""
+    role: Role = Role.INPUT
+    why: Note | None = None
     label: str = ""
     missing: int = 0
     missing_codes: list[str] = field(default_factory=list)
@@ -65,6 +83,7 @@ class Column(Record):
     high: float | None = None
     whole: bool = False
     distinct: int | None = None
+    _unsaved = ("role", "why")  # Reading new rows needs neither.
 
     @property
     def has_levels(self) -> bool:
@@ -75,6 +94,11 @@ class Column(Record):
     def has_values(self) -> bool:
         """Whether `Table.values` has anything for this column."""
         return self.has_levels or self.kind in ("number", "date")
+
+    @property
+    def reason(self) -> str:
+        """The reason for a guess in a few words, which quote no cell."""
+        return self.why.message if self.why else ""
 
     @property
     def summary(self) -> str:

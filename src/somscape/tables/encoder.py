@@ -10,6 +10,7 @@ from scipy.sparse.csgraph import connected_components
 from somscape.arrays import Array
 from somscape.config.settings import check_weights
 from somscape.engines import Block, Source
+from somscape.notes import Note
 from somscape.storage.serialization import Record
 from somscape.tables import limits
 from somscape.tables.coders import Coder, OneHot, coder_for, given_scale
@@ -148,7 +149,7 @@ class Encoding(Record):
             sharing = [name for name in twins if name not in exempt] if mixed else []
             shares |= dict.fromkeys(sharing, 1 / len(twins))
             outcome = ", so they share one column's weight" if sharing else ""
-            self.notes.append(f"{some(twins, 6)} say nearly the same{outcome}.")
+            self.notes.append(Note("near_duplicates", f"{some(twins, 6)} say nearly the same{outcome}"))
         return shares
 
     def _twins(self, table: Table) -> list[list[str]]:

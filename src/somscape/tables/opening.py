@@ -117,33 +117,38 @@ def type_cells(cells: RawTable, settings: Settings, like: TableSchema | None = N
     if not cells.names:
         raise ValueError(f"{cells.title} has no columns.")
     if like is None:
-        probes = _new_probes(cells, settings)
+        scans = _new_scans(cells, settings)
     else:
         cells = _renamed_like(cells, like)
-        probes = [ColumnScan(c.name, c.kind, c.missing_codes) for c in like.columns if c.has_values]
-    typer = KindInferrer(
-        TypeInference(cells, probes, settings, like).run(),
+        scans = [ColumnScan(c.name, c.kind, c.missing_codes) for c in like.columns if c.has_values]
+    inferrer = KindInferrer(
+        TypeInference(cells, scans, settings, like).run(),
         guess_codes=cells.layout.format not in ("array", "npy"),
     )
     if cells.layout.format in ("array", "frame"):
-        _refuse_infinite(probes)
+        _refuse_infinite(scans)
     if like is None:
-        typer.find_shared_codes(probes)
-        columns = [_new_column(typer, probe, cells, settings) for probe in probes]
+        inferrer.find_shared_codes(scans)
+        columns = [_new_column(inferrer, scan, cells, settings) for scan in scans]
     else:
-        by_name = {probe.name: probe for probe in probes}
+        by_name = {scan.name: scan for scan in scans}
         columns = [
-            typer.bind(c, by_name[c.name]) if c.has_values else c
+            inferrer.bind(c, by_name[c.name]) if c.has_values else c
             for c in like.columns
             if c.name in cells.names
         ]
-    _refuse_unreadable(probes)
+    _refuse_unreadable(scans)
     return Table(
-        cells, typer.store, columns, [*cells.notes, *typer.all_notes()], typer.unseen, typer.unreadable
+        cells,
+        inferrer.store,
+        columns,
+        [*cells.notes, *inferrer.all_notes()],
+        inferrer.unseen,
+        inferrer.unreadable,
     )
 
 
-def _new_probes(cells: RawTable, settings: Settings) -> list[ColumnScan]:
+def _new_scans(cells: RawTable, settings: Settings) -> list[ColumnScan]:
     known = set(cells.names)
     for name in settings.named_columns():
         if name not in known and not settings.prepare:  # Preparation may make the column.
@@ -164,10 +169,10 @@ def _missing_codes(settings: Settings, name: str, default: list[str] | None) -> 
     return list(dict.fromkeys(str(code).strip() for codes in given for code in codes)) if given else default
 
 
-def _new_column(typer: KindInferrer, probe: ColumnScan, cells: RawTable, settings: Settings) -> Column:
-    order = settings.orders.get(probe.name, cells.orders.get(probe.name)) if probe.kind == "ordered" else None
-    column = typer.decide(probe, order)
-    return with_labels(column, settings.labels.get(probe.name), settings.codes.get(probe.name, {}))
+def _new_column(inferrer: KindInferrer, scan: ColumnScan, cells: RawTable, settings: Settings) -> Column:
+    order = settings.orders.get(scan.name, cells.orders.get(scan.name)) if scan.kind == "ordered" else None
+    column = inferrer.decide(scan, order)
+    return with_labels(column, settings.labels.get(scan.name), settings.codes.get(scan.name, {}))
 
 
 def _follows(table: Table, like: TableSchema) -> bool:
@@ -197,17 +202,15 @@ def _renamed_like(cells: RawTable, like: TableSchema) -> RawTable:
     return cells.renamed({theirs: ours for ours, theirs in found.items()})
 
 
-def _refuse_infinite(probes: list[ColumnScan]) -> None:
-    for probe in probes:
-        if isinstance(probe.tally, ValueTally) and probe.tally.infinite is not None:
-            raise ValueError(
-                f"Column {quote(probe.name)} has an infinite value in row {probe.tally.infinite}."
-            )
+def _refuse_infinite(scans: list[ColumnScan]) -> None:
+    for scan in scans:
+        if isinstance(scan.tally, ValueTally) and scan.tally.infinite is not None:
+            raise ValueError(f"Column {quote(scan.name)} has an infinite value in row {scan.tally.infinite}.")
 
 
-def _refuse_unreadable(probes: list[ColumnScan]) -> None:
-    for probe in probes:
-        if isinstance(probe.tally, ValueTally) and probe.tally.n_strays and not probe.tally.filled:
+def _refuse_unreadable(scans: list[ColumnScan]) -> None:
+    for scan in scans:
+        if isinstance(scan.tally, ValueTally) and scan.tally.n_failures and not scan.tally.filled:
             raise ValueError(
-                f"Column {quote(probe.name)} should hold {probe.kind}s, but has only {some(probe.tally.strays)}."
+                f"Column {quote(scan.name)} should hold {scan.kind}s, but has only {some(scan.tally.failures)}."
             )

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from somscape.arrays import Array
+from somscape.notes import Note
 from somscape.tables import limits
 from somscape.tables.columns import Column, TableSchema
 from somscape.tables.formats.raw_table import RawTable, read_ahead, unnamed
@@ -24,7 +25,7 @@ class Table:
     ----------
     columns : list of Column
         The typed columns. A table read ``like=`` another has only the columns of that reading.
-    notes : list of str
+    notes : list of Note
         Whatever was left out, merged or read as missing.
     unseen : dict
         For each column, the number of cells with a level that the earlier reading lacks.
@@ -42,7 +43,7 @@ class Table:
     source: RawTable
     store: Store
     columns: list[Column]
-    notes: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
     unseen: dict[str, int] = field(default_factory=dict)
     unreadable: dict[str, int] = field(default_factory=dict)
 
@@ -177,9 +178,9 @@ def _level_series(column: Column) -> pl.Series:
     levels = pl.Series([*column.levels, None], dtype=pl.String)
     if column.spelling in NUMBERS:
         return levels.cast(pl.Float64).cast(pl.Int64)
-    if column.kind == "ordered" and not column.why:
+    if column.kind == "ordered" and column.why is None:
         return levels.cast(pl.Enum(column.levels))
-    return levels.cast(pl.Categorical) if column.numeric_levels and not column.why else levels
+    return levels.cast(pl.Categorical) if column.numeric_levels and column.why is None else levels
 
 
 def _cleaned(cells: pl.Series, column: Column) -> pl.Series:

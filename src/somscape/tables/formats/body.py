@@ -7,12 +7,13 @@ import numpy as np
 import polars as pl
 
 from somscape.arrays import Array
+from somscape.notes import Note
 from somscape.tables.columns import Layout
 from somscape.tables.formats import headers
 from somscape.tables.formats.grid import Grid
 from somscape.tables.formats.raw_table import RawTable, tidy, unique_names
 from somscape.tables.formats.regions import Region
-from somscape.wording import count, quote
+from somscape.wording import count
 
 _TAIL_ROWS = 40
 _TAIL_COLUMNS = 100
@@ -73,21 +74,23 @@ class Body:
         within = np.arange(len(named)) < (self._fields or 0)
         return np.flatnonzero(named | ((shares > 0.5) & within) | (inside & (shares > 0)))
 
-    def _opening_notes(self, grid: Grid) -> list[str]:
+    def _opening_notes(self, grid: Grid) -> list[Note]:
         header = self._region.header
         start = self._region.start
         used = grid.used
         notes = []
         if above := int(used[: start if header is None else header].sum()):
-            notes.append(f"Skipped {count(above, 'row')} above the table; --header names the header's row.")
+            message = f"Skipped {count(above, 'row')} above the table"
+            notes.append(Note("rows_above", message, remedy="--header names the header's row"))
         if self._below:
-            notes.append(f"Skipped {count(self._below, 'row')} below the table.")
+            notes.append(Note("rows_below", f"Skipped {count(self._below, 'row')} below the table"))
         if header is None:
-            notes.append(
-                "Found no header, so the columns are column_1, column_2 and so on; --header 1 corrects that."
-            )
+            message = "Found no header, so the columns are column_1, column_2 and so on"
+            notes.append(Note("no_header", message, remedy="--header 1 corrects that"))
         elif under := int(used[header + 1 : start].sum()):
-            notes.append(f"Skipped {count(under, 'row')} of units or rules under the header.")
+            notes.append(
+                Note("unit_rows", f"Skipped {count(under, 'row')} of units or rules under the header")
+            )
         return notes
 
     def _batches(self) -> Iterator[pl.DataFrame]:
@@ -155,14 +158,15 @@ class Body:
     def _note_losses(self, tail: Grid | None) -> None:
         notes = []
         if n := self._beside:
-            notes.append(f"Left out {count(n, 'cell')} beside the table, under no column name.")
+            notes.append(
+                Note("cells_beside", f"Left out {count(n, 'cell')} beside the table, under no column name")
+            )
         if n := self._repeats:
-            notes.append(f"Left out {count(n, 'repeat')} of the header.")
+            notes.append(Note("repeated_header", f"Left out {count(n, 'repeat')} of the header"))
         if tail and (used := tail.used).any():
             first = next(filter(None, tail.frame.row(int(used.argmax()))))
-            notes.append(
-                f"Left out {count(int(used.sum()), 'row')} of totals or notes at the end, from {quote(first)}."
-            )
+            message = f"Left out {count(int(used.sum()), 'row')} of totals or notes at the end"
+            notes.append(Note("footer", message, examples=[first]))
         if tail and (n := int(((tail.fields > 1) & ~used).sum())):
-            notes.append(f"Left out {count(n, 'empty row')} at the end.")
+            notes.append(Note("empty_rows", f"Left out {count(n, 'empty row')} at the end"))
         self._notes += [note for note in notes if note not in self._notes]

@@ -6,6 +6,7 @@ from itertools import islice
 from operator import add
 
 from somscape.config.settings import Settings
+from somscape.notes import Note
 from somscape.tables.columns import Layout, TableSchema
 from somscape.tables.formats.body import Body
 from somscape.tables.formats.grid import Grid
@@ -36,7 +37,8 @@ def delimited_cells(file: TextFile, settings: Settings, like: TableSchema | None
     body = Body(file.title, grid, region, rest if goes_on and region is regions[-1] else None)
     cells = body.cells(Layout("text", file.encoding, separator))
     if settings.table is None and len(regions) > 1:
-        cells.notes.insert(0, f"Read the largest of {len(regions)} tables; --table chooses another.")
+        message = f"Read the largest of {len(regions)} tables"
+        cells.notes.insert(0, Note("several_tables", message, remedy="--table chooses another"))
     return cells
 
 

@@ -8,6 +8,7 @@ from unicodedata import normalize
 
 import polars as pl
 
+from somscape.notes import Note
 from somscape.tables import limits
 from somscape.tables.columns import Layout
 from somscape.wording import some
@@ -27,7 +28,7 @@ class RawTable:
     names: list[str]
     batches: Callable[[], Iterator[pl.DataFrame]]
     layout: Layout
-    notes: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
     kinds: dict[str, str] = field(default_factory=dict)
     orders: dict[str, list[str]] = field(default_factory=dict)
     pointed: set[str] = field(default_factory=set)
@@ -135,7 +136,7 @@ def joined(parts: list[RawTable], title: str) -> RawTable:
         names = list(dict.fromkeys(names + aligned[-1].names))
     absent = [sorted(set(names) - set(part.names)) for part in aligned]
     notes = [
-        f"{p.title} lacks {some(gaps)}: read as missing there."
+        Note("absent_columns", f"{p.title} lacks {some(gaps)}: read as missing there")
         for p, gaps in zip(parts, absent, strict=True)
         if gaps
     ]
@@ -144,7 +145,7 @@ def joined(parts: list[RawTable], title: str) -> RawTable:
         for part, gaps in zip(aligned, absent, strict=True):
             for batch in part.batches():
                 yield batch.with_columns(pl.lit(None, pl.String).alias(name) for name in gaps)[names]
-            notes.extend(text for note in part.notes if (text := f"{part.title}: {note}") not in notes)
+            notes.extend(titled for note in part.notes if (titled := note.within(part.title)) not in notes)
 
     pointed = {name for part in aligned for name in part.pointed}
     layout = replace(parts[0].layout, sheet=None)

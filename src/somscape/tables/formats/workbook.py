@@ -9,6 +9,7 @@ from typing import NamedTuple
 import python_calamine as calamine
 
 from somscape.config.settings import Settings
+from somscape.notes import Note
 from somscape.tables import limits
 from somscape.tables.columns import Layout, TableSchema
 from somscape.tables.formats.body import Body
@@ -38,7 +39,8 @@ def workbook_cells(path: Path, title: str, settings: Settings, like: TableSchema
     cells = joined(parts, title) if len(parts) > 1 else replace(parts[0], title=title)
     if len(sheets) > 1:
         names = some([sheet.name for sheet in main], 6)
-        cells.notes.insert(0, f"Of {len(sheets)} sheets, read {names} as the table; --sheet chooses one.")
+        message = f"Of {len(sheets)} sheets, read {names} as the table"
+        cells.notes.insert(0, Note("several_sheets", message, remedy="--sheet chooses one"))
     return cells
 
 
@@ -73,9 +75,8 @@ def _sheet_cells(sheet: _Sheet, title: str, settings: Settings, like: TableSchem
     cells = body.cells(Layout("workbook", sheet=sheet.name))
     cells.pointed = body.names_at(sheet.fractions)
     if several:
-        cells.notes.insert(
-            0, f"Read the largest of {len(regions)} tables, in {region}; --table chooses another."
-        )
+        message = f"Read the largest of {len(regions)} tables, in {region}"
+        cells.notes.insert(0, Note("several_tables", message, remedy="--table chooses another"))
     return cells
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from somscape.config.settings import Settings
+from somscape.notes import Note
 from somscape.tables.columns import TableSchema
 from somscape.tables.formats.raw_table import RawTable
 from somscape.tables.inference.numbers import marks_decimals, marks_thousands
@@ -10,46 +11,45 @@ from somscape.tables.inference.spelling import NUMBERS, RIVALS
 from somscape.tables.inference.tallies import ColumnScan, ValueTally
 from somscape.wording import quote
 
+_MARK_DOUBT = (
+    "its mark may be a decimal mark or a thousands mark",
+    "Name the decimal mark with --decimal point or --decimal comma",
+)
+_ORDER_DOUBT = ("the day or the month may come first", "Choose with --dates day-first or --dates month-first")
+
 
 @dataclass
 class FormatResolver:
     """Settles a column from an earlier reading or from the rest of the file, and otherwise asks the user."""
 
-    probes: list[ColumnScan]
+    scans: list[ColumnScan]
     cells: RawTable
     settings: Settings
     like: TableSchema | None
 
-    def settle(self, probe: ColumnScan) -> str | None:
+    def settle(self, scan: ColumnScan) -> str | None:
         """The spelling in which to convert the column again, if the present one is not the right one."""
-        tally = probe.tally
-        if not isinstance(tally, ValueTally) or tally.doubtful is None or probe.name in self.cells.pointed:
+        tally = scan.tally
+        if not isinstance(tally, ValueTally) or tally.doubtful is None or scan.name in self.cells.pointed:
             return None
         is_number = tally.spelling in NUMBERS
         if self.settings.decimal if is_number else self.settings.dates:
             return None
         pair = {tally.spelling, RIVALS[tally.spelling]}
-        choice = self._earlier_choice(probe, pair) or (
+        choice = self._earlier_choice(scan, pair) or (
             self._decimal_mark(tally) if is_number else self._proven(pair)
         )
-        cell = quote(tally.example)
-        if choice is None and is_number:
-            doubt = f"the mark in {cell} may be a decimal mark or a thousands mark"
-            return give_up(
-                probe, self.settings, doubt, "Name the decimal mark with --decimal point or --decimal comma"
-            )
         if choice is None:
-            doubt = f"the day or the month may come first in {cell}"
-            return give_up(
-                probe, self.settings, doubt, "Choose with --dates day-first or --dates month-first"
-            )
+            doubt, remedy = _MARK_DOUBT if is_number else _ORDER_DOUBT
+            return give_up(scan, self.settings, doubt, tally.example, remedy)
         if choice != "point" or "," in tally.example:
-            probe.remark = f"{cell} is read as with {'--decimal' if is_number else '--dates'} {choice}"
+            message = f"read as with {'--decimal' if is_number else '--dates'} {choice}"
+            scan.why = Note("spelling", message, examples=[tally.example])
         return None if choice == tally.spelling else choice
 
     def _proofs(self) -> dict[str, str]:
         """The spelling of each column that has shown it beyond doubt."""
-        typed = {probe.name: probe.tally for probe in self.probes if probe.name not in self.cells.pointed}
+        typed = {scan.name: scan.tally for scan in self.scans if scan.name not in self.cells.pointed}
         return {
             name: tally.spelling
             for name, tally in typed.items()
@@ -61,13 +61,13 @@ class FormatResolver:
         found = set(self._proofs().values()) & pair
         return found.pop() if len(found) == 1 else None
 
-    def _earlier_choice(self, probe: ColumnScan, pair: set[str]) -> str | None:
+    def _earlier_choice(self, scan: ColumnScan, pair: set[str]) -> str | None:
         """The spelling in the table that this one is read like, unless this file was plainly saved otherwise."""
         if self.like is None or self.like.layout.separator != self.cells.layout.separator:
             return None
         earlier = {column.name: column.spelling for column in self.like.columns}
         changed = any({spelling, earlier[name]} == pair for name, spelling in self._proofs().items())
-        return earlier[probe.name] if earlier[probe.name] in pair and not changed else None
+        return earlier[scan.name] if earlier[scan.name] in pair and not changed else None
 
     def _decimal_mark(self, tally: ValueTally) -> str | None:
         assert tally.doubtful is not None
@@ -84,9 +84,9 @@ class FormatResolver:
         return mark if separator in (";", "|") and marks_decimals(tally.doubtful) else None
 
 
-def give_up(probe: ColumnScan, settings: Settings, doubt: str, remedy: str) -> str:
+def give_up(scan: ColumnScan, settings: Settings, doubt: str, cell: str, remedy: str) -> str:
     """Refuse an ambiguous column, unless nothing uses it: then its cells stay labels."""
-    if settings.use_of(probe.name) != "ignore" or settings.prepare or probe.kind is not None:
-        raise ValueError(f"Column {quote(probe.name)} is ambiguous: {doubt}. {remedy}.")
-    probe.remark = doubt
+    if settings.use_of(scan.name) != "ignore" or settings.prepare or scan.kind is not None:
+        raise ValueError(f"Column {quote(scan.name)} is ambiguous: {doubt}, as in {quote(cell)}. {remedy}.")
+    scan.why = Note("ambiguous", doubt, examples=[cell])
     return "label"

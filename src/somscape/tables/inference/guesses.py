@@ -124,7 +124,7 @@ def is_code(name: str, values: Array, counts: Array) -> str | None:
 
 def _is_jagged(values: Array, counts: Array) -> bool:
     """Whether the counts have a deep valley that chance does not explain, as a quantity's rarely do."""
-    if np.median(np.diff(values)) > 2:  # Speed limits and pack sizes are heaped on round numbers.
+    if np.median(np.diff(values)) > 2:  # Speed limits and pack sizes pile up at round numbers.
         return False
     rim = np.minimum(np.maximum.accumulate(counts), np.maximum.accumulate(counts[::-1])[::-1])
     deep = (rim > 3 * counts) & (rim - counts > 4 * np.sqrt(rim + counts))

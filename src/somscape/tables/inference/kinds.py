@@ -7,8 +7,9 @@ import numpy as np
 import polars as pl
 
 from somscape.arrays import Array
+from somscape.notes import Note
 from somscape.tables import limits
-from somscape.tables.columns import MISSING, UNSEEN, Column
+from somscape.tables.columns import MISSING, UNSEEN, Column, Role
 from somscape.tables.inference import guesses
 from somscape.tables.inference.levels import as_number, find_levels, level_codes, level_text
 from somscape.tables.inference.spelling import DATES, NO_NUMBER_MARKERS, NUMBERS, parse
@@ -17,69 +18,68 @@ from somscape.tables.store import Store
 from somscape.wording import count, number_text, quote, some
 
 _SECONDS_A_DAY = 86_400
-_WHEN_OR_WHERE = "a time or a place; --columns can use it"
+_WHEN_OR_WHERE = Note("time_or_place", "a time or a place", remedy="--columns can use it")
 _AS_NUMBER = "--numeric undoes that"
 
 
 @dataclass
 class KindInferrer:
-    """Makes a `Column` of each surveyed probe, and collects what the user should be told.
+    """Makes a `Column` of each scan, and collects what the user should be told.
 
     With `guess_codes` off, no number is taken for a code that means "missing".
     """
 
     store: Store
     guess_codes: bool = True
-    notes: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
     unseen: dict[str, int] = field(default_factory=dict)
     unreadable: dict[str, int] = field(default_factory=dict)
 
     _coded: dict[str, dict[str, int]] = field(default_factory=dict)
     _shared: dict[str, list[str]] = field(default_factory=dict)
 
-    def all_notes(self) -> list[str]:
+    def all_notes(self) -> list[Note]:
         """The notes, after one for each code that was taken to mean "missing"."""
         coded = [
-            f"Read {code} as missing in {some(cells, 6)} ({count(sum(cells.values()), 'cell')}), for it lies far from "
-            + (
-                f"the other values of {len(self._shared[code])} of them, and is the only negative value of the rest. "
-                if len(self._shared.get(code, cells)) < len(cells)
-                else f"their other values. --missing {code} does so in every column. "
+            Note(
+                "missing_code",
+                f"Read {code} as missing in {some(cells, 6)} ({count(sum(cells.values()), 'cell')}), "
+                "for it lies far from the other values",
+                remedy="in a column's settings, missing = [] keeps it",
             )
-            + "In a column's settings, missing = [] keeps it."
             for code, cells in self._coded.items()
         ]
         return coded + self.notes
 
-    def find_shared_codes(self, probes: list[ColumnScan]) -> None:
+    def find_shared_codes(self, scans: list[ColumnScan]) -> None:
         """Note the negative codes that several columns plainly use for "missing", as the others then do too."""
         users: dict[str, list[str]] = {}
-        for probe in probes:
+        for scan in scans:
             if (
-                self._may_guess(probe)
-                and isinstance(tally := probe.tally, ValueTally)
+                self._may_guess(scan)
+                and isinstance(tally := scan.tally, ValueTally)
                 and tally.spelling in NUMBERS
             ):
                 for code in guesses.far_codes(tally.values, tally.counts):
-                    users.setdefault(number_text(code), []).append(probe.name)
+                    users.setdefault(number_text(code), []).append(scan.name)
         self._shared = {code: names for code, names in users.items() if float(code) < 0 and len(names) > 1}
 
-    def decide(self, probe: ColumnScan, order: list[str] | None) -> Column:
-        """The column that a probe's tally shows, given the order of its levels if one was declared."""
-        if isinstance(probe.tally, LabelTally):
-            column = self._from_labels(probe, probe.tally, order)
+    def decide(self, scan: ColumnScan, order: list[str] | None) -> Column:
+        """The column that a scan's tally shows, given the order of its levels if one was declared."""
+        if isinstance(scan.tally, LabelTally):
+            column = self._from_labels(scan, scan.tally, order)
         else:
-            column = self._from_values(probe, probe.tally)
-        column = self.bind(column, probe)
+            column = self._from_values(scan, scan.tally)
+        column = self.bind(column, scan)
         if column.missing == self.store.bounds[-1]:
-            return Column(column.name, "empty", role="ignore", missing=column.missing, distinct=0)
+            return Column(column.name, "empty", role=Role.LEFT_OUT, missing=column.missing, distinct=0)
         if column.distinct == 1 and column.has_values and not (column.has_levels and column.missing):
-            return replace(column, role="ignore", why="the same in every row")
+            return replace(column, role=Role.LEFT_OUT, why=Note("constant", "the same in every row"))
         return column
 
-    def bind(self, column: Column, probe: ColumnScan) -> Column:
+    def bind(self, column: Column, scan: ColumnScan) -> Column:
         """Make the stored values those of `column`, and return it with this table's counts and range."""
-        tally = probe.tally
+        tally = scan.tally
         if isinstance(tally, ValueTally):
             self._report(column, tally)
         if column.has_levels:
@@ -89,56 +89,59 @@ class KindInferrer:
             return self._bind_values(column, tally)
         self.store.drop(column.name)
         if isinstance(tally, ValueTally):
-            return replace(column, missing=tally.rows - tally.filled - tally.n_strays)
+            return replace(column, missing=tally.rows - tally.filled - tally.n_failures)
         absent = level_codes(tally.cells, [], column.missing_codes) == MISSING
         return replace(column, missing=tally.blank + int(tally.counts[absent].sum()))
 
-    def _from_labels(self, probe: ColumnScan, tally: LabelTally, order: list[str] | None) -> Column:
-        column = Column(probe.name, probe.kind or "category", missing_codes=probe.missing_codes or [])
-        if self._shared and self._may_guess(probe):
+    def _from_labels(self, scan: ColumnScan, tally: LabelTally, order: list[str] | None) -> Column:
+        column = Column(scan.name, scan.kind or "category", missing_codes=scan.missing_codes or [])
+        if self._shared and self._may_guess(scan):
             numbers = np.array([as_number(level_text(cell)) for cell in tally.cells], float)
-            column.missing_codes = self._guess_missing_codes(probe.name, numbers, tally.counts, far=[])
+            column.missing_codes = self._guess_missing_codes(scan.name, numbers, tally.counts, far=[])
         levels = find_levels(
-            tally.cells, tally.counts, column.missing_codes, use_markers=probe.missing_codes != []
+            tally.cells, tally.counts, column.missing_codes, use_markers=scan.missing_codes != []
         )
         too_many = tally.overflowed or len(levels.names) > limits.MAX_LEVELS
         column.distinct = None if tally.overflowed else len(levels.names)
-        if column.has_levels and probe.kind and too_many:
+        if column.has_levels and scan.kind and too_many:
             raise ValueError(
-                f"Column {quote(probe.name)} has more than {limits.MAX_LEVELS:,} different values, "
+                f"Column {quote(scan.name)} has more than {limits.MAX_LEVELS:,} different values, "
                 "the limit for a category."
             )
         if not column.has_levels:
-            return replace(column, role="ignore")
-        if not probe.kind and (too_many or _identifies(probe.name, levels.counts)):
+            return replace(column, role=Role.LEFT_OUT)
+        if not scan.kind and (too_many or _identifies(scan.name, levels.counts)):
             kind = "text" if guesses.is_prose(levels.names) else "identifier"
-            why = "too many different values" + (f", with {probe.remark}" if probe.remark else "")
-            remedy = "" if too_many else "; --categorical undoes that"
-            return replace(column, kind=kind, role="ignore", why=why + remedy)
+            message = "too many different values" + (f", with {scan.why.message}" if scan.why else "")
+            examples = scan.why.examples if scan.why else ()
+            remedy = "" if too_many else "--categorical undoes that"
+            why = Note("many_levels", message, examples=examples, remedy=remedy)
+            return replace(column, kind=kind, role=Role.LEFT_OUT, why=why)
         if levels.merged:
-            self.notes.append(f"{probe.name}: read {some(levels.merged)} in any letter case as one value.")
-        column.why = probe.remark and f"{probe.remark}; {_AS_NUMBER}"
+            message = f"read {count(len(levels.merged), 'value')} in any letter case"
+            self.notes.append(Note("merged_levels", message, scan.name, levels.merged))
+        column.why = scan.why
         if guesses.names_days_or_months(levels.names):
-            column.role = "describe"
+            column.role = Role.CONTEXT
             column.why = _WHEN_OR_WHERE
-        return _in_order(column, levels.names, probe.kind, order)
+        return _in_order(column, levels.names, scan.kind, order)
 
-    def _from_values(self, probe: ColumnScan, tally: ValueTally) -> Column:
-        column = Column(probe.name, "number", tally.spelling, why=probe.remark)
-        column.missing_codes = probe.missing_codes or []
+    def _from_values(self, scan: ColumnScan, tally: ValueTally) -> Column:
+        column = Column(scan.name, "number", tally.spelling, why=scan.why)
+        column.missing_codes = scan.missing_codes or []
         if not tally.filled:
             return column
         if tally.spelling in DATES:
-            return replace(column, kind="date", role="describe")
+            return replace(column, kind="date", role=Role.CONTEXT)
         if tally.spelling == "time":
-            return replace(column, role="describe", why="a time of day, in hours")
-        if self._may_guess(probe):
+            return replace(column, role=Role.CONTEXT, why=Note("time_of_day", "a time of day, in hours"))
+        if self._may_guess(scan):
             far = guesses.far_codes(tally.values, tally.counts)
-            column.missing_codes = self._guess_missing_codes(probe.name, tally.values, tally.counts, far)
-        return _kind_of_number(column, tally, declared=probe.kind is not None)
+            column.missing_codes = self._guess_missing_codes(scan.name, tally.values, tally.counts, far)
+        return _kind_of_number(column, tally, declared=scan.kind is not None)
 
-    def _may_guess(self, probe: ColumnScan) -> bool:
-        return self.guess_codes and probe.missing_codes is None
+    def _may_guess(self, scan: ColumnScan) -> bool:
+        return self.guess_codes and scan.missing_codes is None
 
     def _guess_missing_codes(self, name: str, values: Array, counts: Array, far: list[float]) -> list[str]:
         shared = [code for code in map(float, self._shared) if guesses.is_lone_negative(code, values)]
@@ -148,19 +151,17 @@ class KindInferrer:
         return [number_text(code) for code in codes]
 
     def _report(self, column: Column, tally: ValueTally) -> None:
-        if tally.n_strays and column.has_values:
-            self.unreadable[column.name] = tally.n_strays
+        if tally.n_failures and column.has_values:
+            self.unreadable[column.name] = tally.n_failures
             noun = "date" if column.kind == "date" else "number"
-            cells = count(tally.n_strays, "cell")
-            self.notes.append(
-                f"{column.name}: read {cells} with no {noun} as missing ({some(tally.strays)})."
-            )
+            message = f"read {count(tally.n_failures, 'cell')} with no {noun} as missing"
+            self.notes.append(Note("unreadable_cells", message, column.name, tally.failures))
         if len(tally.units) > 1 and (len(tally.units.keys() - {""}) > 1 or "%" in tally.units):
-            self.notes.append(
-                f"{column.name}: took {some(tally.units.values())} at face value, though their units differ."
-            )
+            message = "took numbers at face value, though their units differ"
+            self.notes.append(Note("mixed_units", message, column.name, tally.units.values()))
         if tally.n_infinite:
-            self.notes.append(f"{column.name}: read {count(tally.n_infinite, 'infinite value')} as missing.")
+            message = f"read {count(tally.n_infinite, 'infinite value')} as missing"
+            self.notes.append(Note("infinite_values", message, column.name))
 
     def _bind_levels(self, column: Column, tally: LabelTally | ValueTally) -> Column:
         cells = (
@@ -221,19 +222,26 @@ def _kind_of_number(column: Column, tally: ValueTally, declared: bool) -> Column
     values = tally.values[real]
     counts = tally.counts[real]
     if len(values) and guesses.tells_when_or_where(column.name, values, tally.whole):
-        return replace(column, role="describe", why=_WHEN_OR_WHERE)
+        return replace(column, role=Role.CONTEXT, why=_WHEN_OR_WHERE)
     if declared or not len(values) or not tally.whole:
         return column
     if guesses.is_serial(column.name, tally):
-        return replace(column, kind="identifier", role="ignore", why=f"serial numbers; {_AS_NUMBER}")
-    if why := guesses.is_code(column.name, values, counts):
         return replace(
-            column, kind="category", levels=list(map(number_text, values)), why=f"{why}; {_AS_NUMBER}"
+            column,
+            kind="identifier",
+            role=Role.LEFT_OUT,
+            why=Note("serial", "serial numbers", remedy=_AS_NUMBER),
+        )
+    if reason := guesses.is_code(column.name, values, counts):
+        return replace(
+            column,
+            kind="category",
+            levels=list(map(number_text, values)),
+            why=Note("codes", reason, remedy=_AS_NUMBER),
         )
     if guesses.may_be_day_numbers(values):
-        return replace(
-            column, why='perhaps a spreadsheet\'s day numbers; kind = "date" in the settings reads them'
-        )
+        remedy = 'kind = "date" in the settings reads them'
+        return replace(column, why=Note("day_numbers", "perhaps a spreadsheet's day numbers", remedy=remedy))
     return column
 
 
@@ -251,7 +259,9 @@ def _in_order(
             raise ValueError(f"The order of column {quote(column.name)} leaves out {some(absent)}.")
         return replace(column, kind="ordered", levels=ordered)
     if declared_kind != "category" and (scale := guesses.known_order(levels)):
-        why = "" if declared_kind else "a usual scale; --categorical drops the order"
+        why = (
+            None if declared_kind else Note("scale", "a usual scale", remedy="--categorical drops the order")
+        )
         return replace(column, kind="ordered", levels=scale, why=why)
     if declared_kind == "ordered" and any(as_number(level) is None for level in levels):
         raise ValueError(

@@ -26,7 +26,7 @@ class Levels(NamedTuple):
 
 
 def level_text(cell: object) -> str:
-    """A cell without stray spaces, and an integer without its ".0"."""
+    """A cell without extra spaces, and an integer without its ".0"."""
     text = tidy(str(cell))
     return _NEEDLESS_ZEROS.sub("", text) if _NUMBER.fullmatch(text) else text
 

@@ -1,23 +1,26 @@
 """Which columns form the segments, which describe them, and which are left out."""
 
-from typing import NamedTuple
-
 from somscape.config.settings import Settings
-from somscape.tables.columns import ROLES, Column
+from somscape.tables.columns import USES, Column, Role
 from somscape.tables.table import Table
 from somscape.wording import quote
 
 
-class Roles(NamedTuple):
-    """The names of the columns in each role, in the table's order."""
+class Roles(dict[str, Role]):
+    """The role of each column, in the table's order."""
 
-    form: list[str]
-    describe: list[str]
-    ignore: list[str]
+    def having(self, *roles: Role) -> list[str]:
+        """The names of the columns that have one of `roles`."""
+        return [name for name, role in self.items() if role in roles]
 
-    def by_column(self) -> dict[str, str]:
-        """The role of each column."""
-        return {name: role for role, names in zip(ROLES, self, strict=True) for name in names}
+    @property
+    def form(self) -> list[str]:
+        """The names of the inputs, which form the segments."""
+        return self.having(Role.INPUT)
+
+    def profiled(self) -> dict[str, Role]:
+        """The inputs, and then the columns that only describe the segments."""
+        return {name: self[name] for name in [*self.form, *self.having(Role.OUTCOME, Role.CONTEXT)]}
 
 
 def choose_roles(table: Table, settings: Settings | None = None) -> Roles:
@@ -35,27 +38,27 @@ def choose_roles(table: Table, settings: Settings | None = None) -> Roles:
     Examples
     --------
     >>> from somscape.tables import as_table
-    >>> choose_roles(as_table([[1, 2, 7], [3, 5, 7]]), Settings(describe=["x1"]))
-    Roles(form=['x0'], describe=['x1'], ignore=['x2'])
+    >>> choose_roles(as_table([[1, 2, 7], [3, 5, 7]]), Settings(describe=["x1"])).form
+    ['x0']
     """
     settings = settings or Settings()
     for name in [*(settings.columns or ()), *settings.ignore, *settings.describe]:
         table.column(name)
-    roles = {column.name: _role(column, settings.use_of(column.name)) for column in table.columns}
-    if (
-        "form" not in roles.values()
-    ):  # A table of places or times alone, or of one row, is mapped by what it has.
+    roles = Roles({column.name: _role(column, settings) for column in table.columns})
+    if not roles.form:  # A table of places or times alone, or of one row, is mapped by what it has.
         spare = [c for c in table.columns if c.has_values and not settings.use_of(c.name)]
-        roles |= {c.name: "form" for c in [c for c in spare if c.role == "describe"] or spare}
-    return Roles(*([name for name, role in roles.items() if role == wanted] for wanted in ROLES))
+        roles.update({c.name: Role.INPUT for c in [c for c in spare if c.role == Role.CONTEXT] or spare})
+    return roles
 
 
-def _role(column: Column, asked: str | None) -> str:
-    if column.kind == "empty":
-        return "ignore"
-    if asked in ("form", "describe") and not column.has_values:
+def _role(column: Column, settings: Settings) -> Role:
+    use = settings.use_of(column.name)
+    if use is None or column.kind == "empty":
+        return column.role
+    if USES[use] != Role.LEFT_OUT and not column.has_values:
         raise ValueError(
             f"Column {quote(column.name)} was read as {'text' if column.kind == 'text' else 'an identifier'}, "
-            f"so it cannot {asked} segments. Name it in --categorical or --numeric too."
+            f"so it cannot {use} segments. Name it in --categorical or --numeric too."
         )
-    return asked or column.role
+    # A settings file repeats a date's default use, which does not make the date an outcome.
+    return column.role if use == column.role.use and column.name not in settings.describe else USES[use]

@@ -9,13 +9,14 @@ import numpy as np
 import polars as pl
 
 from somscape.arrays import Array
+from somscape.notes import Note
 from somscape.tables import limits
 from somscape.tables.columns import MISSING
 from somscape.tables.inference.spelling import NO_NUMBER_MARKERS, NUMBERS, RIVALS, parse
 
 # Room for each level to be typed in several ways.
 _MAX_SPELLINGS = 5 * limits.MAX_LEVELS
-_MAX_STRAYS = 1_000
+_MAX_FAILURES = 1_000
 _UNIT = re.compile("[%$€£¥]")
 _CODE = r"^\s*'?(?:0[0-9]+|[0-9]{16,})\s*$"
 
@@ -68,7 +69,7 @@ class ValueTally:
     filled, repeats : the number of values, and of those that repeat another in their batch
     whole : whether all are integers
     counts_up : the number of values that are one more than the one before
-    strays, n_strays : some cells that could not be read, and how many there were
+    failures, n_failures : some cells that could not be read, and how many there were
     infinite : the row of the first infinite value, if any; `n_infinite` counts them
     code : a cell, such as 007, that a number would not keep
     units : a cell for each currency or percent sign in a sample, and one for "" if some have none
@@ -81,8 +82,8 @@ class ValueTally:
         self.values = np.zeros(0)
         self.counts = np.zeros(0, np.int64)
         self.complete = self.whole = True
-        self.rows = self.filled = self.repeats = self.counts_up = self.n_strays = self.n_infinite = 0
-        self.strays = Counter[str]()
+        self.rows = self.filled = self.repeats = self.counts_up = self.n_failures = self.n_infinite = 0
+        self.failures = Counter[str]()
         self.infinite: int | None = None
         self.code: str | None = None
         self.units: dict[str, str] = {}
@@ -97,7 +98,7 @@ class ValueTally:
         values = self._finite(parsed.to_numpy())
         self._count(values)
         if parsed.null_count() > cells.null_count():
-            self._note_strays(cells.filter(parsed.is_null()).cast(pl.String))
+            self._note_failures(cells.filter(parsed.is_null()).cast(pl.String))
         if cells.dtype == pl.String:
             self._look_for_codes(cells)
             self._try_rival(cells, parsed)
@@ -137,12 +138,12 @@ class ValueTally:
         half = limits.MAX_LEVELS // 2
         return np.r_[values[:half], values[-half:]], np.r_[counts[:half], counts[-half:]]
 
-    def _note_strays(self, unread: pl.Series) -> None:
+    def _note_failures(self, unread: pl.Series) -> None:
         stripped = unread.drop_nulls().str.strip_chars()
-        strays = stripped.filter(~stripped.is_in(self._markers))
-        self.n_strays += len(strays)
-        if len(self.strays) < _MAX_STRAYS:
-            self.strays.update(strays.unique(maintain_order=True).head(_MAX_STRAYS).to_list())
+        failures = stripped.filter(~stripped.is_in(self._markers))
+        self.n_failures += len(failures)
+        if len(self.failures) < _MAX_FAILURES:
+            self.failures.update(failures.unique(maintain_order=True).head(_MAX_FAILURES).to_list())
 
     def _look_for_codes(self, cells: pl.Series) -> None:
         if self.code is None and self.whole and self.spelling in NUMBERS:
@@ -184,7 +185,7 @@ class ColumnScan:
     """What is known of one column, and its latest conversion.
 
     `kind` is set if the user, the format or an earlier reading declared it. `tried` holds the spellings so
-    far, and `remark` says why the last was chosen, if that is not plain.
+    far, and `why` says why the last was chosen, if that is not plain.
     """
 
     name: str
@@ -192,4 +193,4 @@ class ColumnScan:
     missing_codes: list[str] | None = None
     tally: Tally = field(default_factory=LabelTally)
     tried: set[str] = field(default_factory=set)
-    remark: str = ""
+    why: Note | None = None
