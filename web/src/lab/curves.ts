@@ -1,17 +1,16 @@
 /** How the scores change as noise or damage grows. */
 
 import { extent, group } from "d3-array";
-import { scaleLinear } from "d3-scale";
+import { plot, type Scale } from "../shared/axes";
 import { segmentColor } from "../shared/colors";
 import { pictureButtons, table } from "../shared/controls";
 import { h, responsive, svg } from "../shared/dom";
-import { type Drawing, fitText, place, show, textWidth } from "../shared/figure";
+import { type Drawing, paragraph, place, show } from "../shared/figure";
 import { capitalize, number } from "../shared/format";
 import { type Section, section } from "../shared/shell";
 import { type Point, type Results, score, tick } from "./results";
 
 const HEIGHT = 300;
-const LABEL = 15;
 const LEADS = {
   noise:
     "Each number, in training and test rows alike, gets Gaussian noise with this share of its size as deviation.",
@@ -21,26 +20,17 @@ const LEADS = {
 
 const level = (share: number) => `${number(100 * share)}%`;
 
-function chart(results: Results, curves: Point[][], width: number): Drawing {
+function chart(results: Results, curves: Point[][], cause: string, width: number): Drawing {
   const points = curves.flat();
-  const names = Math.min(0.28 * width, Math.max(...points.map(({ model }) => textWidth(model, 12))) + 1);
-  const right = width - names - 20;
-  const x = scaleLinear(extent(points, (point) => point.level) as number[], [48, right]);
-  const y = scaleLinear(extent(points, (point) => point.mean) as number[], [HEIGHT, 8]).nice();
-  const gridLine = (value: number) =>
-    place(0, y(value), [
-      svg("line", { x1: 48, x2: right, stroke: "currentColor", opacity: 0.1 }),
-      svg("text", { x: 40, y: 4, "text-anchor": "end", opacity: 0.7 }, tick(results, value)),
-    ]);
-  const foot = (share: number) =>
-    svg("text", { x: x(share), y: HEIGHT + 18, "text-anchor": "middle", opacity: 0.7 }, level(share));
-  const end = (curve: Point[]) => y(curve[curve.length - 1].mean);
-  let free = 0; // Names go down the right side, each below the last.
-  const line = (curve: Point[]) => {
-    const { model } = curve[0];
+  const names = new Map(curves.map((curve) => [curve, paragraph(curve[0].model, 0.28 * width)]));
+  let free = -8; // Names go down the right side, each below the last.
+  const line = (curve: Point[], x: Scale, y: Scale) => {
+    const { model, mean } = curve[curve.length - 1];
     const color = segmentColor(results.models.findIndex((other) => other.model === model));
-    const at = Math.max(free, end(curve));
-    free = at + LABEL;
+    const name = names.get(curve) as Drawing;
+    const right = x.range()[1];
+    const top = Math.max(free, y(mean) - 8);
+    free = top + name.height;
     const dot = (point: Point) =>
       svg(
         "circle",
@@ -50,20 +40,27 @@ function chart(results: Results, curves: Point[][], width: number): Drawing {
     const d = `M${curve.map((point) => `${x(point.level)} ${y(point.mean)}`).join("L")}`;
     return [
       svg("path", { d, fill: "none", stroke: color, "stroke-width": 2, test: "curve" }),
-      svg("path", { d: `M${right} ${end(curve)}L${right + 16} ${at}`, stroke: color }),
+      svg("path", { d: `M${right} ${y(mean)}L${right + 16} ${top + 8}`, stroke: color }),
       curve.map(dot),
-      svg("text", { x: right + 20, y: at + 4, "font-size": 12 }, fitText(model, names, 12)),
+      place(right + 20, top, name.content),
     ];
   };
-  const lines = [...curves].sort((a, b) => end(a) - end(b)).map(line);
-  const content = svg(
-    "g",
-    { "font-size": 11 },
-    y.ticks(6).map(gridLine),
-    x.ticks(width / 140).map(foot),
-    lines,
+  const frame = {
+    width,
+    height: HEIGHT,
+    right: 20 + Math.max(...[...names.values()].map((name) => name.width)),
+    x: { domain: extent(points, (p) => p.level) as number[], format: level, title: capitalize(cause) },
+    y: {
+      domain: extent(points, (p) => p.mean) as number[],
+      format: (value: number) => tick(results, value),
+      title: capitalize(results.measures[0]),
+    },
+  };
+  const last = (curve: Point[]) => curve[curve.length - 1].mean;
+  const drawing = plot(frame, (x, y) =>
+    curves.toSorted((a, b) => last(b) - last(a)).map((curve) => line(curve, x, y)),
   );
-  return { width, height: Math.max(HEIGHT + 24, free), content };
+  return { ...drawing, height: Math.max(drawing.height, free + 24) };
 }
 
 export function curvesSection(results: Results, harm: keyof typeof LEADS): Section | null {
@@ -76,7 +73,7 @@ export function curvesSection(results: Results, harm: keyof typeof LEADS): Secti
     curve[0].model,
     ...levels.map((share) => score(results, curve.find((point) => point.level === share)?.mean ?? null)),
   ];
-  const tools = pictureButtons(harm, () => chart(results, curves, 720));
+  const tools = pictureButtons(harm, () => chart(results, curves, harm, 720));
   return section(
     { id: harm, link: capitalize(harm), title, lead: LEADS[harm], tools },
     h(
@@ -85,7 +82,7 @@ export function curvesSection(results: Results, harm: keyof typeof LEADS): Secti
       h(
         "figure",
         { class: "panel" },
-        responsive((width) => show(chart(results, curves, width), title)).element,
+        responsive((width) => show(chart(results, curves, harm, width), title)).element,
       ),
       table(
         title,

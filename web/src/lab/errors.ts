@@ -1,111 +1,77 @@
 /** Where each model errs: its confusion matrix, or its predictions against the truth. */
 
 import { extent, range, sum } from "d3-array";
-import { scaleLinear } from "d3-scale";
+import { plot, type Scale } from "../shared/axes";
 import { segmentColor } from "../shared/colors";
 import { pictureButtons } from "../shared/controls";
 import { h, responsive, svg } from "../shared/dom";
-import { arrange, type Drawing, fitText, heading, place, show, textWidth } from "../shared/figure";
-import { count, number, percent } from "../shared/format";
+import { arrange, type Drawing, heading, place, show } from "../shared/figure";
+import { count, percent } from "../shared/format";
 import type { Numbers } from "../shared/payload";
 import { type Section, section } from "../shared/shell";
 import { type Model, type Results, score } from "./results";
 
-const SMALL = { "font-size": 11, opacity: 0.75 };
-
 function confusion(classes: string[], counts: Numbers, width: number): Drawing {
   const size = classes.length;
-  const widest = Math.max(...classes.map((name) => textWidth(name, 11))) + 1;
-  const names = Math.min(0.34 * width, widest);
-  const cell = Math.min(64, (width - names - 8) / size);
-  const [upright, font] = [widest < cell - 2, Math.min(11, cell)];
-  const line = (truth: number) => {
+  const line = (truth: number, x: Scale, y: Scale) => {
     const row = range(size).map((predicted) => counts[truth * size + predicted]);
     const total = sum(row);
+    const cell = { width: x(1) - x(0) - 1, height: y(1) - y(0) - 1 };
     const square = (n: number, predicted: number) =>
       n > 0 &&
-      place(predicted * cell, 0, [
+      place(x(predicted), y(truth), [
         svg(
           "title",
           {},
           `${classes[truth]} taken for ${classes[predicted]}: ${count(n)} (${percent(n / total)})`,
         ),
         svg("rect", {
-          width: cell - 1,
-          height: cell - 1,
+          ...cell,
+          x: -cell.width / 2,
+          y: -cell.height / 2,
           fill: segmentColor(predicted === truth ? 0 : 5),
           opacity: 0.02 + 0.68 * Math.sqrt(n / total),
         }),
-        cell > 27 &&
-          svg(
-            "text",
-            { x: cell / 2, y: cell / 2 + 4, "text-anchor": "middle", test: "share" },
-            percent(n / total),
-          ),
+        cell.width > 26 &&
+          svg("text", { y: 4, "font-size": 11, "text-anchor": "middle", test: "share" }, percent(n / total)),
       ]);
-    const label = { ...SMALL, x: -6, y: (cell + font) / 2 - 2, "text-anchor": "end", "font-size": font };
-    return place(0, truth * cell, [
-      svg("text", label, fitText(classes[truth], names, font)),
-      row.map(square),
-    ]);
-  };
-  const foot = (name: string, i: number) => {
-    const turn = upright
-      ? { "text-anchor": "middle", y: 8 }
-      : { "text-anchor": "end", transform: "rotate(-45)", y: 4 };
-    const text = svg("text", { ...SMALL, ...turn, "font-size": font }, fitText(name, names, font));
-    return place((i + 0.5) * cell, size * cell + 6, text);
+    return row.map(square);
   };
   const frame = {
-    width: size * cell,
-    height: size * cell,
-    fill: "none",
-    stroke: "currentColor",
-    opacity: 0.12,
+    width: Math.min(width, 160 + 64 * size),
+    height: Math.min(56 * size, 0.7 * width),
+    x: { names: classes, title: "Predicted class" },
+    y: { names: classes, title: "True class" },
   };
-  const content = svg("g", { "font-size": 11 }, svg("rect", frame), range(size).map(line), classes.map(foot));
-  return {
-    width,
-    height: size * cell + 18 + (upright ? 0 : 0.72 * names),
-    content: place(names + 8, 1, content),
-  };
+  return plot(frame, (x, y) => range(size).map((truth) => line(truth, x, y)));
 }
 
-function scatter(pairs: Numbers, width: number): Drawing {
+function scatter(pairs: Numbers, target: string, width: number): Drawing {
   const side = Math.min(width - 48, 300);
   const [low = 0, high = 1] = extent(pairs);
-  const x = scaleLinear([low, high], [0, side]).nice();
-  const mark = (value: number) => [
-    svg("path", {
-      d: `M${x(value)} 0v${side}M0 ${side - x(value)}h${side}`,
-      stroke: "currentColor",
-      opacity: 0.08,
-    }),
-    svg("text", { ...SMALL, x: x(value), y: side + 14, "text-anchor": "middle" }, number(value, high - low)),
-    svg("text", { ...SMALL, x: -5, y: side - x(value) + 4, "text-anchor": "end" }, number(value, high - low)),
-  ];
-  const dots = range(0, pairs.length, 2).map(
-    (i) => `M${x(pairs[i]).toFixed(1)} ${(side - x(pairs[i + 1])).toFixed(1)}h0`,
-  );
+  const domain = [low, high];
+  const frame = {
+    width: side + 48,
+    height: side,
+    x: { domain, title: `True ${target}` },
+    y: { domain, title: `Predicted ${target}` },
+  };
   const ink = { stroke: segmentColor(0), "stroke-width": 3.5, "stroke-linecap": "round", opacity: 0.6 };
-  const content = place(42, 6, [
-    x.ticks(4).map(mark),
-    svg("path", { d: dots.join(""), ...ink, test: "dots" }),
-    svg("path", {
-      d: `M0 ${side}L${side} 0`,
-      stroke: "currentColor",
-      "stroke-dasharray": "3 3",
-      opacity: 0.6,
-    }),
-  ]);
-  return { width, height: side + 24, content };
+  const dashed = { stroke: "currentColor", "stroke-dasharray": "3 3", opacity: 0.6 };
+  return plot(frame, (x, y) => {
+    const dot = (i: number) => `M${x(pairs[i]).toFixed(1)} ${y(pairs[i + 1]).toFixed(1)}h0`;
+    return [
+      svg("path", { d: range(0, pairs.length, 2).map(dot).join(""), ...ink, test: "dots" }),
+      svg("path", { d: `M${x(low)} ${y(low)}L${x(high)} ${y(high)}`, ...dashed }),
+    ];
+  });
 }
 
 export function errorsSection(results: Results): Section {
   const { classes, target } = results;
   const models = results.models.filter(({ model }) => model !== "baseline");
   const chart = (model: Model, width: number) =>
-    model.confusion ? confusion(classes, model.confusion, width) : scatter(model.pairs ?? [], width);
+    model.confusion ? confusion(classes, model.confusion, width) : scatter(model.pairs ?? [], target, width);
   const panel = (model: Model) =>
     h(
       "figure",

@@ -1,19 +1,16 @@
 /** The models' scores over the splits: a verdict, box plots and a table. */
 
 import { extent } from "d3-array";
-import { type ScaleLinear, scaleLinear } from "d3-scale";
+import { plot, type Scale } from "../shared/axes";
 import { segmentColor } from "../shared/colors";
 import { pictureButtons, table } from "../shared/controls";
 import { type Child, h, responsive, svg } from "../shared/dom";
-import { type Drawing, fitText, place, show, textWidth } from "../shared/figure";
+import { type Drawing, place, show } from "../shared/figure";
 import { capitalize, count, number, plural } from "../shared/format";
 import type { Section } from "../shared/shell";
 import { type Model, type Results, score, tick } from "./results";
 
-const LINE = 32;
 const GRAY = "#8a8f98";
-
-type Axis = ScaleLinear<number, number>;
 
 function verdict(results: Results): string {
   const { models, measures } = results;
@@ -37,7 +34,7 @@ function span(models: Model[]): [number, number] {
   return high > low ? [low, high] : [low - 0.01, high + 0.01];
 }
 
-function box({ box, scores, mean, yardstick }: Model, x: Axis): Child {
+function box({ box, scores, mean, yardstick }: Model, x: Scale): Child {
   const [least, lower, median, upper, most] = box.map((value) => x(value));
   const [start, end] = x.range();
   if (least < start - 1 || most > end + 1) {
@@ -69,26 +66,27 @@ function box({ box, scores, mean, yardstick }: Model, x: Axis): Child {
 
 function boxPlots(results: Results, width: number): Drawing {
   const { models } = results;
-  const names = Math.min(0.35 * width, Math.max(...models.map(({ model }) => textWidth(model, 13))) + 1);
-  const x = scaleLinear(span(models), [names + 24, width - 72]).nice();
-  const height = LINE * models.length;
-  const gridLine = (value: number) =>
-    place(x(value), 0, [
-      svg("line", { y2: height, stroke: "currentColor", opacity: 0.1 }),
-      svg(
-        "text",
-        { y: height + 15, "text-anchor": "middle", "font-size": 11, opacity: 0.7 },
-        tick(results, value),
-      ),
-    ]);
-  const line = (model: Model, i: number) =>
-    place(0, LINE * (i + 0.5), [
-      svg("text", { y: 4, "font-size": 13 }, svg("title", {}, model.model), fitText(model.model, names, 13)),
-      box(model, x),
-      svg("text", { x: width, y: 4, "text-anchor": "end", "font-weight": 600 }, score(results, model.mean)),
-    ]);
-  const content = svg("g", { "font-size": 12 }, x.ticks(width / 140).map(gridLine), models.map(line));
-  return { width, height: height + 20, content };
+  const frame = {
+    width,
+    right: 72,
+    x: {
+      domain: span(models),
+      format: (value: number) => tick(results, value),
+      title: `${capitalize(results.measures[0])} on held-out rows`,
+    },
+    y: { names: models.map(({ model }) => model) },
+  };
+  const line = (model: Model, x: Scale) => [
+    box(model, x),
+    svg("text", { x: width, y: 4, "text-anchor": "end", "font-weight": 600 }, score(results, model.mean)),
+  ];
+  return plot(frame, (x, y) =>
+    svg(
+      "g",
+      { "font-size": 12 },
+      models.map((model, i) => place(0, y(i), line(model, x))),
+    ),
+  );
 }
 
 function scoreTable(results: Results): HTMLElement {

@@ -1,7 +1,7 @@
 import { range, ticks } from "d3-array";
 import { SCALES, type ScaleName } from "../shared/colors";
 import { svg } from "../shared/dom";
-import { type Drawing, fitText, place, textWidth } from "../shared/figure";
+import { type Drawing, paragraph, place, textWidth } from "../shared/figure";
 
 export interface Ramp {
   scale: ScaleName;
@@ -41,27 +41,36 @@ export function rampLegend(ramp: Ramp, width: number): Drawing {
     return svg("rect", { x, width: Math.min(width - x, width / steps + 1), height: 8, fill });
   });
   const ends = [(beyond[0] ? "≤ " : "") + format(low), (beyond[1] ? "≥ " : "") + format(high)];
-  const [first, last] = ends.map((text) => fitText(text, width / 2 - 2, SIZE));
-  const words = [svg("text", { y: 22 }, first), svg("text", { x: width, y: 22, "text-anchor": "end" }, last)];
+  const crowded = textWidth(ends.join("  "), SIZE) > width;
+  const words = [
+    svg("text", { y: 22 }, ends[0]),
+    svg("text", { x: width, y: crowded ? 36 : 22, "text-anchor": "end" }, ends[1]),
+  ];
   const between = width > 220 ? middleTicks(ramp, width, ends) : [];
   return {
     width,
-    height: 26,
+    height: crowded ? 40 : 26,
     content: [bar, svg("g", { "font-size": SIZE, opacity: 0.75 }, words, between)],
   };
 }
 
 /** Colored squares with their names, in as many lines as it takes. */
 export function swatchLegend(entries: { color: string; text: string }[], width: number): Drawing {
-  let [x, y] = [0, 0];
+  let x = 0;
+  let y = 0;
+  let bottom = 0;
   const content = entries.map(({ color, text }) => {
-    const words = fitText(text, width - 16, 12);
-    const room = textWidth(words, 12) + 16;
-    if (x > 0 && x + room > width) [x, y] = [0, y + 20];
+    const words = paragraph(text, width - 16);
+    const room = words.width + 16;
+    if (x > 0 && x + room > width) {
+      x = 0;
+      y = bottom + 4;
+    }
     const square = svg("rect", { y: 2, width: 11, height: 11, rx: 3, fill: color });
-    const entry = place(x, y, [square, svg("text", { x: 16, y: 12, "font-size": 12 }, words)]);
+    const entry = place(x, y, [square, place(16, 0, words.content)]);
     x += room + 14;
+    bottom = Math.max(bottom, y + words.height);
     return entry;
   });
-  return { width, height: Math.max(26, y + 18), content };
+  return { width, height: Math.max(26, bottom + 2), content };
 }

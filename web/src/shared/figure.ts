@@ -13,7 +13,7 @@ export function textWidth(text: string, size: number, weight = 400): number {
   return ruler.measureText(text).width;
 }
 
-/** `text`, cut with an ellipsis if it is wider than `width` pixels. */
+/** `text`, cut with an ellipsis if it is wider than `width`. Only for words that also stand whole nearby. */
 export function fitText(text: string, width: number, size: number, weight = 400): string {
   if (textWidth(text, size, weight) <= width) return text;
   const letters = [...text].slice(0, 200);
@@ -45,10 +45,46 @@ export const show = ({ width, height, content }: Drawing, label: string) =>
     content,
   );
 
+/** The pieces between which a line may break: words, and the letters of a word that is too wide by itself. */
+function pieces(text: string, fits: (line: string) => boolean): string[] {
+  const words = text.trim().split(/(?<=[\s_/]|\p{L}-)/u);
+  return words.flatMap((word) => (fits(word) ? word : [...word]));
+}
+
+/** `text` in lines of at most `width` pixels. Nothing is left out. */
+export function wrap(text: string, width: number, size: number, weight = 400): string[] {
+  const fits = (line: string) => textWidth(line.trimEnd(), size, weight) <= width;
+  const lines = [""];
+  for (const piece of pieces(text, fits)) {
+    const longer = lines[lines.length - 1] + piece;
+    if (fits(longer)) lines[lines.length - 1] = longer;
+    else lines.push(piece);
+  }
+  return lines.filter(Boolean);
+}
+
+interface TextStyle {
+  size?: number;
+  weight?: number;
+  /** Which part of each line stands at x = 0. */
+  anchor?: "start" | "middle" | "end";
+}
+
+/** Wrapped text whose top is at y = 0. The drawing is as wide as its longest line. */
+export function paragraph(text: string, width: number, style: TextStyle = {}): Drawing {
+  const { size = 12, weight = 400, anchor } = style;
+  const lines = wrap(text, width, size, weight);
+  const spans = lines.map((line, i) => svg("tspan", { x: 0, y: size + i * (size + 4) }, line));
+  return {
+    width: Math.max(0, ...lines.map((line) => textWidth(line.trimEnd(), size, weight))),
+    height: lines.length * (size + 4),
+    content: svg("text", { "font-size": size, "font-weight": weight, "text-anchor": anchor }, spans),
+  };
+}
+
 export const heading = (text: string, width: number, size = 15): Drawing => ({
+  ...paragraph(text, width, { size, weight: 600 }),
   width,
-  height: size + 4,
-  content: svg("text", { y: size, "font-size": size, "font-weight": 600 }, fitText(text, width, size, 600)),
 });
 
 /** Lays drawings out in rows of `across`. */

@@ -1,10 +1,10 @@
 /** The error as training goes on, for one run or several. */
 
 import { max } from "d3-array";
-import { scaleLinear } from "d3-scale";
+import { plot, type Scale } from "../shared/axes";
 import { svg } from "../shared/dom";
-import { type Drawing, place } from "../shared/figure";
-import { number, percent } from "../shared/format";
+import type { Drawing } from "../shared/figure";
+import { percent } from "../shared/format";
 import type { Curve } from "./news";
 import { BORN } from "./views";
 
@@ -13,11 +13,6 @@ export interface Line {
   color: string;
   faint?: boolean;
 }
-
-const LEFT = 38;
-const FOOT = 20;
-
-type Scale = (value: number) => number;
 
 function trace({ curve, color, faint }: Line, x: Scale, y: Scale): SVGElement {
   const points = curve.errors.flatMap((error, i) =>
@@ -47,23 +42,10 @@ function births({ progress, units }: Curve, x: Scale, bottom: number): SVGElemen
 
 /** With `marked`, that curve's births are shown too. */
 export function errorChart(lines: Line[], width: number, height: number, marked?: Curve | null): Drawing {
-  const [right, bottom] = [width - 4, height - FOOT];
   const top = max(lines, ({ curve }) => max(curve.errors, (error) => error)) || 1;
-  const [x, y] = [scaleLinear([0, 1], [LEFT, right]), scaleLinear([0, top], [bottom, 6]).nice(4)];
-  const gridLine = (value: number) =>
-    place(0, y(value), [
-      svg("line", { x1: LEFT, x2: right, stroke: "currentColor", opacity: value ? 0.1 : 0.3 }),
-      svg("text", { x: LEFT - 6, y: 4, "text-anchor": "end", opacity: 0.7 }, number(value)),
-    ]);
-  const foot = (share: number, anchor: string, text: string) =>
-    svg("text", { x: x(share), y: height - 4, "text-anchor": anchor, opacity: 0.7 }, text);
-  const content = svg(
-    "g",
-    { "font-size": 11 },
-    y.ticks(4).map(gridLine),
-    [foot(0, "start", percent(0)), foot(0.5, "middle", "of training"), foot(1, "end", percent(1))],
-    marked && births(marked, x, bottom),
+  const across = { domain: [0, 1], format: percent, title: "Share of training" };
+  return plot({ width, height, x: across, y: { domain: [0, top] } }, (x, y) => [
+    marked && births(marked, x, y(0)),
     lines.map((line) => trace(line, x, y)),
-  );
-  return { width, height, content };
+  ]);
 }

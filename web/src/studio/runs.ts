@@ -118,7 +118,7 @@ export function runsSection(client: Client, reveal: () => void): Section {
   const [list, chosen] = [h("div", { class: "runs" }), h("div", { class: "panel stack", test: "takeaway" })];
   const chart = responsive((width) => {
     const lines = comparable(client).map((run) => ({ curve: run.curve, color: runColor(run) }));
-    return show(errorChart(lines, width, 190), "The error of each run");
+    return show(errorChart(lines, width, 160), "The error of each run");
   });
   const curves = h(
     "figure",

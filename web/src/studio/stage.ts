@@ -34,7 +34,7 @@ function curveChart(client: Client) {
       faint: true,
     }));
     if (run && curve) lines.push({ curve, color: runColor(run) });
-    return show(errorChart(lines, width, 150, curve), "The error as training goes on");
+    return show(errorChart(lines, width, 110, curve), "The error as training goes on");
   });
 }
 
