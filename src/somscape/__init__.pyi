@@ -1,3 +1,6 @@
+from . import reports as reports
+from . import segments as segments
+from . import text as text
 from .lab import ClusterClassifier as ClusterClassifier
 from .lab import compare as compare
 from .lab import search_map as search_map

@@ -7,8 +7,8 @@ import typer
 
 from somscape.cli import judging
 from somscape.cli.map import open_report
-from somscape.cli.output import named_after, output_folder
-from somscape.cli.reading import Files, reading_options
+from somscape.reports.folder import COMPARISON_FILES, check_folder
+from somscape.cli.reading import Files, named_after, reading_options
 from somscape.cli.terminal import compile_notice, print_table, progress, say
 
 if TYPE_CHECKING:
@@ -67,35 +67,33 @@ def command(
 ) -> None:
     """Compare models of one column on the same splits, beside a linear model and a trivial one."""
     from somscape.lab import compare
-    from somscape.tables import write_csv
+    from somscape.reports import export_comparison
 
     out = out or named_after(files[0], "-comparison")
-    with output_folder(out, ["report.html", "scores.csv", "runs.csv"]) as folder:
-        with compile_notice(), progress() as step:
-            comparison = compare(
-                files,
-                target,
-                models,
-                folds=folds,
-                repeats=repeats,
-                test_size=test_size and test_size / 100,
-                in_order=in_order,
-                together=together,
-                labels=labels,
-                bands=judging.numbers("--bands", bands) or None,
-                search=search,
-                by=by,
-                noise=judging.numbers("--noise", noise, per=100),
-                damage=judging.numbers("--damage", damage, per=100),
-                settings=settings,
-                n_jobs=jobs,
-                scheduler=scheduler,
-                random_state=seed,
-                progress=lambda share: step("Comparing", share),
-            )
-        comparison.to_html(folder / "report.html")
-        write_csv(comparison.summary(), folder / "scores.csv")
-        write_csv(comparison.runs, folder / "runs.csv")
+    check_folder(out, COMPARISON_FILES, files)
+    with compile_notice(), progress() as step:
+        comparison = compare(
+            files,
+            target,
+            models,
+            folds=folds,
+            repeats=repeats,
+            test_size=test_size and test_size / 100,
+            in_order=in_order,
+            together=together,
+            labels=labels,
+            bands=judging.numbers("--bands", bands) or None,
+            search=search,
+            by=by,
+            noise=judging.numbers("--noise", noise, per=100),
+            damage=judging.numbers("--damage", damage, per=100),
+            settings=settings,
+            n_jobs=jobs,
+            scheduler=scheduler,
+            random_state=seed,
+            progress=lambda share: step("Comparing", share),
+        )
+    export_comparison(comparison, out)
     judging.show_scores(comparison)
     _show_ties(comparison)
     _show_curves(comparison)

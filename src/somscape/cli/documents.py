@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from somscape.cli.map import open_report
-from somscape.cli.output import is_foreign, named_after, output_folder
-from somscape.cli.reading import reading_options
+from somscape.reports.folder import DOCUMENT_FILES, check_folder, is_foreign
+from somscape.cli.reading import named_after, reading_options
 from somscape.cli.terminal import compile_notice, note, print_table, progress, say
 
 if TYPE_CHECKING:
     from somscape.tables import Settings
     from somscape.text import WEBSOM, Documents
 
-RESULTS = ("report.html", "documents.csv", "model.somscape")
+
 
 
 @reading_options(without=("settings", "columns", "ignore", "describe", "categorical", "numeric", "missing"))
@@ -57,12 +57,13 @@ def command(
     stops = None if stop_words is None else (decode(stop_words.read_bytes()) or "").split()
     websom = WEBSOM(topics, method=method, max_units=max_units, stop_words=stops, random_state=seed)
     out = out or named_after(sources[0] if sources[0] == "-" else str(Path(sources[0]).resolve()), "-map")
-    with output_folder(out, RESULTS) as scratch, compile_notice(), progress() as step:
+    check_folder(out, DOCUMENT_FILES, sources)
+    with compile_notice(), progress() as step:
         step("Reading", 0.0)
         documents = read_documents(
             sources, settings, column=column, name_column=name_column, ignore=is_result
         )
-        _map(websom, documents, scratch, step)
+        _map(websom, documents, out, step)
     _show_topics(websom)
     say()
     say(f"Report: {out / 'report.html'}", "bold")

@@ -90,3 +90,9 @@ def _settings(options: dict[str, Any]) -> "Settings":
 def _items(lists: list[str]) -> list[str]:
     """The items of comma lists. An item with a comma in it goes in double quotes."""
     return [item.strip() for row in csv.reader(lists, skipinitialspace=True) for item in row if item.strip()]
+
+
+def named_after(file: str, ending: str) -> Path:
+    """A path in the current folder: "data/sales.csv.gz" and "-map" give "sales-map"."""
+    stem = Path(Path(file).name.removesuffix(".gz")).stem
+    return Path(f"{'table' if file == '-' else stem}{ending}")

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from somscape.cli import judging
-from somscape.cli.output import named_after, output_file
-from somscape.cli.reading import Files, reading_options
+from somscape.reports.folder import output_file
+from somscape.cli.reading import Files, named_after, reading_options
 from somscape.cli.terminal import compile_notice, progress, say
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ def command(
     from somscape.lab import train
 
     out = out or named_after(files[0], ".somscape")
-    with output_file(out) as scratch, compile_notice(), progress() as step:
+    with output_file(out, files) as scratch, compile_notice(), progress() as step:
         trained = train(
             files,
             target,

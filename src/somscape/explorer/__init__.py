@@ -1,16 +1,6 @@
-"""The explorer: a fitted model as one offline page."""
+"""The parts that every page and plot of a map is made of: its cells, its views, and the shell of a page."""
 
-from somscape.explorer.documents import documents_page
-from somscape.explorer.page import notebook_frame, render_page, write_page
-from somscape.explorer.reports import map_page, segmenter_page
+from somscape.explorer.page import render_page
 from somscape.explorer.tiling import Tiling
 
-__all__ = [
-    "Tiling",
-    "documents_page",
-    "map_page",
-    "notebook_frame",
-    "render_page",
-    "segmenter_page",
-    "write_page",
-]
+__all__ = ["Tiling", "render_page"]

@@ -7,7 +7,7 @@ from somscape.lab.linear import LinearClassifier, LinearRegressor
 from somscape.lab.perturbations import damaged
 from somscape.lab.problem import Target
 from somscape.lab.search import MapSearch, search_map
-from somscape.lab.training import TableModel, train
+from somscape.lab.training import Predicted, TableModel, train
 
 __all__ = [
     "ClusterClassifier",
@@ -15,6 +15,7 @@ __all__ = [
     "LinearClassifier",
     "LinearRegressor",
     "MapSearch",
+    "Predicted",
     "TableModel",
     "Target",
     "compare",

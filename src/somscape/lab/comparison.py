@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+import somscape
 from somscape.arrays import Array
 from somscape.lab.folds import scores
 from somscape.lab.problem import Problem, Target
@@ -120,19 +121,13 @@ class Comparison:
 
     def to_html(self, path: str | PathLike[str]) -> None:
         """Write one offline page with box plots, confusion matrices and curves."""
-        from somscape import explorer
-        from somscape.lab.page import comparison_page
-
-        explorer.write_page(comparison_page(self), path)
+        somscape.reports.write_page(somscape.reports.comparison_page(self), path)
 
     def __repr__(self) -> str:
         return f"{self.target.measures[0]} of {self.target.name}, by {self.protocol}\n{self.summary()}"
 
     def _repr_html_(self) -> str:
-        from somscape import explorer
-        from somscape.lab.page import comparison_page
-
-        return explorer.notebook_frame(comparison_page(self))
+        return somscape.reports.notebook_view(somscape.reports.comparison_page, self)
 
 
 class Scorebook:

@@ -26,6 +26,36 @@ from somscape.wording import count
 
 
 @dataclass(repr=False)
+class Predicted:
+    """New rows with a `TableModel`'s predictions.
+
+    Attributes
+    ----------
+    table : Table
+    target : Target
+    answers : polars.DataFrame
+        The columns that ``somscape apply`` adds.
+    values : ndarray of shape (rows,)
+        Each predicted value, or the place of the class in ``target.classes``; NaN for a row with no values.
+    n_known : int
+        The number of rows that have the target too.
+    scores : sequence of float
+        The target's `measures` on those rows.
+    """
+
+    table: Table
+    target: Target
+    answers: pl.DataFrame
+    values: Array
+    n_known: int
+    scores: Sequence[float]
+
+    def columns(self, rows: slice) -> dict[str, pl.Series]:
+        """The columns that are added to some rows when they are written."""
+        return self.answers[rows].to_dict()
+
+
+@dataclass(repr=False)
 class TableModel(Stored):
     """A model that takes tables as they are saved. `train` makes one.
 
@@ -102,27 +132,13 @@ class TableModel(Stored):
             named.classes_ = self.classes_[named.classes_]
         return str(named.formulas())
 
-    def score_files(self, files: Sequence[Path], out: Path, **reading: Any) -> list[str]:
-        """Write the rows of `files` to `out` with their predictions, and return what there is to tell."""
-        table = self._table(list(files), Settings(**reading))
-        predicted = np.full(table.n_rows, np.nan)
-
-        def added(span: slice) -> dict[str, pl.Series]:
-            answers, predicted[span] = self._answers(Rows.of_table(table, self._inputs, span))
-            return answers
-
-        write_rows(table, out, added)
-        unseen = [
-            f"{name}: {count(n, 'cell')} of a new level, read as missing." for name, n in table.unseen.items()
-        ]
-        empty = int(np.isnan(predicted).sum())
-        return [
-            *table.notes,
-            *unseen,
-            f"Predicted {self.target.name} for {count(table.n_rows - empty, 'row')}.",
-            *[f"No values, and so no prediction: {count(empty, 'row')}."] * bool(empty),
-            *self._checked(table, predicted),
-        ]
+    def apply(self, X: Any, settings: Settings | None = None) -> Predicted:
+        """Predict for the rows `X`, and score the predictions where those rows have the target too."""
+        table = self._table(X, settings)
+        parts = [self._answers(Rows.of_table(table, self._inputs, span)) for span in table.spans()]
+        answers = pl.concat(pl.DataFrame(columns) for columns, _ in parts)
+        values = np.concatenate([values for _, values in parts])
+        return Predicted(table, self.target, answers, values, *self._checked(table, values))
 
     def _check_loaded(self) -> None:
         if self.model.n_features_in_ != len(self.features):
@@ -150,21 +166,19 @@ class TableModel(Stored):
         probabilities[:, self.model.classes_] = self.model.predict_proba(X)
         return probabilities
 
-    def _checked(self, table: Table, predicted: Array) -> list[str]:
-        """How good the predictions are, if the new rows have the target too."""
+    def _checked(self, table: Table, predicted: Array) -> tuple[int, Sequence[float]]:
+        """The number of new rows that have the target too, and the scores on those."""
         target = self.target
         if target.column is None or target.name not in table.source.names:
-            return []
+            return 0, ()
         try:
             truth = target.truth(as_table(table, like=replace(self.reading, columns=[target.column])))
         except ValueError:  # The column holds placeholders, which must not cost the user the predictions.
-            return []
+            return 0, ()
         if not (known := ~np.isnan(truth + predicted)).any():
-            return []
-        kind, shown = (np.intp, "{} {:.1%}") if target.classes else (np.float64, "{} {:.4g}")
-        found = scores(truth[known].astype(kind), predicted[known].astype(kind))
-        measures = ", ".join(map(shown.format, target.measures, found))
-        return [f"On the {count(int(known.sum()), 'row')} where {target.name} is known: {measures}."]
+            return 0, ()
+        kind = np.intp if target.classes else np.float64
+        return int(known.sum()), scores(truth[known].astype(kind), predicted[known].astype(kind))
 
     def _answers(self, rows: Rows) -> tuple[dict[str, pl.Series], Array]:
         """The columns to add, and the values or class numbers. A row with no values gets none."""

@@ -15,9 +15,10 @@ from somscape.segments.findings import (
 from somscape.segments.partition.grouping import group_units
 from somscape.segments.segmenter import Segmenter
 from somscape.segments.validate.outliers import OutlierScorer
-from somscape.segments.validate.scoring import Drift, Scored
+from somscape.segments.validate.scoring import Assigned, Drift, Scored
 
 __all__ = [
+    "Assigned",
     "ColumnReport",
     "Drift",
     "Fact",

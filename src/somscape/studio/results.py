@@ -3,8 +3,10 @@
 import shutil
 from pathlib import Path
 
-from somscape.explorer import map_page, render_page, segmenter_page
-from somscape.explorer.documents import documents_payload
+from somscape.explorer import render_page
+from somscape.reports import map_page, segmenter_page
+from somscape.reports.pages.documents import documents_payload
+from somscape.reports.folder import LEDGER
 from somscape.segments import Segmenter
 from somscape.studio.commands import settings_name
 from somscape.studio.datasets import Texts
@@ -55,5 +57,6 @@ def _results(run: Run, within: Path) -> File:
         model.export(folder)
     elif isinstance(model, WEBSOM) and isinstance(run.dataset, Texts):
         model.export(folder, run.dataset.content)
+    (folder / LEDGER).unlink(missing_ok=True)
     shutil.make_archive(str(folder), "zip", folder)
     return file

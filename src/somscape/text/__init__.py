@@ -3,6 +3,7 @@
 from somscape.text.categories import WordMap
 from somscape.text.documents import Documents, Entry
 from somscape.text.index import WordIndex
+from somscape.text.placed import Placed
 from somscape.text.reading import read_documents
 from somscape.text.sparse import SparseRows
 from somscape.text.vectorizer import Encoder
@@ -14,6 +15,7 @@ __all__ = [
     "Documents",
     "Encoder",
     "Entry",
+    "Placed",
     "SparseRows",
     "Vocabulary",
     "WordIndex",

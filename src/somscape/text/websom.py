@@ -26,7 +26,9 @@ from somscape.text.reading import read_documents
 from somscape.text.selection import choose_words
 from somscape.text.topics import find_topics
 from somscape.text.words import count_words
-from somscape.text.writing import write_places
+from somscape.text.placed import Placed
+from somscape.tables import Settings
+import somscape
 
 METHODS = ("svd", "random", "categories")
 COMPONENTS = {"svd": 64, "random": 500}
@@ -240,29 +242,18 @@ class WEBSOM(Stored, TransformerMixin, BaseEstimator):
 
     def to_html(self, path: str | PathLike[str], X: Any = None) -> None:
         """Write the map as one offline page. Given the fitted texts `X`, it shows more than their snippets."""
-        from somscape import explorer
-
-        check_is_fitted(self)
-        explorer.write_page(explorer.documents_page(self, X), path)
+        somscape.reports.write_page(somscape.reports.documents_page(self, X), path)
 
     def export(self, folder: str | PathLike[str], documents: Documents) -> None:
         """Write report.html, documents.csv and model.somscape into `folder`, given the fitted `documents`."""
-        folder = Path(folder)
-        folder.mkdir(parents=True, exist_ok=True)
-        with ThreadPoolExecutor(1) as pool:
-            saving = pool.submit(self.save, folder / "model.somscape")
-            self.to_html(folder / "report.html", documents)
-            write_places(documents, self.labels_, self.topics_, self.topic_names_, folder / "documents.csv")
-            saving.result()
+        somscape.reports.export_documents(self, folder, documents)
 
-    def score_files(self, files: Sequence[Path], out: Path, **reading: Any) -> list[str]:
-        """Place the documents of `files`, write them with their units and topics, and return lines to print."""
+    def apply(self, X: Sequence[str | PathLike[str]], settings: Settings | None = None) -> Placed:
+        """Read the folders, zips or tables `X`, as `read_documents` does, and place their documents."""
         check_is_fitted(self)
-        documents = read_documents(files, like=self.columns_, **reading)
+        documents = read_documents(X, settings, like=self.columns_)
         units = self.predict(documents)
-        write_places(documents, units, self.topics_of(units), self.topic_names_, out)
-        placed = np.count_nonzero(documents.by_entry(units) >= 0)
-        return [f"Placed {placed:,} of {len(documents.entries):,} documents.", *documents.notes(units)]
+        return Placed(documents, units, self.topics_of(units), self.topic_names_)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """The names of the columns that `transform` gives."""

@@ -1,4 +1,4 @@
-"""New rows on a fitted map: their segments, their drift from the training rows, and their gaps."""
+"""New rows on a fitted map: their segments, their drift from the training rows, and their missing values."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,7 +15,6 @@ from somscape.segments.partition.nodes import nearest
 from somscape.segments.validate.outliers import OutlierScorer
 from somscape.tables import MISSING, Column, Encoding, Table
 from somscape.tables.formats.raw_table import unnamed
-from somscape.wording import count, quote
 
 LEAST_SHIFT = 0.05
 LEAST_WORSENING = 1.15
@@ -44,64 +43,74 @@ class Drift:
     fit_drifted: bool
 
 
-@dataclass
-class Scored:
-    """New rows, placed on the map.
+@dataclass(repr=False)
+class Assigned:
+    """Rows with their places on the map.
 
     Attributes
     ----------
+    table : Table
+    segments : list of Segment
     labels, units : ndarray of shape (rows,)
         Each row's segment and unit; -1 for a row with no values.
-    distances, far : ndarray of shape (rows,)
-        Each row's distance from its unit, and whether the row is far from the map.
+    distances : ndarray of shape (rows,)
+        Each row's distance from its unit.
+    """
+
+    table: Table
+    segments: Sequence[Segment]
+    labels: Array
+    units: Array
+    distances: Array
+
+    def columns(self, rows: slice) -> dict[str, Array | pl.Series]:
+        """The columns that are added to some rows when they are written."""
+        names = pl.Series([*(segment.name for segment in self.segments), "(no segment)"])
+        return {
+            "segment": self.labels[rows],
+            "segment_name": names.gather(self.labels[rows]),
+            "unit": self.units[rows],
+            "distance": self.distances[rows].round(4),
+        }
+
+
+@dataclass(repr=False)
+class Scored(Assigned):
+    """New rows, placed on the map and set beside the training rows. See also `Assigned`.
+
+    Attributes
+    ----------
+    far : ndarray of shape (rows,)
+        Whether each row is far from the map.
     unseen : dict
         For each column, the number of cells with a category that training never saw. They were ignored.
     drift : Drift
     """
 
-    labels: Array
-    units: Array
-    distances: Array
     far: Array
     unseen: dict[str, int]
     drift: Drift
 
-    def lines(self, segments: Sequence[Segment]) -> list[str]:
-        """A summary to print."""
-        drift = self.drift
-        unplaced = int(np.count_nonzero(self.units < 0))
-        lines = [
-            f"{segment.number:>2}  {segment.name}: {now:.1%} now, {before:.1%} before"
-            for segment, now, before in zip(segments, drift.shares, drift.shares_before, strict=True)
-        ]
-        mix = "has drifted" if drift.mix_drifted else "shows no clear drift"
-        fit = "has drifted" if drift.fit_drifted else "shows no clear drift"
-        lines += [
-            f"The mix of segments {mix}: it moved by {drift.shift:.1%} of the rows.",
-            f"The fit {fit}: rows lie {drift.fit:.2f} times as far from the map as expected.",
-            f"Far from the map: {count(int(self.far.sum()), 'row')} of {len(self.far):,}.",
-        ]
-        lines += [
-            f"Unseen categories in {quote(name)}: {count(n, 'cell')}." for name, n in self.unseen.items() if n
-        ]
-        return lines + [f"No values, and so no segment: {count(unplaced, 'row')}."] * bool(unplaced)
+    def columns(self, rows: slice) -> dict[str, Array | pl.Series]:
+        return super().columns(rows) | {"far": self.far[rows]}
 
 
-def judge(
-    table: Table, labels: Array, units: Array, distances: Array, yardstick: OutlierScorer, sizes_before: Array
-) -> Scored:
+def judge(rows: Assigned, scorer: OutlierScorer) -> Scored:
     """Flag far rows, and measure the drift."""
+    units = rows.units
+    sizes_before = np.array([segment.size for segment in rows.segments])
     far = np.empty(len(units), bool)
     sizes = np.zeros(len(sizes_before))
     moments = np.zeros(2)
-    for span in table.spans():
-        scores = yardstick.scores(units[span], distances[span] / np.float32(yardstick.optimism))
-        far[span] = scores > yardstick.limit
+    for span in rows.table.spans():
+        scores = scorer.scores(units[span], rows.distances[span] / np.float32(scorer.optimism))
+        far[span] = scores > scorer.limit
         placed = units[span] >= 0
-        capped = np.minimum(scores[placed], yardstick.limit, dtype=float) / max(yardstick.mean, 0.1)
-        sizes += np.bincount(labels[span][placed], minlength=len(sizes))
+        capped = np.minimum(scores[placed], scorer.limit, dtype=float) / max(scorer.mean, 0.1)
+        sizes += np.bincount(rows.labels[span][placed], minlength=len(sizes))
         moments += capped.sum(), capped @ capped
-    return Scored(labels, units, distances, far, dict(table.unseen), _drift(sizes, sizes_before, moments))
+    drift = _drift(sizes, sizes_before, moments)
+    return Scored(**vars(rows), far=far, unseen=dict(rows.table.unseen), drift=drift)
 
 
 def _drift(sizes: Array, before: Array, moments: Array) -> Drift:
@@ -127,7 +136,7 @@ def _drift(sizes: Array, before: Array, moments: Array) -> Drift:
 
 
 class Filler:
-    """Values for the gaps in a table: those of the unit that best matches each row's filled cells."""
+    """Values for the missing cells of a table: those of the unit that best matches each row's filled cells."""
 
     def __init__(self, table: Table, encoding: Encoding, fitted: Map, columns: Sequence[Column]) -> None:
         self.table = table
@@ -143,7 +152,7 @@ class Filler:
         return {name: values.gather(self.units[rows]) for name, values in self.by_unit.items()}
 
     def frame(self) -> pl.DataFrame:
-        """The typed table with its gaps filled. An unseen category stays as it was typed."""
+        """The typed table with its missing cells filled. An unseen category stays as it was typed."""
         frame = self.table.to_frame()
         for name, values in self.values(slice(None)).items():
             cells = unnamed(frame, name)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from somscape import explorer
+from somscape.explorer import render_page
 from somscape.lab.catalog import BASELINES
 from somscape.lab.comparison import CLEAN, WHOLE, Comparison
 
@@ -37,7 +37,7 @@ def comparison_page(comparison: Comparison) -> str:
     lines = [
         f"{name}: {target.measures[0]} {mean:.4g}" for name, mean in summary.select("model", "mean").rows()
     ]
-    return explorer.render_page("lab", title, payload, summary=lines)
+    return render_page("lab", title, payload, summary=lines)
 
 
 def _model(comparison: Comparison, line: dict[str, Any]) -> dict[str, Any]:

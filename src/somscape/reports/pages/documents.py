@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from sklearn.utils.validation import check_is_fitted
 
 from somscape.arrays import Array
 from somscape.explorer.page import render_page
@@ -34,6 +35,7 @@ def documents_page(websom: WEBSOM, X: Any = None) -> str:
     --------
     >>> page = documents_page(WEBSOM().fit(["cats chase mice", "stocks fell"]))
     """
+    check_is_fitted(websom)
     payload = documents_payload(websom, X)
     summary = [f"{topic['name']}: {topic['size']:,} documents" for topic in payload["topics"]]
     return render_page("documents", websom.title_, payload, summary=summary)

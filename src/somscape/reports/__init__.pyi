@@ -1,0 +1,12 @@
+from .comparison import export_comparison as export_comparison
+from .documents import export_documents as export_documents
+from .pages.comparison import comparison_page as comparison_page
+from .pages.documents import documents_page as documents_page
+from .pages.segments import map_page as map_page
+from .pages.segments import segmenter_page as segmenter_page
+from .pages.showing import notebook_view as notebook_view
+from .pages.showing import write_page as write_page
+from .rows import write_rows as write_rows
+from .scoring import describe_rows as describe_rows
+from .segments import export_segments as export_segments
+from .summary import segments_summary as segments_summary

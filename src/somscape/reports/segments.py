@@ -1,0 +1,64 @@
+"""The folder of files that holds a `Segmenter`'s results."""
+
+import json
+import warnings
+from os import PathLike
+from pathlib import Path
+
+import polars as pl
+
+from somscape import maps
+from somscape.maps.parameters import check_choice
+from somscape.reports.folder import SEGMENT_FILES, is_foreign, output_folder
+from somscape.reports.rows import write_rows
+from somscape.reports.workbook import write_workbook
+from somscape.segments import Assigned, Segmenter
+from somscape.tables import write_csv
+
+REPORT_ROWS = ("sample", "all-columns", "none")
+
+
+def export_segments(
+    seg: Segmenter, folder: str | PathLike[str], *, split: bool, workbook: bool, report_rows: str
+) -> None:
+    """See `Segmenter.export`."""
+    check_choice("report_rows", report_rows, REPORT_ROWS)
+    profiles = seg.profiles_.with_columns(pl.selectors.float().round_sig_figs(10))
+    if split and seg.table_ is None:
+        raise ValueError("A loaded model holds no rows to split. Score the table with `somscape apply`.")
+    settings = "settings-used.toml" if is_foreign(Path(folder, "settings.toml")) else "settings.toml"
+    with output_folder(Path(folder), SEGMENT_FILES) as scratch:
+        seg.to_html(scratch / "report.html", rows=report_rows != "none", identifiers=report_rows == "all-columns")
+        write_csv(profiles, scratch / "profiles.csv")
+        _write_text(scratch / "summary.json", json.dumps(seg.summary(), indent=2, ensure_ascii=False))
+        _write_text(scratch / settings, seg.settings_text())
+        _save(seg, scratch / "model.somscape")
+        if workbook:
+            write_workbook(seg, profiles, scratch / "profiles.xlsx")
+        _write_training_rows(seg, scratch, split)
+
+
+def _save(seg: Segmenter, path: Path) -> None:
+    kind = type(seg.map_)
+    if getattr(maps, kind.__name__, None) is kind:
+        seg.save(path)
+    else:
+        warnings.warn(
+            f"No {path.name} was written. Opening a model file runs no code, so it can hold only somscape's own "
+            f"maps, and {kind.__name__} is not one. Use pickle to keep this Segmenter.",
+            stacklevel=4,
+        )
+
+
+def _write_training_rows(seg: Segmenter, folder: Path, split: bool) -> None:
+    if seg.table_ is not None and seg.distances_ is not None:
+        write_rows(
+            Assigned(seg.table_, seg.segments_, seg.labels_, seg.units_, seg.distances_),
+            folder / "rows.csv",
+            split_by="segment" if split else None,
+            split_path=lambda number: None if number < 0 else folder / f"segment-{number}.csv",
+        )
+
+
+def _write_text(path: Path, text: str) -> None:
+    path.write_text(text.rstrip("\n") + "\n", encoding="utf-8")
