@@ -16,7 +16,7 @@ from playwright.sync_api import sync_playwright
 from timing import best_time, show
 
 from somscape import SOM, Segmenter
-from somscape.explorer import segmenter_page
+from somscape.reports import segmenter_page
 
 CASES = {"small": (500, None), "million": (1_000_000, None), "100x100": (100_000, SOM(shape=(100, 100)))}
 

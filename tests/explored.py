@@ -11,7 +11,8 @@ from browsing import settle
 from PIL import Image
 
 from somscape import SOM, Segmenter
-from somscape.explorer import Tiling, segmenter_page
+from somscape.explorer import Tiling
+from somscape.reports import segmenter_page
 
 SIZES = {"bulk": 300, "daily": 200, "luxury": 100}
 

@@ -24,8 +24,9 @@ from matplotlib.colors import to_rgb
 from playwright.sync_api import expect
 
 from somscape import SOM, GrowingNeuralGas, Segmenter
-from somscape.explorer import Tiling, map_page, segmenter_page
+from somscape.explorer import Tiling
 from somscape.plots.style import PALETTE
+from somscape.reports import map_page, segmenter_page
 from somscape.segments.explain.profiles import significance
 
 SVG = "{http://www.w3.org/2000/svg}"

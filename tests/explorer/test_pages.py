@@ -11,9 +11,11 @@ from explored import customers, payload_of, report, segmenter
 from scipy import sparse
 
 from somscape import SOM, Segmenter, load
-from somscape.explorer import map_page, payload, reports, segmenter_page
+from somscape.explorer import payload
 from somscape.explorer.columns import Column, wall
 from somscape.explorer.packing import pack
+from somscape.reports import map_page, segmenter_page
+from somscape.reports.pages import segments as reports
 
 
 def unpacked(packed):

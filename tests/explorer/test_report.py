@@ -12,7 +12,7 @@ from explored import SIZES, colors_at, customers, report, segmenter
 from playwright.sync_api import expect
 
 from somscape import Segmenter
-from somscape.explorer import segmenter_page
+from somscape.reports import segmenter_page
 
 HOSTILE = "</script><!--<img src=x onerror=alert(1)>\"'&amp; {{7*7}}"
 

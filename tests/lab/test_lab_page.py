@@ -4,7 +4,7 @@ import pytest
 from browsing import downloaded
 
 from somscape.lab import compare
-from somscape.lab.page import comparison_page
+from somscape.reports.pages.comparison import comparison_page
 
 HOSTILE = "</script><img src=x onerror=alert(1)>"
 

@@ -10,7 +10,8 @@ import pytest
 from made_tables import customers, with_gaps
 
 from somscape import Segmenter, cli, load
-from somscape.cli import output, terminal
+from somscape.cli import terminal
+from somscape.reports import folder
 
 FRAME, KIND = customers(300)
 RESULTS = {"report.html", "rows.csv", "profiles.csv", "summary.json", "settings.toml", "model.somscape"}
@@ -33,8 +34,8 @@ def somscape(tmp_path, monkeypatch, capsys):
     return run
 
 
-def contents(folder=OUT):
-    return {path.name: path.read_bytes() for path in folder.iterdir() if path.name != ".somscape-files.json"}
+def contents(place=OUT):
+    return {path.name: path.read_bytes() for path in place.iterdir() if path.name != ".somscape-files.json"}
 
 
 def read(path):
@@ -114,7 +115,7 @@ def test_a_file_that_is_not_ours_is_not_overwritten(somscape, run_before):
 
 
 def test_a_large_file_is_known_by_its_size_and_time(somscape, monkeypatch):
-    monkeypatch.setattr(output, "HASHED_BYTES", 100)
+    monkeypatch.setattr(folder, "HASHED_BYTES", 100)
     somscape("map t.csv")
     assert "Report:" in somscape("map t.csv")
     (OUT / "rows.csv").write_bytes((OUT / "rows.csv").read_bytes().upper())

@@ -8,7 +8,8 @@ from made_texts import collection
 from playwright.sync_api import expect
 
 from somscape import WEBSOM
-from somscape.explorer import documents, documents_page
+from somscape.reports import documents_page
+from somscape.reports.pages import documents
 from somscape.text import Documents
 
 TEXTS = collection(300, "czech")[0]

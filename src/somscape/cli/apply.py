@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from somscape.reports.folder import output_file
 from somscape.cli.reading import Files, named_after, reading_options
-from somscape.cli.terminal import compile_notice, progress, say
+from somscape.cli.terminal import compile_notice, note, progress, say
+from somscape.notes import Note
+from somscape.reports.folder import output_file
 
 if TYPE_CHECKING:
     from somscape.tables import Settings
@@ -36,5 +37,5 @@ def command(
         result = loaded.apply(files, settings)
         reports.write_rows(result, scratch, fill=loaded.filler(result.table).values if fill else None)
     for line in reports.describe_rows(result):
-        say(line)
+        (note if isinstance(line, Note) else say)(line)
     say(f"Scored rows: {out}", "bold")

@@ -7,9 +7,9 @@ import typer
 
 from somscape.cli import judging
 from somscape.cli.map import open_report
-from somscape.reports.folder import COMPARISON_FILES, check_folder
 from somscape.cli.reading import Files, named_after, reading_options
 from somscape.cli.terminal import compile_notice, print_table, progress, say
+from somscape.reports.folder import COMPARISON_FILES, check_folder
 
 if TYPE_CHECKING:
     from somscape.lab import Comparison

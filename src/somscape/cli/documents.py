@@ -7,15 +7,13 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from somscape.cli.map import open_report
-from somscape.reports.folder import DOCUMENT_FILES, check_folder, is_foreign
 from somscape.cli.reading import named_after, reading_options
 from somscape.cli.terminal import compile_notice, note, print_table, progress, say
+from somscape.reports.folder import DOCUMENT_FILES, check_folder, is_foreign
 
 if TYPE_CHECKING:
     from somscape.tables import Settings
     from somscape.text import WEBSOM, Documents
-
-
 
 
 @reading_options(without=("settings", "columns", "ignore", "describe", "categorical", "numeric", "missing"))
@@ -79,8 +77,8 @@ def is_result(path: str) -> bool:
 def _map(websom: "WEBSOM", documents: "Documents", folder: Path, step: Callable[..., None]) -> None:
     if documents.table is not None and documents.columns is not None:
         say(f"The texts are in the column {documents.columns[0]}.")
-        for line in documents.table.source.notes:
-            note(line)
+        for remark in documents.table.source.notes:
+            note(remark)
     step("Mapping", 0.35)
     try:
         units = websom.fit_predict(documents)

@@ -11,17 +11,15 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from somscape.cli.inspect import show_reading
-from somscape.cli.output import is_foreign, named_after, output_folder
-from somscape.cli.reading import Files, reading_options
+from somscape.cli.reading import Files, named_after, reading_options
 from somscape.cli.summary import show_segments
 from somscape.cli.terminal import compile_notice, note, progress, say
+from somscape.reports.folder import SEGMENT_FILES, check_folder, is_foreign
 
 if TYPE_CHECKING:
     from somscape.segments import Segmenter
     from somscape.tables import Settings
 
-RESULTS = ("report.html", "rows.csv", "profiles.csv", "summary.json", "model.somscape")
-OPTIONAL_RESULTS = ("profiles.xlsx", "segment-[0-9]*.csv", "settings-used.toml")
 SHARED_KEYS = ("segments", "method", "weighted", "neighbors_only", "on", "seed")
 
 
@@ -109,17 +107,16 @@ def run(
     check_units(MapConfig.of(settings.map).most_units)  # A mistake is refused before a large file is read.
     if settings.map.get("device") == "cuda":
         require_card()
-    with output_folder(out, [*RESULTS, *OPTIONAL_RESULTS]) as scratch, compile_notice(), progress() as step:
+    check_folder(out, SEGMENT_FILES, files)
+    with compile_notice(), progress() as step:
         with connect(scheduler) if scheduler else nullcontext() as client:
             seg = _fit(files, settings, client, step)
         step("Writing", 0.85)
-        seg.export(scratch, **export)
-        if is_edited := is_foreign(out / "settings.toml"):
-            (scratch / "settings.toml").rename(scratch / "settings-used.toml")
+        seg.export(out, **export)
     show_segments(seg)
     say()
     say(f"Report: {out / 'report.html'}", "bold")
-    if is_edited:
+    if is_foreign(out / "settings.toml"):
         say(
             f"{out / 'settings.toml'} is as you left it; this run's settings are in settings-used.toml.",
             "dim",

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from somscape.cli import judging
-from somscape.reports.folder import output_file
 from somscape.cli.reading import Files, named_after, reading_options
 from somscape.cli.terminal import compile_notice, progress, say
+from somscape.reports.folder import output_file
 
 if TYPE_CHECKING:
     from somscape.lab import TableModel

@@ -4,13 +4,11 @@ import base64
 import hashlib
 from functools import cache
 from importlib.resources import files
-from os import PathLike
 from typing import Any
 
 import jinja2
 
 from somscape.explorer.packing import pack
-from somscape.storage import replacing
 
 TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("somscape.explorer"), autoescape=True, undefined=jinja2.StrictUndefined
@@ -57,28 +55,6 @@ def render_page(
         payload=pack(payload),
         summary=summary or [],
     )
-
-
-def notebook_frame(page: str) -> str:
-    """HTML that shows a whole page inside a notebook, walled off from the notebook itself.
-
-    Examples
-    --------
-    >>> notebook_frame("<p>").startswith("<iframe")
-    True
-    """
-    return TEMPLATES.get_template("frame.html").render(page=page)
-
-
-def write_page(page: str, path: str | PathLike[str]) -> None:
-    """Write a page as UTF-8. If that fails, an earlier file stays whole.
-
-    Examples
-    --------
-    >>> write_page(map_page(som), "map.html")  # doctest: +SKIP
-    """
-    with replacing(path) as scratch:
-        scratch.write_bytes(page.encode(errors="replace"))
 
 
 @cache

@@ -127,7 +127,9 @@ class Comparison:
         return f"{self.target.measures[0]} of {self.target.name}, by {self.protocol}\n{self.summary()}"
 
     def _repr_html_(self) -> str:
-        return somscape.reports.notebook_view(somscape.reports.comparison_page, self)
+        return somscape.reports.notebook_view(
+            lambda: somscape.reports.comparison_page(self), repr(self).splitlines()
+        )
 
 
 class Scorebook:

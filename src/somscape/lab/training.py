@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -21,7 +20,7 @@ from somscape.prepare import Aggregator, Field, Preparation, Rows
 from somscape.prepare.base import whole_seed
 from somscape.prepare.prepared import open_aggregated
 from somscape.storage import Stored, check_indices
-from somscape.tables import Settings, Table, TableSchema, as_table, write_rows
+from somscape.tables import Settings, Table, TableSchema, as_table
 from somscape.wording import count
 
 

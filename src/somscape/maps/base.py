@@ -9,7 +9,9 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+import somscape
 from somscape.arrays import Array, Seed
+from somscape.display import Displayed
 from somscape.engines import ArraySource, Engine, Metric, Search, Source, Totals, Want, foreign_source
 from somscape.engines.threads import one_blas_thread
 from somscape.fitting import all_or_nothing, generator
@@ -20,7 +22,7 @@ from somscape.maps.parameters import as_weights
 from somscape.storage import Stored, check_array, check_indices
 
 
-class Map(Stored, TransformerMixin, BaseEstimator, ABC):
+class Map(Stored, Displayed, TransformerMixin, BaseEstimator, ABC):
     """The base of all maps.
 
     A map is a set of units. Each has a vector in the space of the rows, and neighbors. A row belongs to the unit
@@ -189,10 +191,7 @@ class Map(Stored, TransformerMixin, BaseEstimator, ABC):
         rows : bool, default=True
             False leaves the sample out.
         """
-        from somscape import explorer
-
-        check_is_fitted(self)
-        explorer.write_page(explorer.map_page(self, X, labels=labels, rows=rows), path)
+        somscape.reports.write_page(somscape.reports.map_page(self, X, labels=labels, rows=rows), path)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """The names of the columns that `transform` gives."""
@@ -267,15 +266,11 @@ class Map(Stored, TransformerMixin, BaseEstimator, ABC):
             state["labels_"] = np.empty(0, np.int32)  # A lazy Dask array would take the user's rows along.
         return state
 
-    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
-        return {"text/plain": repr(self), "text/html": self._repr_html_()}
+    def _summary_lines(self) -> list[str]:
+        return [f"{len(self.codebook_):,} units of {self.n_features_in_:,} features"]
 
-    def _repr_html_(self) -> str:
-        from somscape import explorer
-
-        if not hasattr(self, "codebook_"):
-            return str(super()._repr_html_())
-        return explorer.notebook_frame(explorer.map_page(self))
+    def _page(self) -> str:
+        return somscape.reports.map_page(self)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "codebook_")

@@ -10,3 +10,4 @@ from .rows import write_rows as write_rows
 from .scoring import describe_rows as describe_rows
 from .segments import export_segments as export_segments
 from .summary import segments_summary as segments_summary
+from .summary import summary_lines as summary_lines

@@ -38,7 +38,9 @@ def check_folder(path: Path, patterns: Sequence[str], inputs: Sequence[str | Pat
     _refuse_foreign(earlier)
     sources = {Path(source).resolve() for source in inputs}
     for file in (file for file in earlier if file.resolve() in sources):
-        raise ValueError(f"{file} is being read, so it will not be overwritten. Choose another place for the results.")
+        raise ValueError(
+            f"{file} is being read, so it will not be overwritten. Choose another place for the results."
+        )
     return earlier
 
 

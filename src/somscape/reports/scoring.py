@@ -40,7 +40,7 @@ def _segment_lines(scored: "Scored") -> list[str]:
         f"Unseen categories in {quote(name)}: {count(n, 'cell')}." for name, n in scored.unseen.items() if n
     ]
     lines += [f"No values, and so no segment: {count(unplaced, 'row')}."] * bool(unplaced)
-    return [*map(str, scored.table.notes), *lines]
+    return [*scored.table.notes, *lines]
 
 
 def _document_lines(placed: "Placed") -> list[str]:
@@ -53,8 +53,10 @@ def _prediction_lines(predicted: "Predicted") -> list[str]:
     table = predicted.table
     target = predicted.target
     empty = int(np.isnan(predicted.values).sum())
-    lines = list(map(str, table.notes))
-    lines += [f"{name}: {count(n, 'cell')} of a new level, read as missing." for name, n in table.unseen.items()]
+    lines: list[str] = [*table.notes]
+    lines += [
+        f"{name}: {count(n, 'cell')} of a new level, read as missing." for name, n in table.unseen.items()
+    ]
     lines += [f"Predicted {target.name} for {count(table.n_rows - empty, 'row')}."]
     lines += [f"No values, and so no prediction: {count(empty, 'row')}."] * bool(empty)
     if predicted.n_known:

@@ -6,6 +6,7 @@ from os import PathLike
 from pathlib import Path
 
 import polars as pl
+from sklearn.utils.validation import check_is_fitted
 
 from somscape import maps
 from somscape.maps.parameters import check_choice
@@ -22,13 +23,16 @@ def export_segments(
     seg: Segmenter, folder: str | PathLike[str], *, split: bool, workbook: bool, report_rows: str
 ) -> None:
     """See `Segmenter.export`."""
+    check_is_fitted(seg)
     check_choice("report_rows", report_rows, REPORT_ROWS)
     profiles = seg.profiles_.with_columns(pl.selectors.float().round_sig_figs(10))
     if split and seg.table_ is None:
         raise ValueError("A loaded model holds no rows to split. Score the table with `somscape apply`.")
     settings = "settings-used.toml" if is_foreign(Path(folder, "settings.toml")) else "settings.toml"
     with output_folder(Path(folder), SEGMENT_FILES) as scratch:
-        seg.to_html(scratch / "report.html", rows=report_rows != "none", identifiers=report_rows == "all-columns")
+        seg.to_html(
+            scratch / "report.html", rows=report_rows != "none", identifiers=report_rows == "all-columns"
+        )
         write_csv(profiles, scratch / "profiles.csv")
         _write_text(scratch / "summary.json", json.dumps(seg.summary(), indent=2, ensure_ascii=False))
         _write_text(scratch / settings, seg.settings_text())

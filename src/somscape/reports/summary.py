@@ -38,6 +38,14 @@ def segments_summary(seg: Segmenter) -> dict[str, Any]:
     return dict(_plain(found))
 
 
+def summary_lines(seg: Segmenter) -> list[str]:
+    """The verdict and a line for each segment, for wherever the page cannot be shown."""
+    cards = [
+        f"{s.number}. {s.name} ({s.share:.0%}). {'; '.join(map(str, s.facts[:3]))}" for s in seg.segments_
+    ]
+    return [seg.verdict_, *cards]
+
+
 def _ranked(names: Sequence[str], values: Array) -> dict[str, float]:
     return {names[index]: round(float(values[index]), 1) for index in np.argsort(-values, kind="stable")}
 
@@ -51,5 +59,3 @@ def _plain(value: Any) -> Any:
     if isinstance(value, float):
         return float(f"{value:.10g}") if math.isfinite(value) else None
     return value
-
-

@@ -56,5 +56,3 @@ def _overview(segment: Segment) -> dict[str, Any]:
         "recall": round(rule.recall, 3),
         "sql": rule.sql,
     }
-
-

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -11,25 +10,28 @@ import polars as pl
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 
+import somscape
 from somscape import tables
 from somscape.arrays import Array, Seed
 from somscape.config.map_config import DEFAULTS, MapConfig
+from somscape.display import Displayed
 from somscape.engines import on_cluster
 from somscape.engines.threads import one_blas_thread
 from somscape.fitting import all_or_nothing
 from somscape.maps import Callback, Map
 from somscape.prepare import TablePreparation
-from somscape.segments import export, reviewing
+from somscape.segments import reviewing
 from somscape.segments.analysis import Analysis
 from somscape.segments.explain import profiles
 from somscape.segments.findings import ColumnReport, Histogram, Partition, RowSample, Segment, Unusual
 from somscape.segments.validate.outliers import OutlierScorer, row_distances
-from somscape.segments.validate.scoring import Filler, Scored, judge
+from somscape.segments.validate.scoring import Assigned, Filler, Scored, judge
 from somscape.storage import Stored, check_array
 from somscape.tables import Encoding, Settings, Table, as_table, choose_roles
+from somscape.tables.forking import refuse_after_fork
 
 
-class Segmenter(Stored, ClusterMixin, BaseEstimator):
+class Segmenter(Stored, Displayed, ClusterMixin, BaseEstimator):
     """Find the kinds of rows that a table holds, and what marks each kind.
 
     Parameters
@@ -183,8 +185,10 @@ class Segmenter(Stored, ClusterMixin, BaseEstimator):
         table = self._open(X)
         return self._labels(self.map_.predict(self.encoding_.source(table)))
 
-    def apply(self, X: Any) -> Scored:
+    def apply(self, X: Any, settings: Settings | None = None) -> Scored:
         """Place new rows, flag those far from the map, count unseen categories, and measure the drift.
+
+        `settings` say how to read a file, where that differs from the training table's.
 
         Examples
         --------
@@ -192,23 +196,18 @@ class Segmenter(Stored, ClusterMixin, BaseEstimator):
         >>> Segmenter().fit(penguins()).apply(penguins().head(100)).drift.mix_drifted
         True
         """
-        return self._score(self._open(X))
+        table = self._open(X, settings)
+        units = self.map_.predict(self.encoding_.source(table))
+        distances = row_distances(table, self.encoding_, self.map_, units)
+        return judge(Assigned(table, self.segments_, self._labels(units), units, distances), self.yardstick_)
 
     def impute(self, X: Any) -> pl.DataFrame:
-        """The input columns of `X`, with gaps filled from each row's unit. A row with no values stays empty."""
-        return self._filler(self._open(X)).frame()
+        """The input columns of `X`, with missing cells filled from each row's unit, if it has one."""
+        return self.filler(self._open(X)).frame()
 
-    def score_files(
-        self, files: Sequence[Path], out: Path, *, fill: bool = False, **reading: Any
-    ) -> list[str]:
-        """Write the rows of `files` to the CSV file `out` with their segments, and return lines to print.
-
-        `fill` fills gaps from the map. `reading` holds fields of `Settings`, such as ``sheet``.
-        """
-        table = self._open(list(files), Settings(**reading))
-        scored = self._score(table)
-        export.write_scored(table, out, self.segments_, scored, self._filler(table) if fill else None)
-        return [*table.notes, *scored.lines(self.segments_)]
+    def filler(self, table: Table) -> Filler:
+        """The values for the missing cells of `table`, which is that of a result of `apply`."""
+        return Filler(table, self.encoding_, self.map_, self.reading_.columns)
 
     def export(
         self,
@@ -218,8 +217,9 @@ class Segmenter(Stored, ClusterMixin, BaseEstimator):
         workbook: bool = False,
         report_rows: str = "sample",
     ) -> None:
-        """Write the files of ``somscape map`` into a folder, replacing those of the same names.
+        """Write the files of ``somscape map`` into a folder.
 
+        They replace an earlier export's, all or none. A file that somscape did not write is never overwritten.
         A loaded model has no rows, so it writes no ``rows.csv``.
 
         Parameters
@@ -232,15 +232,14 @@ class Segmenter(Stored, ClusterMixin, BaseEstimator):
         report_rows : {"sample", "all-columns", "none"}
             The report holds a sample of rows without identifiers and free text, or with them, or no rows.
         """
-        check_is_fitted(self)
-        export.write_all(self, Path(folder), split, workbook, report_rows)
+        somscape.reports.export_segments(
+            self, folder, split=split, workbook=workbook, report_rows=report_rows
+        )
 
     def to_html(self, path: str | PathLike[str], *, rows: bool = True, identifiers: bool = False) -> None:
         """Write the report as one offline page. It holds a sample of `rows`, without `identifiers` and free text."""
-        from somscape import explorer
-
-        check_is_fitted(self)
-        explorer.write_page(explorer.segmenter_page(self, rows=rows, identifiers=identifiers), path)
+        page = somscape.reports.segmenter_page(self, rows=rows, identifiers=identifiers)
+        somscape.reports.write_page(page, path)
 
     def shown_rows(self, identifiers: bool = False) -> RowSample | None:
         """`rows_`, or with `identifiers` the same rows read again just as they were typed."""
@@ -252,7 +251,7 @@ class Segmenter(Stored, ClusterMixin, BaseEstimator):
     def summary(self) -> dict[str, Any]:
         """The contents of ``summary.json``: the segments, how far to trust them, and how the table was read."""
         check_is_fitted(self)
-        return export.summary(self)
+        return somscape.reports.segments_summary(self)
 
     def settings_text(self) -> str:
         """The ``settings.toml`` that repeats this fit."""
@@ -269,6 +268,7 @@ class Segmenter(Stored, ClusterMixin, BaseEstimator):
 
     @property
     def profiles_(self) -> pl.DataFrame:
+        refuse_after_fork()
         return profiles.profile_table(self.histograms_, self.partition_)
 
     @property
@@ -341,15 +341,6 @@ class Segmenter(Stored, ClusterMixin, BaseEstimator):
     def _labels(self, units: Array) -> Array:
         return np.append(self.partition_.units, -1).astype(np.int32)[units]
 
-    def _score(self, table: Table) -> Scored:
-        units = self.map_.predict(self.encoding_.source(table))
-        distances = row_distances(table, self.encoding_, self.map_, units)
-        sizes = np.array([segment.size for segment in self.segments_])
-        return judge(table, self._labels(units), units, distances, self.yardstick_, sizes)
-
-    def _filler(self, table: Table) -> Filler:
-        return Filler(table, self.encoding_, self.map_, self.reading_.columns)
-
     def _check_loaded(self) -> None:
         if hasattr(self, "map_"):
             units = len(self.map_.codebook_)
@@ -366,15 +357,14 @@ class Segmenter(Stored, ClusterMixin, BaseEstimator):
         state = dict(super().__getstate__())
         return state | {"table_": None} if "table_" in state else state  # It may hold open files.
 
-    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
-        return {"text/plain": repr(self), "text/html": self._repr_html_()}
+    def _summary_lines(self) -> list[str]:
+        return somscape.reports.summary_lines(self)
 
-    def _repr_html_(self) -> str:
-        from somscape import explorer
+    def _page(self) -> str:
+        return somscape.reports.segmenter_page(self)
 
-        if not hasattr(self, "map_"):
-            return str(super()._repr_html_())
-        return explorer.notebook_frame(explorer.segmenter_page(self))
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "map_")
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

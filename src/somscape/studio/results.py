@@ -5,8 +5,8 @@ from pathlib import Path
 
 from somscape.explorer import render_page
 from somscape.reports import map_page, segmenter_page
-from somscape.reports.pages.documents import documents_payload
 from somscape.reports.folder import LEDGER
+from somscape.reports.pages.documents import documents_payload
 from somscape.segments import Segmenter
 from somscape.studio.commands import settings_name
 from somscape.studio.datasets import Texts

@@ -1,9 +1,7 @@
 """A map of a collection of documents."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from os import PathLike
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -11,24 +9,24 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
+import somscape
 from somscape.arrays import Array, Seed
 from somscape.fitting import all_or_nothing, generator
 from somscape.maps import SOM, Map
 from somscape.maps.callbacks import Callback
 from somscape.maps.parameters import check_choice, check_count, check_number
 from somscape.storage import Stored, check_array, check_indices
+from somscape.tables import Settings
 from somscape.text import vectorizer
 from somscape.text.categories import WordMap, lattice_for, map_words
 from somscape.text.documents import Documents, as_texts, snippet
 from somscape.text.index import WordIndex
 from somscape.text.keywords import Usage
+from somscape.text.placed import Placed
 from somscape.text.reading import read_documents
 from somscape.text.selection import choose_words
 from somscape.text.topics import find_topics
 from somscape.text.words import count_words
-from somscape.text.placed import Placed
-from somscape.tables import Settings
-import somscape
 
 METHODS = ("svd", "random", "categories")
 COMPONENTS = {"svd": 64, "random": 500}

@@ -1,4 +1,4 @@
-/** What `somscape.explorer.documents` writes. */
+/** What `somscape.reports.pages.documents` writes. */
 
 import type { Tiling } from "../map/tiling";
 import type { Numbers } from "../shared/payload";

@@ -1,4 +1,4 @@
-/** What `somscape.lab.page` writes, and how its figures read. */
+/** What `somscape.reports.pages.comparison` writes, and how its figures read. */
 
 import { number } from "../shared/format";
 import type { Numbers } from "../shared/payload";

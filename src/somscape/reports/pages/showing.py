@@ -1,8 +1,7 @@
 """A model's page, as a file or in a notebook."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from os import PathLike
-from typing import Any
 
 from somscape.explorer.page import TEMPLATES
 from somscape.storage import replacing
@@ -19,6 +18,9 @@ def write_page(page: str, path: str | PathLike[str]) -> None:
         scratch.write_bytes(page.encode(errors="replace"))
 
 
-def notebook_view(page: Callable[[Any], str], model: Any) -> str:
-    """HTML that shows a model's whole `page` inside a notebook, walled off from the notebook itself."""
-    return TEMPLATES.get_template("frame.html").render(page=page(model))
+def notebook_view(page: Callable[[], str], summary: Sequence[str]) -> str:
+    """HTML that shows a whole page, walled off from the notebook. An untrusted notebook keeps only the `summary`."""
+    try:
+        return TEMPLATES.get_template("frame.html").render(page=page(), summary=summary)
+    except ValueError as refusal:  # The map is too large for a page.
+        return TEMPLATES.get_template("frame.html").render(page=None, summary=[*summary, str(refusal)])

@@ -12,8 +12,10 @@ from somscape.explorer.map_view import BareMapView, SegmenterView
 from somscape.explorer.page import render_page
 from somscape.explorer.payload import survey_payload
 from somscape.maps import Map
+from somscape.reports.summary import summary_lines
 from somscape.segments import RowSample, Segmenter
 from somscape.tables import Role
+from somscape.tables.forking import refuse_after_fork
 
 SAMPLE_ROWS = 5_000
 SAMPLE_CELLS = 200_000
@@ -43,6 +45,7 @@ def segmenter_page(
     >>> page.startswith("<!doctype html>")
     True
     """
+    refuse_after_fork()
     survey = SegmenterView(segmenter)
     title = title or segmenter.title_
     partitions = [segmenter.partitions_[number] for number in sorted(segmenter.partitions_)]
@@ -65,11 +68,7 @@ def segmenter_page(
             "settings": _settings_pieces(segmenter.settings_text(), withheld),
         },
     }
-    cards = [
-        f"{s.number}. {s.name} ({s.share:.0%}). {'; '.join(map(str, s.facts[:3]))}"
-        for s in segmenter.segments_
-    ]
-    return render_page("explorer", title, payload, summary=[segmenter.verdict_, *cards])
+    return render_page("explorer", title, payload, summary=summary_lines(segmenter))
 
 
 def map_page(
@@ -110,6 +109,7 @@ def _segmenter_sample(sample: RowSample | None, withheld: list[str]) -> dict[str
 
 
 def _map_sample(survey: BareMapView) -> dict[str, Any]:
+    refuse_after_fork()
     n_rows = len(survey.winners)
     names = [column.name for column in survey.columns]
     size = min(n_rows, SAMPLE_ROWS, max(100, SAMPLE_CELLS // len(names)))
