@@ -34,7 +34,7 @@ def test_a_map_that_is_not_square_survives_a_round_trip(tmp_path, encoding, newl
     assert again.unit_labels_ == [["ant"], [], ["#", "bee"], [], [], ["žába"]]
 
 
-def test_rows_with_gaps_and_labels(tmp_path):
+def test_rows_with_missing_values_and_labels(tmp_path):
     values = np.array([[0.1 + 0.2, np.nan], [-1e-30, 3]])
     som_pak.write(tmp_path / "a.dat", som_pak.File(values, [["two words\n"], "one"]))
     file = som_pak.read(tmp_path / "a.dat")

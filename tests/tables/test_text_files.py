@@ -156,6 +156,15 @@ def test_quotes_and_line_breaks_in_cells(opened):
     assert table.text("note").to_list() == [long, 'a 5" nail', 'say "hi"']
 
 
+def test_loose_quotes_and_spaces_stay_as_typed(opened):
+    table = opened('n,note\n1,"5" nail\n2, "a, b" \n3, c\n4,"say "hi""\n')
+    assert table.text("note").to_list() == ['"5" nail', "a, b", " c", 'say "hi"']
+
+
+def test_a_separator_of_several_bytes(opened):
+    assert opened('n§note\n1§"a§b"\n2§c\n', separator="§").text("note").to_list() == ["a§b", "c"]
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [

@@ -44,7 +44,7 @@ def test_scored_rows_keep_their_own_column_names(opened, tmp_path):
     assert read(tmp_path / "rows.csv")[0] == ["SIZE", "n"]
 
 
-def test_only_gaps_are_filled(opened, tmp_path):
+def test_only_missing_cells_are_filled(opened, tmp_path):
     table = opened("x;c\n1,5;a\nNA;\n-9;b\nlots;b\n", kinds={"x": "number"}, missing={"x": [-9]})
     fills = {"x": pl.Series(["2.5"] * 4), "c": pl.Series(["z"] * 4)}
     write_rows(table, tmp_path / "rows.csv", lambda rows: {}, fill=lambda rows: fills)

@@ -130,13 +130,13 @@ def _filled(table: Table, span: slice, batch: pl.DataFrame, fills: Mapping[str, 
         column = table.column(name)
         values = table.values(name, span)
         typed = unnamed(batch, name).cast(pl.String)
-        gaps = pl.Series(values == -1 if column.has_levels else values != values)
+        missing = pl.Series(values == -1 if column.has_levels else values != values)
         texts = pl.Series(texts).cast(pl.String)
         if column.spelling in NUMBERS and not column.has_levels:
             blank = typed.str.strip_chars().is_in([*NO_NUMBER_MARKERS, *column.missing_codes]).fill_null(True)
-            gaps &= blank | parse(typed, column.spelling).is_not_null()
+            missing &= blank | parse(typed, column.spelling).is_not_null()
             texts = texts.str.replace(".", ",", literal=True) if column.spelling == "comma" else texts
-        batch = batch.with_columns(texts.zip_with(gaps & texts.is_not_null(), typed).alias(name))
+        batch = batch.with_columns(texts.zip_with(missing & texts.is_not_null(), typed).alias(name))
     return batch
 
 

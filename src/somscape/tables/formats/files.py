@@ -21,7 +21,7 @@ import polars as pl
 from somscape.config.settings import Settings
 from somscape.tables import limits
 from somscape.tables.columns import TableSchema
-from somscape.tables.formats import arff, typed_files
+from somscape.tables.formats import arff, json_records, npy, parquet, som_pak
 from somscape.tables.formats.delimited import delimited_cells
 from somscape.tables.formats.raw_table import RawTable, joined
 from somscape.tables.formats.textfile import TextFile
@@ -92,9 +92,9 @@ class _LocalFile:
         if not start:
             raise ValueError(f"{self.title} is empty.")
         if start.startswith(b"PAR1") and b"\x15" in start:
-            return typed_files.parquet_cells(self.path, self.title)
+            return parquet.parquet_cells(self.path, self.title)
         if start.startswith(b"\x93NUMPY"):
-            return typed_files.npy_cells(self.path, self.title)
+            return npy.npy_cells(self.path, self.title)
         if start.startswith((_ZIP, _OLD_WORKBOOK)):
             from somscape.tables.formats.workbook import workbook_cells
 
@@ -103,10 +103,10 @@ class _LocalFile:
         head = file.head()
         if arff.is_arff(head) or ".arff" in self.title.lower():
             return arff.arff_cells(file)
-        if typed_files.is_json(head):
-            return typed_files.json_cells(file)
-        if typed_files.is_som_pak(head) and settings.separator is None:
-            return typed_files.som_pak_cells(file)
+        if json_records.is_json(head):
+            return json_records.json_cells(file)
+        if som_pak.is_som_pak(head) and settings.separator is None:
+            return som_pak.som_pak_cells(file)
         return delimited_cells(file, settings, like)
 
     def _start(self) -> bytes:

@@ -21,14 +21,14 @@ class Grid:
     offset: int = 0
 
     @classmethod
-    def of_rows(cls, rows: Sequence[Sequence[str]], title: str, offset: int = 0) -> "Grid":
+    def of_rows(cls, rows: Sequence[Sequence[str]], title: str) -> "Grid":
         """A grid of rows of any lengths."""
         fields = np.fromiter(map(len, rows), np.int64, len(rows))
         limits.check_width(fields.max(initial=0), title)
         limits.check_area(len(rows), fields.max(initial=0), title)
         columns = list(zip_longest(*rows)) or [(None,) * len(rows)]
         frame = pl.DataFrame([pl.Series(str(place), cells, pl.String) for place, cells in enumerate(columns)])
-        return cls(frame.select(pl.all().replace("", None)), fields, offset)
+        return cls(without_empty_text(frame), fields)
 
     def __len__(self) -> int:
         return len(self.fields)
@@ -43,7 +43,8 @@ class Grid:
     @cached_property
     def filled(self) -> Array:
         """Whether each cell holds more than spaces."""
-        return self.frame.select(pl.all().str.contains(r"\S").fill_null(False)).to_numpy()
+        filled = stacked(self.frame).str.contains(r"\S").fill_null(False)
+        return filled.to_numpy().reshape(self.frame.width, len(self)).T
 
     @property
     def used(self) -> Array:
@@ -59,3 +60,14 @@ class Grid:
         """The grid with at least `width` columns."""
         absent = [pl.lit(None, pl.String).alias(str(place)) for place in range(self.frame.width, width)]
         return Grid(self.frame.with_columns(absent), self.fields, self.offset) if absent else self
+
+
+def stacked(frame: pl.DataFrame) -> pl.Series:
+    """Columns of text end to end. In a wide table, an expression for each column would take most of the time."""
+    return pl.concat(frame.get_columns() or [pl.Series(dtype=pl.String)], rechunk=False)
+
+
+def without_empty_text(frame: pl.DataFrame) -> pl.DataFrame:
+    """Columns of text with nulls for their empty cells."""
+    empty = (stacked(frame) == "").fill_null(False).to_numpy().reshape(frame.width, frame.height)
+    return frame.with_columns(pl.nth(np.flatnonzero(empty.any(axis=1)).tolist()).replace("", None))

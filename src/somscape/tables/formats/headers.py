@@ -116,7 +116,7 @@ def _is_total(row: Row, body: Sequence[Row], values: list[int]) -> bool:
 
 
 def _is_title(row: Row, width: float, values: list[int]) -> bool:
-    """Whether a row is too short to be the header, and is no row of data with many gaps."""
+    """Whether a row is too short to be the header, and is no row of data with many missing values."""
     if 2 * fill(row) > width and (fill(row) > 1 or width < 2):
         return False
     return not values or not any(row) or any(_is_word(cell) for cell in row)

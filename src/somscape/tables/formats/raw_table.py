@@ -136,15 +136,15 @@ def joined(parts: list[RawTable], title: str) -> RawTable:
         names = list(dict.fromkeys(names + aligned[-1].names))
     absent = [sorted(set(names) - set(part.names)) for part in aligned]
     notes = [
-        Note("absent_columns", f"{p.title} lacks {some(gaps)}: read as missing there")
-        for p, gaps in zip(parts, absent, strict=True)
-        if gaps
+        Note("absent_columns", f"{p.title} lacks {some(lacking)}: read as missing there")
+        for p, lacking in zip(parts, absent, strict=True)
+        if lacking
     ]
 
     def batches() -> Iterator[pl.DataFrame]:
-        for part, gaps in zip(aligned, absent, strict=True):
+        for part, lacking in zip(aligned, absent, strict=True):
             for batch in part.batches():
-                yield batch.with_columns(pl.lit(None, pl.String).alias(name) for name in gaps)[names]
+                yield batch.with_columns(pl.lit(None, pl.String).alias(name) for name in lacking)[names]
             notes.extend(titled for note in part.notes if (titled := note.within(part.title)) not in notes)
 
     pointed = {name for part in aligned for name in part.pointed}

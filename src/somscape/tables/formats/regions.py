@@ -146,7 +146,9 @@ def _without_next_title(grid: Grid, region: Region) -> Region:
     """The region up to the first empty row after its last row of several cells."""
     fills = grid.filled[region.start : region.stop].sum(axis=1)
     last = np.flatnonzero(fills > 1).max(initial=0)
-    gaps = np.flatnonzero(fills[last:] == 0)
+    empty = np.flatnonzero(fills[last:] == 0)
     return (
-        region._replace(stop=region.start + int(last + gaps[0])) if len(gaps) and region.width > 1 else region
+        region._replace(stop=region.start + int(last + empty[0]))
+        if len(empty) and region.width > 1
+        else region
     )

@@ -1,130 +1,117 @@
-"""Cutting delimited text into grids. Regular stretches go to polars, and odd ones to the csv module."""
+"""Cutting delimited text into grids.
 
-import csv
-import io
-from collections.abc import Iterable, Iterator
+polars parses it, but only as RFC 4180 has it, and cannot tell a short line from one with empty cells. So
+loose quotes, padding and line ends are made standard first, and each line's fields are counted beside it.
+"""
+
+import re
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, repeat
 
 import numpy as np
 import polars as pl
 
+from somscape.arrays import Array
 from somscape.tables import limits
-from somscape.tables.formats.grid import Grid
+from somscape.tables.formats.grid import Grid, without_empty_text
 from somscape.tables.formats.textfile import HEAD_CHARS, TextFile
 
-_LINES_IN_A_CELL = 200
+_UNIT_SEPARATOR = "\x1f"  # Stands in for a separator of several bytes, which polars does not take.
 
 
-class Splitter:
-    """The rows of one text file. Its head always goes to the csv module, which counts each line's fields."""
-
-    def __init__(self, file: TextFile, separator: str) -> None:
-        self._file = file
-        self._separator = separator
-        self._row = 0
-        self.finished = False
-        mark = f"\\x{{{ord(separator):x}}}"
-        strict = rf'(?:"(?:[^"]|"")*"|[^"\r\n{mark}]*)'
-        loose = rf'(?: *"(?:[^"]|"")*" *| *(?:[^" \r\n{mark}][^\r\n{mark}]*)?)'
-        self._well_quoted = rf"\A(?:{strict}(?:{mark}|\r?\n))*{strict}\z"
-        self._one_row = rf"\A{loose}(?:{mark}{loose})*[\r\n]*\z"
-
-    def grids(self) -> Iterator[Grid]:
-        """The file's head, a first stretch, and then the rest in batches."""
-        sizes = chain([HEAD_CHARS, limits.BATCH_BYTES // 4], repeat(limits.BATCH_BYTES))
-        width = 0
-        rest = b""
-        for block, is_last in self._file.blocks(sizes):
-            chunk = rest + block
-            end = len(chunk) if is_last else _end_of_rows(chunk)
-            chunk, rest = chunk[:end], chunk[end:]
-            if (grid := self._by_polars(chunk, width) if width and chunk else None) is None:
-                grid, unfinished = self._by_csv(chunk, is_last)
-                rest = unfinished + rest
-            if len(rest) > limits.MAX_LINE_CHARS:
-                raise self._open_quote(len(grid)) if b"\n" in rest else self._file.line_too_long()
-            width = width or int(grid.fields[-40:].max(initial=0))
-            self._row += len(grid)
-            self.finished = is_last
-            yield grid
-
-    def _by_polars(self, chunk: bytes, width: int) -> Grid | None:
-        if not self._is_regular(chunk):
-            return None
-        schema = dict.fromkeys(map(str, range(width)), pl.String)
-        try:
-            frame = pl.read_csv(
-                chunk, has_header=False, separator=self._separator, schema=schema, missing_columns="insert"
+def grids(file: TextFile, separator: str) -> Iterator[tuple[Grid, bool]]:
+    """The rows of a file, a first stretch and then batches, each with whether it is the last."""
+    mark = separator if separator.isascii() else _UNIT_SEPARATOR
+    sizes = chain([HEAD_CHARS + limits.BATCH_BYTES // 4], repeat(limits.BATCH_BYTES))
+    n_rows = 0
+    rest = b""
+    for block, is_last in file.blocks(sizes):
+        text = (rest + block).replace(b"\0", b"")
+        text = text if mark == separator else text.replace(separator.encode(), mark.encode())
+        text = text.rstrip(b"\x1a") if is_last else text
+        text += b"\n" * (is_last and text[-1:] not in b"\n")
+        end = text.rfind(b"\n") + 1 or text.rfind(b"\r", 0, -1) + 1
+        lines, unfinished = _standard(text[:end], mark)
+        fields, size = _count_fields(lines, mark)
+        rest = lines[size:] + unfinished + text[end:]
+        if len(rest) > limits.MAX_LINE_CHARS or (is_last and rest):
+            if b"\n" not in rest:
+                raise file.line_too_long()
+            raise ValueError(
+                f"Row {n_rows + len(fields) + 1:,} of {file.title} has a quote that is not closed."
             )
-        except pl.exceptions.PolarsError:  # A line with more fields, or bytes that are not UTF-8.
-            return None
-        if b'"' in chunk:
-            frame = frame.select(pl.all().replace("", None))
-        # To polars a blank line is a row of empty cells.
-        if all(column.has_nulls() for column in frame.get_columns()[1:]) and _matches(
-            chunk, r"(?:\A|\n) *\r?\n"
-        ):
-            return None
-        return Grid(frame, np.full(frame.height, width), self._row)
-
-    def _is_regular(self, chunk: bytes) -> bool:
-        if not self._separator.isascii() or b"\0" in chunk or chunk.endswith((b"\x1a", b"\r")):
-            return False
-        if b"\r" in chunk and _matches(chunk, r"\r[^\n]"):
-            return False
-        if self._separator == " " and _matches(chunk, r"(?m)^ | \r?$|  "):
-            return False
-        return b'"' not in chunk or _matches(chunk, self._well_quoted)
-
-    def _by_csv(self, chunk: bytes, is_last: bool) -> tuple[Grid, bytes]:
-        """The whole rows of a chunk, and the start of a row whose quoted cell runs on past it."""
-        csv.field_size_limit(max(csv.field_size_limit(), 4 * limits.MAX_LINE_CHARS))
-        text = self._file.text(chunk).replace("\0", "").rstrip("\x1a")
-        lines = list(io.StringIO(text, newline=""))
-        # A space after the separator is kept as typed, unless it would hide the start of a quoted cell.
-        padded = self._separator == " " or f'{self._separator} "' in text
-        reader = csv.reader(self._feed(lines), delimiter=self._separator, skipinitialspace=padded)
-        rows: list[list[str]] = []
-        while (start := reader.line_num) < len(lines):
-            row = next(reader)
-            if reader.line_num > len(lines) and not is_last:
-                break
-            # A stray quote would swallow the rows up to the next one.
-            if reader.line_num > start + 1 and not _matches(
-                "".join(lines[start : reader.line_num]), self._one_row
-            ):
-                raise self._open_quote(len(rows))
-            rows.append(row if len(row) > 1 or "".join(row).strip() else [])
-        return Grid.of_rows(rows, self._file.title, self._row), "".join(lines[start:]).encode()
-
-    def _feed(self, lines: Iterable[str]) -> Iterator[str]:
-        """The lines, and one more, which the reader takes only if a quote is still open."""
-        if self._separator == " ":
-            lines = (line.strip(" \r\n") + "\n" for line in lines)
-        return chain(lines, ["\n"])
-
-    def _open_quote(self, row: int) -> ValueError:
-        return ValueError(
-            f"Row {self._row + row + 1:,} of {self._file.title} has a quote that is not closed."
-        )
+        frame = _parse(lines[:size], fields, mark, file)
+        if mark != separator:
+            frame = frame.select(pl.all().str.replace_all(mark, separator, literal=True))
+        single = np.flatnonzero(fields == 1)
+        fields[single[~Grid(frame[single, :1], single).used]] = 0
+        yield Grid(frame, fields, n_rows), is_last
+        n_rows += len(fields)
 
 
-def _end_of_rows(chunk: bytes) -> int:
-    """Where the last whole line ends; a few lines earlier, if that is inside quotes."""
-    last = end = chunk.rfind(b"\n") + 1 or chunk.rfind(b"\r", 0, -1) + 1
-    quotes = chunk.count(b'"', 0, end) if b'"' in chunk else 0
-    for _ in range(_LINES_IN_A_CELL):
-        if quotes % 2 == 0 and end:
-            return end
-        earlier = chunk.rfind(b"\n", 0, max(end - 1, 0)) + 1
-        quotes = quotes - chunk.count(b'"', earlier, end)
-        end = earlier
-    return last
+def _parse(rows: bytes, fields: Array, mark: str, file: TextFile) -> pl.DataFrame:
+    width = int(fields.max(initial=1))
+    limits.check_width(width, file.title)
+    limits.check_area(len(fields), width, file.title)
+    # Under a header of our own, polars skips no blank line, and takes no text for the start of a packed file.
+    header = mark.join(f'"{place}"' for place in range(width)).encode() + b"\n"
+    try:
+        frame = pl.read_csv(header + rows, separator=mark, infer_schema=False)
+    except pl.exceptions.ComputeError as error:
+        raise file.wrong_encoding() from error
+    return without_empty_text(frame) if b'"' in rows else frame
 
 
-def _matches(text: bytes | str, pattern: str) -> bool:
-    """Search with polars, whose regular expressions take linear time and are ten times as fast as `re`."""
+def _count_fields(lines: bytes, mark: str) -> tuple[Array, int]:
+    """The number of fields in each whole row of standard text, and the bytes that those rows take."""
+    codes = np.frombuffer(lines, np.uint8)
+    if b'"' in lines:
+        codes = codes * ~np.logical_xor.accumulate(codes == ord('"'))
+    ends = np.flatnonzero(codes == ord("\n"))
+    marks = np.packbits(codes == ord(mark))  # Counted eight at a time.
+    past_end = marks[ends // 8] & (255 >> ends % 8)
+    before_end = np.cumsum(np.bitwise_count(marks), dtype=np.int32)[ends // 8] - np.bitwise_count(past_end)
+    return np.diff(before_end, prepend=0) + 1, int(ends.max(initial=-1)) + 1
+
+
+def _standard(lines: bytes, mark: str) -> tuple[bytes, bytes]:
+    """Whole lines as RFC 4180 has them, up to any quote that is not closed; and what follows from there."""
+    if _is_standard(lines, mark):
+        return lines, b""
+    unfinished = b""
+
+    def mend(match: re.Match[bytes]) -> bytes:
+        nonlocal unfinished
+        if match["loose"]:
+            cell = re.sub(rb'\A *"(.*)" *\Z', rb"\1", match["loose"])
+            return b'"' + cell.replace(b'"', b'""') + b'"'
+        unfinished = match["open"] or b""
+        return match["quoted"] or (b"\n" if match["line_end"] else b"")
+
+    return _faults(mark).sub(mend, lines), unfinished
+
+
+def _faults(mark: str) -> re.Pattern[bytes]:
+    """Matches each cell that has quotes, each return, and the spaces that only line up columns."""
+    ends = rf"{re.escape(mark)}\r\n"
+    padding = "" if mark == " " else " *+"
+    quoted = rf'{padding}(?P<quoted>"(?:[^"]|"")*+"){padding}(?=[{ends}])'
+    loose = rf'(?P<loose>(?:{padding}"(?:[^"\r\n]|"")*+"|{padding}[^{ends}"]++")[^{ends}]*+)'
+    unclosed = rf'(?P<open>{padding}"(?s:.*))'
+    alignment = r"|(?<![^\r\n]) ++| (?=[ \r\n])" if mark == " " else ""
+    return re.compile(
+        rf"(?<![^{ends}])(?:{quoted}|{loose}|{unclosed})|(?P<line_end>\r++\n?){alignment}".encode()
+    )
+
+
+def _is_standard(lines: bytes, mark: str) -> bool:
+    if mark != " " and b'"' not in lines and b"\r" not in lines:
+        return True
+    escaped = f"\\x{{{ord(mark):x}}}"
+    cell = rf'(?:"(?:[^"]|"")*"|[^"\r\n{escaped}]{"+" if mark == " " else "*"})'
+    rows = rf'\A(?:{cell}(?:{escaped}{cell})*\r?\n)*(?:(?:{cell}{escaped})*"(?:[^"]|"")*)?\z'
     with suppress(pl.exceptions.ComputeError):  # The bytes are not UTF-8.
-        return bool(pl.Series([text]).cast(pl.String).str.contains(pattern)[0])
+        # polars' regular expressions take linear time, and are ten times as fast as those of `re`.
+        return bool(pl.Series([lines]).cast(pl.String).str.contains(rows)[0])
     return False

@@ -82,7 +82,7 @@ class TextFile:
                     text.seek(0)
                 yield text
         except UnicodeError as error:
-            raise self._wrong_encoding() from error
+            raise self.wrong_encoding() from error
 
     def blocks(self, sizes: Iterable[int]) -> Iterator[tuple[bytes, bool]]:
         """The text as UTF-8 in blocks of about these sizes, each with whether it is the last."""
@@ -94,18 +94,12 @@ class TextFile:
                 if len(block) < size:
                     return
 
-    def text(self, data: bytes) -> str:
-        """Whole lines from `blocks` as text."""
-        try:
-            return data.decode()
-        except UnicodeError as error:
-            raise self._wrong_encoding() from error
-
     def line_too_long(self) -> ValueError:
         """The error for a line past the limit."""
         return ValueError(f"{self.title} has a line past the limit of {limits.MAX_LINE_CHARS:,} characters.")
 
-    def _wrong_encoding(self) -> ValueError:
+    def wrong_encoding(self) -> ValueError:
+        """The error for bytes that the encoding does not have."""
         return ValueError(f"{self.title} is not all {self.encoding} text. Name its --encoding.")
 
     def lines(self, text: TextIO) -> Iterator[str]:
