@@ -6,16 +6,15 @@ import io
 import json
 import warnings
 import zipfile
-from importlib import import_module
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 import pytest
 
-from somscape import SOM, load, penguins
-from somscape.storage import Stored
-from somscape.storage.serialization import PACKAGES
+from somscape import load, penguins
+from somscape.storage.format1 import UPGRADES
+from somscape.storage.schemas import SCHEMAS
 
 FIXTURES = sorted((Path(__file__).parents[1] / "fixtures" / "v1").glob("*.somscape"))
 LINES = pl.DataFrame({"who": ["a", "b", "a"], "paid": [1.5, 90.0, 2.5], "town": ["Brno", "Zlin", "Brno"]})
@@ -106,13 +105,22 @@ def test_damage_ends_in_a_value_error_or_an_answer(path, tmp_path):
     assert refused
 
 
-def test_every_class_that_can_be_saved_has_a_kept_file():
-    exported = [c for package in PACKAGES for c in vars(import_module(f"somscape.{package}")).values()]
-    saved = {
-        c for c in exported if inspect.isclass(c) and issubclass(c, Stored) and not inspect.isabstract(c)
-    }
-    # A checkpoint serves only to go on with one interrupted run.
-    assert {c.__name__ for c in saved} - {path.stem for path in FIXTURES} == {"Checkpoint"}
+def classes_in(node):
+    if isinstance(node, dict) and "class" in node:
+        yield node["class"]
+    for item in node.values() if isinstance(node, dict) else node if isinstance(node, list) else ():
+        yield from classes_in(item)
+
+
+def test_every_class_of_format_1_is_in_a_kept_file():
+    kept = {name for path in FIXTURES[0].parent.rglob("*.somscape") for name in classes_in(unpack(path)[0])}
+    assert kept == UPGRADES.keys()
+
+
+@pytest.mark.parametrize("schema", SCHEMAS.values(), ids=SCHEMAS)
+def test_a_schema_holds_every_parameter_of_its_class(schema):
+    parameters = inspect.signature(schema.cls).parameters.keys() - set(schema.cls._unsaved)
+    assert parameters <= set(schema.attributes.values())
 
 
 @pytest.mark.parametrize(("name", "value"), [("n_steps_", "x"), ("geometry_", None), ("codebook_", ...)])
@@ -124,7 +132,8 @@ def test_a_fitted_attribute_that_is_missing_or_of_another_type_is_named(name, va
         load(pack(document, files))
 
 
-def test_a_parameter_that_is_newer_than_the_file_takes_its_default():
+def test_a_parameter_that_the_file_lacks_is_not_defaulted():
     document, files = unpack(FIXTURES[0].with_stem("SOM"))
-    del document["model"]["state"]["holdout"]
-    assert load(pack(document, files)).get_params()["holdout"] == SOM().holdout
+    del document["model"]["state"]["metric"]
+    with pytest.raises(ValueError, match="metric of its SOM is missing"):
+        load(pack(document, files))

@@ -3,6 +3,7 @@ import errno
 import io
 import json
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ import pytest
 
 from somscape import SOM, load
 from somscape.storage import model_file
+from somscape.storage.schemas import SCHEMAS
 
 X = np.random.default_rng(0).random((50, 3))
 FIXTURES = sorted((Path(__file__).parents[1] / "fixtures").glob("v*/*.somscape"))
@@ -45,7 +47,7 @@ def with_array(path, keys, array, **options):
 @pytest.mark.parametrize("fixture", FIXTURES, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_every_kept_file_opens_and_saves_again(fixture, tmp_path):
     model = load(fixture)
-    assert fixture.stem.startswith(type(model).__name__)
+    assert fixture.stem.replace("Reading", "TableSchema") == type(model).__name__
     model_file.save(model, tmp_path / "again")
     assert vars(load(tmp_path / "again")).keys() == vars(model).keys()
 
@@ -69,9 +71,11 @@ def test_arrays_that_do_not_fit_are_refused(path, keys, array):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 1', '"version": 2', "upgrade somscape"),
-        ("maps.SOM", "os.system", "unknown class"),
-        ("maps.SOM", "maps.sammon", "unknown class"),
+        ('"version": 2', '"version": 3', "upgrade somscape"),
+        ('"som"', '"os.system"', "unknown class"),
+        ('"som"', '"maps.SOM"', "unknown class"),
+        ('"metric"', '"distance"', "no attribute distance"),
+        ('"metric": "euclidean", ', "", "metric of its SOM is missing"),
         ('"hits_"', '"predict"', "no attribute predict"),
         ('"shape_": {"tuple": [3, 4]}', '"shape_": {"tuple": [30, 40]}', "does not fit"),
     ],
@@ -116,6 +120,30 @@ def test_a_full_disk_leaves_the_earlier_file_whole(path, monkeypatch):
     with pytest.raises(OSError, match="No space"):
         SOM().fit(X).save(path)
     assert list(path.parent.iterdir()) == [path] and path.read_bytes() == before
+
+
+def test_an_attribute_with_no_key_is_not_dropped_in_silence(tmp_path):
+    som = SOM((2, 2)).fit(X)
+    som.colour_ = "red"
+    with pytest.raises(ValueError, match="no place for the attribute colour_"):
+        som.save(tmp_path / "map")
+
+
+def test_a_file_names_no_class_and_no_private_attribute(path):
+    document = members(path)["somscape.json"].decode()
+    assert "SOM" not in document and '"_' not in document
+
+
+def test_a_renamed_attribute_reads_the_same_file(path, monkeypatch):
+    schema = SCHEMAS["som"]
+    renamed = replace(schema, always=schema.always.replace("holdout", "holdout=validation"))
+    monkeypatch.setitem(SCHEMAS, "som", renamed)
+    assert load(path).validation == SOM().holdout
+
+
+def test_the_choice_of_output_is_kept(tmp_path):
+    SOM((2, 2)).fit(X).set_output(transform="polars").save(tmp_path / "map")
+    assert load(tmp_path / "map").transform(X).columns
 
 
 def test_only_our_own_classes_are_saved(tmp_path):

@@ -1,11 +1,15 @@
 """What a user can say about a table."""
 
 import os
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
-from somscape.storage.schema import misfits
+import msgspec
+import numpy as np
+
+from somscape.storage.annotations import conformed
 from somscape.storage.serialization import Record
 from somscape.tables.columns import KINDS, USES
 from somscape.wording import quote, unknown
@@ -101,8 +105,11 @@ class Settings(Record):
             if use not in USES:
                 raise ValueError(f"Column {quote(name)}: {unknown('use', use, USES)}")
         check_weights(self.weights)
-        for name in misfits(self):
-            raise ValueError(f"The setting {name} cannot be {quote(getattr(self, name))}.")
+        for name, value in vars(self).items():
+            try:
+                conformed(Settings, name, msgspec.to_builtins(value, enc_hook=_as_builtin))
+            except TypeError:
+                raise ValueError(f"The setting {name} cannot be {quote(value)}.") from None
 
     def _check_file_options(self) -> None:
         self.sheet = None if self.sheet is None else str(self.sheet)
@@ -156,6 +163,15 @@ class Settings(Record):
         return (
             "form" if name in self.columns else "describe" if self.uses.get(name) == "describe" else "ignore"
         )
+
+
+def _as_builtin(value: Any) -> Any:
+    """NumPy's numbers and a frame's list of columns are as good as Python's own."""
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        return list(value)
+    return value.item() if isinstance(value, np.generic) else str(value)
 
 
 def check_weights(weights: dict[str, float]) -> None:

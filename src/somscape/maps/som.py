@@ -125,7 +125,6 @@ class SOM(Map):
     ((60, 4), (150, 2))
     """
 
-    _optional = (*Map._optional, "unit_labels_", "column_names_")
     shape_: tuple[int, ...]
     n_steps_: int
     _schedule_steps: int | None  # Once `fit` has run; a stream's schedule follows from the parameters.

@@ -10,10 +10,12 @@ from typing import IO, Any
 import numpy as np
 
 from somscape.arrays import Array
+from somscape.storage import format1
 from somscape.storage.atomic import replacing
-from somscape.storage.serialization import Record, decode, encode
+from somscape.storage.nodes import map_nodes
+from somscape.storage.serialization import Record, build, decode, encode
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_UNPACKED_BYTES = 8 * 2**30
 MAX_DOCUMENT_BYTES = 512 * 2**20
 DOCUMENT = "somscape.json"
@@ -67,9 +69,7 @@ def load(path: str | os.PathLike[str] | IO[bytes]) -> Any:
             return _read(archive, name)
     except (FileNotFoundError, IsADirectoryError, PermissionError, _Refusal):
         raise
-    except (
-        Exception
-    ) as error:  # Damage surfaces as any error of zipfile, zlib, json, NumPy or a class's check.
+    except Exception as error:  # Damage surfaces as any error of zipfile, zlib, json, NumPy or our checks.
         raise ValueError(f"{name} is damaged or is not a somscape model ({error}).") from error
 
 
@@ -91,22 +91,25 @@ def _read(archive: zipfile.ZipFile, name: object) -> Record:
     document = json.loads(archive.read(DOCUMENT))
     if document["version"] > FORMAT_VERSION:
         raise _Refusal(f"{name} has format version {document['version']}; upgrade somscape to open it.")
-    model = decode(document["model"], cache(lambda number: _read_array(archive, f"{number}.npy")))
+    nodes = decode(document["model"], cache(lambda number: _read_array(archive, f"{number}.npy")))
+    if document["version"] == 1:
+        nodes = map_nodes(nodes, format1.upgraded)
+    model = map_nodes(nodes, build)
     if not isinstance(model, Record):
         raise ValueError("it holds no model")
     return model
 
 
-def _read_array(archive: zipfile.ZipFile, name: str) -> Array:
+def _read_array(archive: zipfile.ZipFile, name: str) -> Any:
+    """An array; or a number, if it has no axes."""
     with archive.open(name) as member:
         np.lib.format.read_magic(member)
         shape, _, dtype = np.lib.format.read_array_header_1_0(member)
         if member.tell() + math.prod(shape) * max(dtype.itemsize, 1) != archive.getinfo(name).file_size:
             raise ValueError(f"{name} is not as long as its header says")
         member.seek(0)
-        return np.lib.format.read_array(member, allow_pickle=False).astype(
-            dtype.newbyteorder("="), copy=False
-        )
+        array = np.lib.format.read_array(member, allow_pickle=False)
+    return array.astype(dtype.newbyteorder("="), copy=False) if array.ndim else array.item()
 
 
 def _check_size(name: object, document_bytes: int, total_bytes: int) -> None:

@@ -2,37 +2,28 @@
 
 from collections.abc import Callable
 from datetime import date, time
-from importlib import import_module
+from functools import cached_property
 from os import PathLike
 from typing import Any, ClassVar
 
 import numpy as np
 
 from somscape.arrays import Array
-from somscape.storage import schema
-
-# A file can name only the `Record` classes that these packages export.
-PACKAGES = ("maps", "tables", "prepare", "supervised", "segments", "text", "lab")
-RENAMED = {
-    "tables.Reading": "tables.TableSchema",
-    "segments.Reading": "segments.ColumnReport",
-    "segments.Yardstick": "segments.OutlierScorer",
-}
+from somscape.storage.annotations import conformed
+from somscape.storage.nodes import Node, State
+from somscape.storage.schemas import SCHEMAS, Schema
 
 
 class Record:
-    """An object that a model file may hold: an estimator or a dataclass.
+    """An object that a model file may hold: an estimator or a dataclass that has a `Schema`.
 
-    The file keeps the instance's attributes, except those named in `_unsaved`. They may be None, booleans,
-    numbers, strings, arrays, other records, and lists, tuples and dicts of those. The attribute names and
-    the name under which the package exports the class are therefore part of the file format.
+    Stored attributes may be None, booleans, numbers, strings, arrays, other records, and lists, tuples and dicts
+    of those. Every other attribute is named in `_unsaved`, so that none is lost by mistake.
 
-    On loading, a dataclass's fields and the fitted attributes that a class annotates must have their types,
-    and must be there unless they are named in `_optional`. `_check_loaded` sees to the rest.
+    On loading, an annotated attribute must have its type. `_check_loaded` sees to the rest.
     """
 
     _unsaved: ClassVar[tuple[str, ...]] = ()
-    _optional: ClassVar[tuple[str, ...]] = ("feature_names_in_",)
 
     def _check_loaded(self) -> None:
         """Raise `ValueError` unless the sizes and indices just read are safe to hand to a kernel."""
@@ -58,20 +49,20 @@ def encode(value: Any, keep: Callable[[Array], int]) -> Any:
         return None  # A spent generator cannot repeat the fit, so nothing is gained by keeping it.
     if isinstance(value, PathLike | date | time):
         return str(value)
-    if hasattr(value, "__array__") and not isinstance(value, Record):
-        return encode(np.asarray(value), keep)
     if isinstance(value, Record):
-        kept: Any = value.__getstate__() or {}
-        state = {name: encode(item, keep) for name, item in kept.items() if name not in value._unsaved}
-        return {"class": _name_of(type(value)), "state": state}
+        schema = _schema_of(type(value))
+        state = {key: encode(item, keep) for key, item in _state(value, schema).items()}
+        return {"class": schema.tag, "state": state}
+    if hasattr(value, "__array__"):
+        return encode(np.asarray(value), keep)
     raise ValueError(f"A model file cannot hold a {type(value).__name__}.")
 
 
-def decode(node: Any, fetch: Callable[[int], Array]) -> Any:
-    """Undo `encode`. `fetch` returns the array with a given number."""
-    match node:
+def decode(value: Any, fetch: Callable[[int], Array]) -> Any:
+    """Undo `encode`, with a `Node` for each record. `fetch` returns the array with a given number."""
+    match value:
         case list():
-            return [decode(item, fetch) for item in node]
+            return [decode(item, fetch) for item in value]
         case {"tuple": list(items)}:
             return tuple(decode(items, fetch))
         case {"dict": list(items)}:
@@ -80,40 +71,51 @@ def decode(node: Any, fetch: Callable[[int], Array]) -> Any:
             return np.fromiter(decode(items, fetch), object).reshape(shape)
         case {"array": int(number)}:
             return fetch(number)
-        case {"class": str(name), "state": dict(state)}:
-            return _rebuild(_class_named(name), {key: decode(item, fetch) for key, item in state.items()})
+        case {"class": str(tag), "state": dict(state)}:
+            return Node(tag, {key: decode(item, fetch) for key, item in state.items()})
         case dict():
             raise ValueError("it holds an unknown kind of value")
-    return node
+    return value
 
 
-def _rebuild(cls: type[Record], state: dict[str, Any]) -> Record:
-    for name in state:
-        if name.startswith("__") or callable(getattr(cls, name, None)):
-            raise ValueError(f"{cls.__name__} has no attribute {name}")
-    record = object.__new__(cls)
-    vars(record).update(schema.defaults(cls) | state)
-    for name in schema.misfits(record):
-        raise ValueError(f"{name} of its {cls.__name__} is missing or has the wrong type")
+def build(node: Node) -> Record:
+    """The record that a node stands for, checked."""
+    if node.tag not in SCHEMAS:
+        raise ValueError(f"it names an unknown class, {node.tag}")
+    schema = SCHEMAS[node.tag]
+    schema.check_keys(node.state)
+    cls = schema.cls
+    record: Record = object.__new__(cls)
+    for key, name in schema.attributes.items():
+        if key in node.state:
+            vars(record)[name] = _checked(cls, name, node.state[key])
     record._check_loaded()
     return record
 
 
-def _name_of(cls: type[Record]) -> str:
-    name = f"{cls.__module__.removeprefix('somscape.').partition('.')[0]}.{cls.__name__}"
-    name = name.replace("config.", "tables.")
-    if _exported(name) is not cls:
-        raise ValueError(f"A model file can hold only somscape's own classes, not {cls.__name__}.")
-    return name
+def _checked(cls: type, name: str, value: Any) -> Any:
+    if hasattr(cls, "get_params") and not name.endswith("_"):
+        return value  # An estimator checks its parameters when it uses them.
+    if isinstance(value, int) and abs(value) >= 2**63:
+        raise ValueError(f"{name} of its {cls.__name__} is too large")
+    return conformed(cls, name, value)
 
 
-def _class_named(name: str) -> type[Record]:
-    found = _exported(RENAMED.get(name, name))
-    if not (isinstance(found, type) and issubclass(found, Record)):
-        raise ValueError(f"it names an unknown class, {name}")
-    return found
+def _state(record: Record, schema: Schema) -> State:
+    cls = type(record)
+    attributes: Any = record.__getstate__() or {}
+    keys = {name: key for key, name in schema.attributes.items()}
+    for name in attributes.keys() - keys - set(record._unsaved):
+        if not name.startswith("_skl") and not isinstance(getattr(cls, name, None), cached_property):
+            raise ValueError(f"A model file has no place for the attribute {name} of a {cls.__name__}.")
+    state = {key: attributes[name] for name, key in keys.items() if name in attributes}
+    schema.check_keys(state)
+    return state
 
 
-def _exported(name: str) -> object:
-    package, _, member = name.partition(".")
-    return getattr(import_module(f"somscape.{package}"), member, None) if package in PACKAGES else None
+def _schema_of(cls: type) -> Schema:
+    ending = f":{cls.__name__}"
+    for schema in SCHEMAS.values():
+        if schema.path.endswith(ending) and schema.cls is cls:
+            return schema
+    raise ValueError(f"A model file can hold only somscape's own classes, not {cls.__name__}.")

@@ -1,0 +1,31 @@
+"""What a model file holds of the classes in `somscape.lab`."""
+
+from somscape.storage.schemas.schema import Schema
+
+SCHEMAS = [
+    Schema(
+        "cluster-classifier",
+        "lab:ClusterClassifier",
+        "map n_groups method weighted on scale random_state",
+        fitted="n_features_in_ scaler_ classes_ map_ groups_ outputs_",
+        optional="feature_names_in_",
+    ),
+    Schema(
+        "linear-classifier",
+        "lab:LinearClassifier",
+        "random_state",
+        fitted="n_features_in_ scaler_ classes_ weights_",
+        optional="feature_names_in_",
+    ),
+    Schema(
+        "linear-regressor",
+        "lab:LinearRegressor",
+        "random_state",
+        fitted="n_features_in_ scaler_ target_ weights_",
+        optional="feature_names_in_",
+    ),
+    Schema(
+        "table-model", "lab:TableModel", "name model target preparation aggregator reading quality trials"
+    ),
+    Schema("target", "lab:Target", "name classes labels numeric column cuts"),
+]

@@ -1,0 +1,34 @@
+"""What a model file holds of the classes in `somscape.segments`."""
+
+from somscape.storage.schemas.schema import Schema
+
+SCHEMAS = [
+    Schema("column-report", "segments:ColumnReport", "name label kind role missing note"),
+    Schema("fact", "segments:Fact", "column text phrase here overall"),
+    Schema(
+        "histogram", "segments:Histogram", "name label kind role bins values edges counts sums squares center"
+    ),
+    Schema("outcome", "segments:Outcome", "column level value low high overall"),
+    Schema("outlier-scorer", "segments:OutlierScorer", "remoteness usual limit mean optimism"),
+    Schema(
+        "partition",
+        "segments:Partition",
+        "units segments natural importance explained explained_shuffled steadiness",
+    ),
+    Schema("rule", "segments:Rule", "text sql precision recall"),
+    Schema(
+        "segment",
+        "segments:Segment",
+        "number name size share facts rule steadiness significance outcomes typical warnings",
+    ),
+    Schema(
+        "segmenter",
+        "segments:Segmenter",
+        "n_segments map method columns ignore describe kinds weights prepare settings random_state",
+        fitted="map_ encoding_ reading_ partitions_ n_segments_ has_gaps_ verdict_ histograms_ yardstick_ "
+        "unusual_ errors_ density_ title_ n_rows_ notes_ readings_ warnings_ preparation_ "
+        "settings_text_ n_features_in_",
+        optional="feature_names_in_",
+    ),
+    Schema("unusual-row", "segments:Unusual", "index unit score columns"),
+]

@@ -1,0 +1,25 @@
+"""What a model file holds of the classes in `somscape.tables`."""
+
+from somscape.storage.schemas.schema import Schema
+
+SCHEMAS = [
+    Schema(
+        "column",
+        "tables:Column",
+        "name kind spelling label missing missing_codes levels level_labels counts "
+        "numeric_levels low high whole distinct",
+    ),
+    Schema("encoder", "tables:Encoding", "coders notes"),
+    Schema("file-layout", "tables:Layout", "format encoding separator header sheet"),
+    Schema("one-hot-coder", "tables:OneHot", "name feature_names variance gain features"),
+    Schema(
+        "scale-coder", "tables:Scale", "name feature_names variance gain mean deviation log_unit clipping"
+    ),
+    Schema(
+        "settings",
+        "config.settings:Settings",
+        "columns ignore describe uses kinds orders weights missing labels codes scales segment_names "
+        "map prepare encoding separator header sheet table decimal dates",
+    ),
+    Schema("table-schema", "tables:TableSchema", "columns layout names"),
+]
