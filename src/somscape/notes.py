@@ -1,9 +1,11 @@
 """What a user should know about how their data was read and used."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
-from somscape.wording import some
+from somscape.wording import quote, some
+
+_MAX_CHOICES = 20
 
 
 class Note(str):
@@ -61,6 +63,11 @@ class Note(str):
         """The message with the first examples, for the user's own screen."""
         return f"{self.message} ({some(self.examples)})" if self.examples else self.message
 
+    @property
+    def finding(self) -> str:
+        """The sentence without the remedy, for a page, where there are no options to type."""
+        return _sentence(self.column, self.message, "")
+
     def with_examples(self) -> str:
         """The sentence with the first examples, for the user's own screen."""
         return _sentence(self.column, self.illustrated, self.remedy)
@@ -68,6 +75,38 @@ class Note(str):
     def within(self, title: str) -> "Note":
         """The same note, said of one of several files or sheets."""
         return Note(self.code, f"{title}: {self.message}", self.column, self.examples, self.remedy)
+
+
+class AmbiguousError(ValueError):
+    """A file can be read in several ways, and none is safe to assume.
+
+    Parameters
+    ----------
+    cause : str
+        What is in doubt, as a sentence that names no option.
+    option : str
+        The field of `Settings`, and the command's option, that settles it.
+    choices : mapping
+        Each value of that option, and what it would give: a cell under that reading, say. "" adds nothing.
+
+    Examples
+    --------
+    >>> print(AmbiguousError("It has 2 sheets.", "sheet", {"May": "", "June sales": "31 rows"}))
+    It has 2 sheets. Choose with --sheet May or --sheet 'June sales' (31 rows).
+    """
+
+    def __init__(self, cause: str, option: str, choices: Mapping[str, str]) -> None:
+        super().__init__(cause, option, choices)
+        self.cause = cause
+        self.option = option
+        self.choices = dict(choices)
+
+    def __str__(self) -> str:
+        ways = [
+            f"--{self.option} {quote(value) if ' ' in value else value}" + (f" ({result})" if result else "")
+            for value, result in list(self.choices.items())[:_MAX_CHOICES]
+        ]
+        return f"{self.cause} Choose with {' or '.join(ways)}."
 
 
 def _sentence(column: str | None, message: str, remedy: str) -> str:

@@ -2,20 +2,16 @@
 
 from dataclasses import dataclass
 
+import polars as pl
+
 from somscape.config.settings import Settings
-from somscape.notes import Note
-from somscape.tables.columns import TableSchema
+from somscape.notes import AmbiguousError, Note
+from somscape.tables.columns import Column, TableSchema
 from somscape.tables.formats.raw_table import RawTable
 from somscape.tables.inference.numbers import marks_decimals, marks_thousands
-from somscape.tables.inference.spelling import NUMBERS, RIVALS
+from somscape.tables.inference.spelling import NUMBERS, RIVALS, parse
 from somscape.tables.inference.tallies import ColumnScan, ValueTally
 from somscape.wording import quote
-
-_MARK_DOUBT = (
-    "its mark may be a decimal mark or a thousands mark",
-    "Name the decimal mark with --decimal point or --decimal comma",
-)
-_ORDER_DOUBT = ("the day or the month may come first", "Choose with --dates day-first or --dates month-first")
 
 
 @dataclass
@@ -40,8 +36,12 @@ class FormatResolver:
             self._decimal_mark(tally) if is_number else self._proven(pair)
         )
         if choice is None:
-            doubt, remedy = _MARK_DOUBT if is_number else _ORDER_DOUBT
-            return give_up(scan, self.settings, doubt, tally.example, remedy)
+            doubt = (
+                "its mark may be a decimal mark or a thousands mark"
+                if is_number
+                else "the day or the month may come first"
+            )
+            return give_up(scan, self.settings, doubt, tally.example)
         if choice != "point" or "," in tally.example:
             message = f"read as with {'--decimal' if is_number else '--dates'} {choice}"
             scan.why = Note("spelling", message, examples=[tally.example])
@@ -84,9 +84,19 @@ class FormatResolver:
         return mark if separator in (";", "|") and marks_decimals(tally.doubtful) else None
 
 
-def give_up(scan: ColumnScan, settings: Settings, doubt: str, cell: str, remedy: str) -> str:
+def give_up(scan: ColumnScan, settings: Settings, doubt: str, cell: str) -> str:
     """Refuse an ambiguous column, unless nothing uses it: then its cells stay labels."""
     if settings.use_of(scan.name) != "ignore" or settings.prepare or scan.kind is not None:
-        raise ValueError(f"Column {quote(scan.name)} is ambiguous: {doubt}, as in {quote(cell)}. {remedy}.")
+        cause = f"Column {quote(scan.name)} is ambiguous: {doubt}, as in {quote(cell)}."
+        if scan.tally.spelling in NUMBERS:
+            raise AmbiguousError(cause, "decimal", _readings(cell, "number", ("point", "comma")))
+        raise AmbiguousError(cause, "dates", _readings(cell, "date", ("day-first", "month-first")))
     scan.why = Note("ambiguous", doubt, examples=[cell])
     return "label"
+
+
+def _readings(cell: str, kind: str, spellings: tuple[str, str]) -> dict[str, str]:
+    """What the cell is in each spelling."""
+    values = {spelling: parse(pl.Series([cell]), spelling)[0] for spelling in spellings}
+    show = Column("", kind, whole=True).show
+    return {spelling: "missing" if value is None else show(value) for spelling, value in values.items()}

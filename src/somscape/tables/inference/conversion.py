@@ -124,7 +124,7 @@ class TypeInference:
         if tally.proven and readers and family is DATES:
             cell = failures.filter(parse(failures, readers[0]).is_not_null())[0]
             doubt = "it has both day-first and month-first dates"
-            return give_up(scan, self.settings, doubt, cell, "Mend the file, or choose with --dates")
+            return give_up(scan, self.settings, doubt, cell)
         if tally.proven:
             readers = [other for other in readers if other == "either"]
         return next((other for other in readers if other not in scan.tried), None)
