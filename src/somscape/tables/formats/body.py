@@ -120,7 +120,7 @@ class Body:
 
     def _rows(self, grid: Grid) -> pl.DataFrame:
         self._check_beside(grid)
-        frame = grid.frame[:, self._places.tolist()]
+        frame = grid.frame[:, self._places]
         frame.columns = self._names
         # In a table of one column, a blank line is a missing value.
         kept = (grid.fields > 0) | (len(self._names) == 1)

@@ -13,6 +13,6 @@ def unless_damaged(title: str, format_name: str, *faults: type[BaseException]) -
     """Turn the usual errors of parsers, and a library's own `faults`, into one that names the file."""
     try:
         yield
-    except (*_FAULTS, *faults) as error:
+    except _FAULTS + faults as error:
         reason = str(error).partition("\n")[0][:200]
         raise ValueError(f"{title} is damaged or is not {format_name} ({reason}).") from error
