@@ -1,6 +1,7 @@
 """Counting every column of a table by unit, a block of rows at a time."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -33,31 +34,56 @@ def count_columns(
 
     def count(name: str) -> Binned:
         column = table.column(name)
-        counter = _count_levels if column.kind in ("category", "ordered") else _count_numbers
-        return counter(table, column, roles[name], winners, n_units, table.values(name, sample.index))
+        values = table.values(name, sample.index)
+        empty = (
+            _level_bins(column, roles[name])
+            if column.has_levels
+            else _value_bins(column, roles[name], values)
+        )
+        return Binned(column, count_rows(empty, table, winners, n_units), bins_of(empty, column, values))
 
     return list(in_order(count, list(roles)))
 
 
-def _count_levels(
-    table: Table, column: Column, role: str, winners: Array, n_units: int, codes: Array
-) -> Binned:
+def count_rows(histogram: Histogram, table: Table, winners: Array, n_units: int) -> Histogram:
+    """The rows of `table`, counted by unit in the bins of `histogram`, which may be those of an earlier table."""
+    counter = _count_levels if histogram.edges is None else _count_numbers
+    return counter(histogram, table, winners, n_units)
+
+
+def bins_of(histogram: Histogram, column: Column, values: Array) -> Array:
+    """The bin of each of a column's values. A missing value, or an unseen level, is in the last."""
+    if histogram.edges is None:
+        return np.asarray(_bin_of_level(histogram, column)[values], np.uint8)
+    places = np.searchsorted(histogram.edges[1:-1] * _scale(column), values, "right")
+    return np.where(np.isnan(values), len(histogram.bins), places).astype(np.uint8)
+
+
+def _level_bins(column: Column, role: str) -> Histogram:
     is_ordered = column.kind == "ordered" and len(column.levels) <= MOST_ORDERED
     kept = np.arange(len(column.levels)) if is_ordered else _commonest(column)
     names = [column.level_labels[level] for level in kept] + [RARE] * (len(kept) < len(column.levels))
-    width = len(names) + 1
-    bin_of = np.full(len(column.levels) + 2, len(kept))
-    bin_of[kept], bin_of[-2:] = np.arange(len(kept)), width - 1  # The codes of missing cells are negative.
-    counts = np.zeros((n_units + 1) * width, np.int64)
-    for span in table.spans():
-        cells = (winners[span] + 1) * width + bin_of[table.values(column.name, span)]
-        counts += np.bincount(cells, minlength=len(counts))
     values = [column.levels[level] for level in kept]
     kind = "ordered" if is_ordered else "category"
-    histogram = Histogram(
-        column.name, column.label, kind, role, names, values, None, counts.reshape(-1, width)[1:]
+    return Histogram(column.name, column.label, kind, role, names, values, None, np.empty(0))
+
+
+def _bin_of_level(histogram: Histogram, column: Column) -> Array:
+    """The codes of missing cells are negative, so they take the last two entries."""
+    listed = {value: place for place, value in enumerate(histogram.values)}
+    return np.array(
+        [*(listed.get(level, len(listed)) for level in column.levels), *[len(histogram.bins)] * 2]
     )
-    return Binned(column, histogram, bin_of[codes].astype(np.uint8))
+
+
+def _count_levels(histogram: Histogram, table: Table, winners: Array, n_units: int) -> Histogram:
+    width = len(histogram.bins) + 1
+    bin_of = _bin_of_level(histogram, table.column(histogram.name))
+    counts = np.zeros((n_units + 1) * width, np.int64)
+    for span in table.spans():
+        cells = (winners[span] + 1) * width + bin_of[table.values(histogram.name, span)]
+        counts += np.bincount(cells, minlength=len(counts))
+    return replace(histogram, counts=counts.reshape(-1, width)[1:])
 
 
 def _commonest(column: Column) -> Array:
@@ -65,28 +91,32 @@ def _commonest(column: Column) -> Array:
     return np.sort(np.argsort(-np.array(column.counts), kind="stable")[:MOST_LEVELS])
 
 
-def _count_numbers(
-    table: Table, column: Column, role: str, winners: Array, n_units: int, sample: Array
-) -> Binned:
-    scale = bins.DAY if column.kind == "date" else 1
+def _scale(column: Column) -> int:
+    return bins.DAY if column.kind == "date" else 1
+
+
+def _value_bins(column: Column, role: str, sample: Array) -> Histogram:
     filled = sample[~np.isnan(sample)] if not np.isnan(sample).all() else np.array([column.low or 0.0])
     edges, names, values = _number_bins(column, filled)
-    inner = edges[1:-1] * scale
-    center = float(np.median(filled))
-    counts = np.zeros((n_units, len(names) + 1), np.int64)
+    center = float(np.median(filled)) / _scale(column)
+    return Histogram(
+        column.name, column.label, column.kind, role, names, values, edges, np.empty(0), center=center
+    )
+
+
+def _count_numbers(histogram: Histogram, table: Table, winners: Array, n_units: int) -> Histogram:
+    assert histogram.edges is not None
+    scale = _scale(table.column(histogram.name))
+    inner = histogram.edges[1:-1] * scale
+    counts = np.zeros((n_units, len(histogram.bins) + 1), np.int64)
     sums = np.zeros(n_units)
     squares = np.zeros(n_units)
     for span in table.spans():
         # Copies have one type whatever the table holds, so the kernel is compiled once.
         units = winners[span].astype(np.int32)
-        cells = np.array(table.values(column.name, span), np.float64)
-        count_numbers(units, cells, inner, center, counts, sums, squares)
-    moments = (sums / scale, squares / scale**2, center / scale)
-    histogram = Histogram(
-        column.name, column.label, column.kind, role, names, values, edges, counts, *moments
-    )
-    places = np.where(np.isnan(sample), len(names), np.searchsorted(inner, sample, "right"))
-    return Binned(column, histogram, places.astype(np.uint8))
+        cells = np.array(table.values(histogram.name, span), np.float64)
+        count_numbers(units, cells, inner, histogram.center * scale, counts, sums, squares)
+    return replace(histogram, counts=counts, sums=sums / scale, squares=squares / scale**2)
 
 
 def _number_bins(column: Column, sample: Array) -> tuple[Array, list[str], list[str]]:

@@ -1,5 +1,6 @@
 """The cells of a user's array or data frame."""
 
+import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -19,7 +20,7 @@ def cells_in_memory(X: Any) -> RawTable:
     if isinstance(X, pl.LazyFrame):
         X = X.collect()
     if isinstance(X, pl.DataFrame):
-        return _frame_cells(X)
+        return _frame_cells(X.clone())  # It shares the memory, but not the user's later changes.
     if nw.dependencies.is_pandas_like_dataframe(X):
         return _pandas_cells(X)
     if nw.dependencies.is_into_dataframe(X):
@@ -34,9 +35,16 @@ def array_cells(title: str, array: Array, layout: Layout) -> RawTable:
     size = limits.batch_rows(len(names))
     dtype = array.dtype.newbyteorder("=") if array.dtype.kind in "iu" or array.dtype == np.float32 else float
 
+    checksums: dict[int, int] = {}
+
     def batches() -> Iterator[pl.DataFrame]:
         for start in range(0, len(array), size):
-            yield pl.DataFrame(np.asarray(array[start : start + size], dtype), schema=names, orient="row")
+            rows = np.ascontiguousarray(array[start : start + size], dtype)
+            if checksums.setdefault(start, checksum := zlib.crc32(rows.data)) != checksum:
+                raise ValueError(
+                    f"{title} was changed after it was read, so its rows no longer fit the results."
+                )
+            yield pl.DataFrame(rows, schema=names, orient="row")
 
     return RawTable(title, names, batches, layout, kinds=dict.fromkeys(names, "number"))
 
@@ -81,7 +89,7 @@ def _from_pandas(name: str, column: Any) -> pl.Series:
         with suppress(
             ImportError, TypeError, ValueError, pl.exceptions.PolarsError
         ):  # Some types need pyarrow.
-            return pl.Series(name, column)
+            return pl.Series(name, column.copy())  # polars would share the user's memory.
     # Objects may be of any mix of types, so they are read as if they had been typed.
     codes, values = column.factorize()
     typed = pl.Series(name, [*map(str, values), None], pl.String).gather(codes)
