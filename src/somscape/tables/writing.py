@@ -88,7 +88,8 @@ def write_rows(
     >>> write_rows(table, "rows.csv", lambda rows: {"segment": labels[rows]})  # doctest: +SKIP
     ['segment']
     """
-    header = [table.source.own_names.get(name, name) for name in table.source.names]
+    index = pl.DataFrame() if table.source.index is None else table.source.index
+    header = index.columns + [table.source.own_names.get(name, name) for name in table.source.names]
     with ExitStack() as files:
         whole = files.enter_context(replacing(path))
 
@@ -100,7 +101,8 @@ def write_rows(
         for span, batch in table.batches():
             columns = {name: pl.Series(values) for name, values in added(span).items()}
             names = _free_names(columns, header)
-            rows = _safe([*(_filled(table, span, batch, fill(span)) if fill else batch), *columns.values()])
+            cells = _filled(table, span, batch, fill(span)) if fill else batch
+            rows = _safe([*index[span], *cells, *columns.values()])
             _append(rows, header + names, whole)
             for key, places in _groups(columns[split_by]) if split_by else ():
                 if part := part_for(key):

@@ -34,7 +34,6 @@ def array_cells(title: str, array: Array, layout: Layout) -> RawTable:
     names = [f"x{place}" for place in range(array.shape[1])]
     size = limits.batch_rows(len(names))
     dtype = array.dtype.newbyteorder("=") if array.dtype.kind in "iu" or array.dtype == np.float32 else float
-
     checksums: dict[int, int] = {}
 
     def batches() -> Iterator[pl.DataFrame]:
@@ -78,6 +77,10 @@ def _pandas_cells(frame: Any) -> RawTable:
     for name, column in columns.items():
         if getattr(column.dtype, "ordered", False):
             cells.orders[name] = [str(level) for level in column.dtype.categories]
+    keys = [(str(name), place) for place, name in enumerate(frame.index.names) if name not in (None, *names)]
+    if keys:
+        levels = (_from_pandas(name, frame.index.get_level_values(place).to_series()) for name, place in keys)
+        cells.index = pl.DataFrame(list(levels))
     return cells
 
 

@@ -33,6 +33,7 @@ class RawTable:
     orders: dict[str, list[str]] = field(default_factory=dict)
     pointed: set[str] = field(default_factory=set)
     own_names: dict[str, str] = field(default_factory=dict)
+    index: pl.DataFrame | None = None  # A pandas frame's named index, which is only written back
 
     @classmethod
     def of_frame(cls, title: str, frame: pl.DataFrame, layout: Layout) -> "RawTable":
