@@ -1,8 +1,11 @@
 import numpy as np
 import pytest
 from matplotlib.path import Path
+from scipy.spatial import KDTree
 
+from somscape import SOM
 from somscape.explorer import Tiling
+from somscape.explorer.map_view import BareMapView
 from somscape.maps import Geometry
 from somscape.maps.lattice import Lattice
 
@@ -77,3 +80,27 @@ def test_free_cells_hold_their_units_and_agree_on_their_sides(positions):
         for units in (tiling.owners, tiling.across)
     )
     np.testing.assert_allclose(near, far, atol=1e-6 * tiling.spacing)
+
+
+@pytest.mark.parametrize("kind", ["hex", "rect"])
+def test_the_full_u_matrix_has_each_edges_length_midway_between_its_units(kind):
+    som = SOM.from_codebook(RNG.normal(size=(20, 3)), shape=(4, 5), lattice=kind)
+    tiling, values = BareMapView(som).full_u_matrix()
+    misses, cells = KDTree(tiling.centers).query(som.positions_[som.edges_].mean(axis=1))
+    assert misses.max() < 1e-9
+    np.testing.assert_allclose(
+        values[cells], np.linalg.norm(np.subtract(*som.codebook_[som.edges_.T]), axis=1)
+    )
+
+
+def test_the_spanning_tree_of_a_curled_chain_is_that_chain_laid_straight():
+    angles = RNG.permutation(30) / 6
+    som = SOM.from_codebook(np.column_stack([np.cos(angles), np.sin(angles)]), shape=(5, 6))
+    tiling = BareMapView(som).tiling("tree")
+    np.testing.assert_allclose(abs(np.subtract(*angles[tiling.edges.T])), np.full(29, 1 / 6))
+    assert np.linalg.norm(tiling.centers[angles.argmin()] - tiling.centers[angles.argmax()]) > 28
+
+
+def test_equal_units_are_still_joined_by_the_tree():
+    tiling = BareMapView(SOM.from_codebook(np.ones((6, 2)), shape=(2, 3))).tiling("tree")
+    assert len(tiling.edges) == 5 and np.isfinite(tiling.corners).all()

@@ -1,7 +1,7 @@
 """Component planes: each column's value on every unit, and which planes to show side by side."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy.cluster import hierarchy
@@ -13,6 +13,26 @@ from somscape.segments.findings import Histogram
 WALL_PLANES = 60
 LEVELS_PER_COLUMN = 3
 FEW = 0.05  # A smaller share of missing cells does not count as a level.
+PERIOD_DAYS = {"hour": 1 / 24, "day": 1, "week": 7, "month": 30, "quarter": 91}
+PERIOD_DAYS |= {"year": 365, "decade": 3_652, "millennium": 365_243}
+
+
+@dataclass
+class Periods:
+    """What a date's bins are called, such as "week", and the first and last day or minute of each."""
+
+    name: str
+    firsts: list[str]
+    lasts: list[str]
+
+    @classmethod
+    def of(cls, edges: Array) -> "Periods":
+        """The periods between `edges`, which are in days since 1970."""
+        name = min(PERIOD_DAYS, key=lambda name: abs(np.log(PERIOD_DAYS[name] / (edges[1] - edges[0]))))
+        minutes = np.rint(edges * 24 * 60).astype("int64").astype("M8[m]")
+        unit: Literal["m", "D"] = "m" if name == "hour" else "D"
+        firsts, lasts = (np.datetime_as_string(times, unit) for times in (minutes[:-1], minutes[1:] - 1))
+        return cls(name, *([time.replace("T", " ") for time in times] for times in (firsts, lasts)))
 
 
 @dataclass
@@ -24,6 +44,8 @@ class Column:
     plane : ndarray of shape (units,) or None
         A number in its own units, or the mean position among the bins of a date or an ordered category.
         NaN where a unit has no value; None for a category, which is shown as shares.
+    periods : Periods or None
+        For a date, the time that each bin covers.
     """
 
     name: str
@@ -36,6 +58,7 @@ class Column:
     counts: Array | None = None
     sums: Array | None = None
     center: float = 0.0
+    periods: Periods | None = None
 
     @classmethod
     def of(cls, h: Histogram) -> "Column":
@@ -48,7 +71,10 @@ class Column:
         else:
             plane = ratio(filled @ np.arange(len(h.bins)), filled.sum(axis=1))
         sums = h.sums if h.kind == "number" else None
-        return cls(h.name, h.label, plane, h.kind, h.role, h.bins, h.values, h.counts, sums, h.center)
+        periods = Periods.of(h.edges) if h.kind == "date" and h.edges is not None else None
+        return cls(
+            h.name, h.label, plane, h.kind, h.role, h.bins, h.values, h.counts, sums, h.center, periods
+        )
 
     def on_units(self, bin: int | None = None) -> Array:
         """The plane, or the share of one bin, of shape (units,)."""

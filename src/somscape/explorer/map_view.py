@@ -15,7 +15,9 @@ from somscape.engines import Search, Source, Totals
 from somscape.explorer.columns import Column, Plane, ratio, wall
 from somscape.explorer.tiling import Tiling
 from somscape.maps import Geometry, Map
-from somscape.maps.sammon import sammon as project
+from somscape.maps.parameters import check_choice
+from somscape.maps.sammon import sammon
+from somscape.maps.spanning_tree import spanning_tree
 from somscape.maps.views import class_shares, u_star_matrix
 from somscape.segments import Segmenter
 from somscape.segments.explain.histograms import count_columns
@@ -26,10 +28,14 @@ from somscape.tables import as_table
 Model = Map | Segmenter
 
 MOST_COUNTED_CELLS = 50_000_000  # Histograms of a bare map's rows need a copy of them.
+LAYOUTS = ("own", "sammon", "tree")
 MEASURES = {
     "u": ("U-matrix", "Distance to the neighboring units. Ridges of high values part the clusters."),
     "p": ("P-matrix", "Rows within a fixed radius of each unit. High values are the cores of clusters."),
-    "ustar": ("U*-matrix", "The U-matrix, damped where rows are dense, which leaves the true gaps."),
+    "ustar": (
+        "U*-matrix",
+        "The U-matrix, damped where rows are dense, which leaves only the empty space between clusters.",
+    ),
     "hits": ("Hits", "The number of rows on each unit."),
     "error": ("Error", "Mean distance from a unit's rows to the unit. High values are rows that fit badly."),
 }
@@ -113,11 +119,19 @@ class MapView(ABC):
         classes, shares = class_shares(self.winners, np.asarray(labels).astype(str), len(self.hits))
         return [str(classes[row.argmax()]) if row.any() else "" for row in shares]
 
-    def tiling(self, sammon: bool = False) -> Tiling:
-        """The map's own cells, or those of its codebook's Sammon image."""
-        if not sammon or self.map.geometry_.kind == "free":
-            return Tiling.of(self.map.geometry_)
-        return Tiling.of(Geometry(project(self.map.codebook_), self.map.edges_))
+    def tiling(self, layout: str = "own") -> Tiling:
+        """The cells in one of `LAYOUTS`. A map with no lattice is laid out by Sammon's mapping to begin with."""
+        check_choice("layout", layout, LAYOUTS)
+        if layout == "tree":
+            return Tiling.of(spanning_tree(self.map.codebook_))
+        if layout == "sammon" and self.map.geometry_.kind != "free":
+            return Tiling.of(Geometry(sammon(self.map.codebook_), self.map.edges_))
+        return Tiling.of(self.map.geometry_)
+
+    def full_u_matrix(self) -> tuple[Tiling, Array]:
+        """Cells of half the size, on each unit and between each two neighbors, and their distances."""
+        distances = self.map.u_matrix(full=True)
+        return Tiling.doubled(self.map.geometry_), distances.ravel()
 
 
 class SegmenterView(MapView):
@@ -233,8 +247,8 @@ class BareMapView(MapView):
         return {places[each.column.name]: each.histogram for each in counted}
 
 
-def survey_of(model: Model, X: Any = None) -> MapView:
-    """The survey of a fitted map, with rows `X` if given, or of a fitted `Segmenter`."""
+def view_of(model: Model, X: Any = None) -> MapView:
+    """The view of a fitted map, with rows `X` if given, or of a fitted `Segmenter`."""
     if isinstance(model, Map):
         return BareMapView(model, X)
     if not isinstance(model, Segmenter):

@@ -5,12 +5,17 @@ from typing import Any
 import numpy as np
 
 from somscape.arrays import Array
+from somscape.explorer.glyphs import all_glyphs
 from somscape.explorer.map_view import MEASURES, MapView
 from somscape.explorer.tiling import Tiling
 from somscape.maps import Map
 
 MAX_UNITS = 100_000
 SAMMON_UNITS = 2_500  # A larger lattice is not also laid out by Sammon's mapping: its edges would be a blur.
+TREE_UNITS = 1_000
+DETAILED_UNITS = 2_500  # In a larger map, a chart in a unit or a cell between two would be a few pixels wide.
+MOST_PIES = 12
+LAYOUT_NAMES = {"own": "Lattice", "sammon": "Sammon", "tree": "Tree"}
 LATTICES = {"hex": "hexagonal", "rect": "rectangular"}
 
 
@@ -20,29 +25,35 @@ def check_units(n_units: int) -> None:
         raise ValueError(f"A page shows at most {MAX_UNITS:,} units, and this map has {n_units:,}.")
 
 
-def survey_payload(survey: MapView, title: str, groupings: list[Array]) -> dict[str, Any]:
+def view_payload(view: MapView, title: str, groupings: list[Array]) -> dict[str, Any]:
     """The part of the payload that every map has. `groupings` give each unit's segment, for each partition."""
-    n_units = len(survey.hits)
+    n_units = len(view.hits)
     check_units(n_units)
-    geometry = survey.map.geometry_
-    kinds = (
-        ["Sammon"] if geometry.kind == "free" else ["Lattice", "Sammon"][: 1 + (2 < n_units <= SAMMON_UNITS)]
-    )
+    geometry = view.map.geometry_
+    is_lattice = geometry.kind != "free"
+    is_detailed = n_units <= DETAILED_UNITS
+    offered = {
+        "own": is_lattice,
+        "sammon": not is_lattice or 2 < n_units <= SAMMON_UNITS,
+        "tree": 2 < n_units <= TREE_UNITS,
+    }
     return {
         "title": title,
-        "model": describe(survey.map),
+        "model": describe(view.map),
         "shape": geometry.shape or [],
-        "n_rows": survey.hits.sum(),
-        "n_inputs": survey.n_inputs,
-        "hits": survey.hits,
-        "stand_ins": survey.stand_ins,
-        "layouts": [_layout(name, survey.tiling(name == "Sammon"), groupings) for name in kinds],
+        "n_rows": view.hits.sum(),
+        "n_inputs": view.n_inputs,
+        "hits": view.hits,
+        "stand_ins": view.stand_ins,
+        "layouts": [_layout(name, view.tiling(name), groupings) for name in offered if offered[name]],
+        "full_u": _full_u(view) if is_lattice and is_detailed else None,
+        "glyphs": all_glyphs(view, MOST_PIES) if is_detailed else [],
         "measures": [
-            {"key": key, "title": MEASURES[key][0], "note": MEASURES[key][1], "values": survey.measure(key)}
-            for key in survey.measures
+            {"key": key, "title": MEASURES[key][0], "note": MEASURES[key][1], "values": view.measure(key)}
+            for key in view.measures
         ],
-        "columns": survey.columns,
-        "wall": [plane._asdict() for plane in survey.wall()],
+        "columns": view.columns,
+        "wall": [plane._asdict() for plane in view.wall()],
         "unit_labels": None,
         "sample": None,
         "findings": None,
@@ -85,4 +96,15 @@ def describe(fitted: Map) -> str:
 
 def _layout(name: str, tiling: Tiling, groupings: list[Array]) -> dict[str, Any]:
     anchors = [tiling.anchors(groups).tolist() for groups in groupings]
-    return {"name": name, "tiling": tiling_payload(tiling), "edges": tiling.free, "anchors": anchors}
+    return {
+        "name": LAYOUT_NAMES[name],
+        "tiling": tiling_payload(tiling),
+        "edges": tiling.free,
+        "anchors": anchors,
+        "radii": (tiling.radii / tiling.spacing).round(2),
+    }
+
+
+def _full_u(view: MapView) -> dict[str, Any]:
+    tiling, values = view.full_u_matrix()
+    return {"tiling": tiling_payload(tiling), "values": values}

@@ -57,6 +57,26 @@ class Tiling:
         """The tiling of any map's geometry."""
         return _voronoi(geometry) if geometry.kind == "free" else _lattice(geometry)
 
+    @classmethod
+    def doubled(cls, geometry: Geometry) -> "Tiling":
+        """The cells of a lattice's full U-matrix, row by row: the units, and the middles between neighbors."""
+        assert geometry.shape is not None
+        grid = geometry.positions.reshape(*geometry.shape, 2)
+        rows, columns = np.indices([2 * side - 1 for side in geometry.shape])
+        middles = (grid[rows // 2, columns // 2] + grid[(rows + 1) // 2, (columns + 1) // 2]) / 2
+        centers = middles.reshape(-1, 2)
+        sides = SIDES[geometry.kind]
+        corners = (centers[:, None] + _outline(sides) / 2).reshape(-1, 2)
+        starts = sides * np.arange(len(centers) + 1)
+        return cls(centers, np.empty((0, 2), int), starts, corners, np.full(len(corners), -1))
+
+    @cached_property
+    def radii(self) -> Array:
+        """The radius of a chart in each unit. Crowded units of a free map overlap, or theirs would be dots."""
+        nearest = KDTree(self.centers).query(self.centers, k=[2])[0].ravel()
+        radii: Array = np.clip(nearest / 2, 0.35 * self.spacing, 0.5 * self.spacing)
+        return radii
+
     @cached_property
     def owners(self) -> Array:
         """The unit of each corner."""
@@ -102,16 +122,22 @@ def _lattice(geometry: Geometry) -> Tiling:
     centers = geometry.positions
     sides = SIDES[geometry.kind]
     facing = 2 * np.pi * np.arange(sides) / sides
-    corners = centers[:, None] + _directions(facing - np.pi / sides) / (2 * np.cos(np.pi / sides))
+    corners = centers[:, None] + _outline(sides)
     beyond = (centers[:, None] + _directions(facing)).reshape(-1, 2)
     for axis, period in enumerate(geometry.periods):
         if np.isfinite(period):
             beyond[:, axis] = (beyond[:, axis] + 0.25) % period - 0.25
-    gaps, across = KDTree(centers).query(beyond, distance_upper_bound=0.1)
+    misses, across = KDTree(centers).query(beyond, distance_upper_bound=0.1)
     lengths = np.linalg.norm(np.subtract(*centers[geometry.edges.T]), axis=1)
     starts = sides * np.arange(len(centers) + 1)
-    across = np.where(np.isfinite(gaps), across, -1)
+    across = np.where(np.isfinite(misses), across, -1)
     return Tiling(centers, geometry.edges[lengths < 1.5], starts, corners.reshape(-1, 2), across)
+
+
+def _outline(sides: int) -> Array:
+    """The corners of a lattice's cell round the origin."""
+    corners: Array = _directions(np.pi * (2 * np.arange(sides) - 1) / sides) / (2 * np.cos(np.pi / sides))
+    return corners
 
 
 def _voronoi(geometry: Geometry) -> Tiling:

@@ -62,8 +62,9 @@ def sammon(points: Any, *, start: Any = None, max_iter: int = 300, tol: float = 
         return np.zeros((len(points), 2))
     with one_blas_thread():
         first = _principal_places(points) if start is None else start / size
-        lay_out = _descend if len(points) <= LANDMARKS else _through_landmarks
-        return lay_out(points, first, max_iter, tol) * size
+        if len(points) > LANDMARKS:
+            return _through_landmarks(points, first, max_iter, tol) * size
+        return descend(pdist(points), first, max_iter, tol) * size
 
 
 def sammon_stress(points: Any, places: Any) -> float:
@@ -141,9 +142,8 @@ def _principal_places(points: Array) -> Array:
     return np.hstack([scores[:, :2], np.zeros((len(points), 2))])[:, :2]
 
 
-def _descend(points: Array, start: Array, max_iter: int, tol: float) -> Array:
-    """Majorization (de Leeuw's SMACOF) with momentum, which is dropped whenever it stops lowering the stress."""
-    distances = pdist(points)
+def descend(distances: Array, start: Array, max_iter: int, tol: float) -> Array:
+    """Places for condensed `distances`, by de Leeuw's SMACOF with momentum, which is dropped when it stalls."""
     stiffness = _factored_stiffness(distances)
     best = trial = plain = np.array(start.T, order="C")
     slope = np.empty_like(best)
@@ -189,7 +189,7 @@ def _through_landmarks(points: Array, start: Array, max_iter: int, tol: float) -
     places = start[first]
     landmarks = distinct[chosen]
     before = places[chosen]
-    places[chosen] = after = _descend(landmarks, before, max_iter, tol)
+    places[chosen] = after = descend(pdist(landmarks), before, max_iter, tol)
     for at in range(LANDMARKS, len(order) if max_iter else 0, PLACED_AT_ONCE):
         others = order[at : at + PLACED_AT_ONCE]
         distances = cdist(distinct[others], landmarks)

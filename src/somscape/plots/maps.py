@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from somscape.explorer.columns import Column, Plane
-from somscape.explorer.map_view import MEASURES, Model, SegmenterView, survey_of
+from somscape.explorer.map_view import MEASURES, Model, SegmenterView, view_of
 from somscape.plots.sheet import Options, Sheet
 from somscape.plots.style import PALETTE, axes_or_new, bin_name, grid_or_new, literal, segment_color
 from somscape.segments import Segmenter
@@ -60,7 +60,7 @@ def values(
     >>> from somscape import SOM
     >>> ax = values(SOM.from_codebook([[0.0], [1.0]], shape=2), [5, 7], "Anything")
     """
-    view = survey_of(model)
+    view = view_of(model)
     numbers = np.asarray(by_unit, float)
     if numbers.shape != view.hits.shape:
         raise ValueError(
@@ -138,7 +138,7 @@ def plane(
     >>> plane(SOM.from_codebook([[0.0, 5.0], [1.0, 6.0]], shape=2), 1).get_title()
     'x1'
     """
-    view = survey_of(model)
+    view = view_of(model)
     found = view.columns[view.find(column)]
     return _plane(
         Sheet(view, **options), axes_or_new(ax), found, None if level is None else found.find(level)
@@ -166,7 +166,7 @@ def planes(
     >>> len(planes(SOM.from_codebook([[0.0, 5.0], [1.0, 6.0]], shape=2)))
     2
     """
-    view = survey_of(model)
+    view = view_of(model)
     sheet = Sheet(view, **options)
     wall = (
         view.wall()
@@ -185,7 +185,7 @@ def planes(
 
 
 def _measure(key: str, model: Model, X: Any, ax: Axes | None, options: Options) -> Axes:
-    view = survey_of(model, X)
+    view = view_of(model, X)
     sheet = Sheet(view, **options)
     by_unit = view.measure(key)
     return sheet.grade(axes_or_new(ax), by_unit, MEASURES[key][0])

@@ -30,7 +30,7 @@ class Options(TypedDict, total=False):
 
     Attributes
     ----------
-    layout : {"own", "sammon"}
+    layout : {"own", "sammon", "tree"}
         The map's own places, or the Sammon image of its codebook.
     borders, names : bool
         Draw a `Segmenter`'s borders (the default) and its segments' names over the cells.
@@ -81,9 +81,7 @@ class Sheet:
 
     @cached_property
     def tiling(self) -> Tiling:
-        if self.layout not in ("own", "sammon"):
-            raise ValueError(f'layout must be "own" or "sammon", not {self.layout!r}.')
-        return self.view.tiling(self.layout == "sammon")
+        return self.view.tiling(self.layout)
 
     @cached_property
     def partition(self) -> "Partition | None":

@@ -24,7 +24,7 @@ class Scene:
 
     def __init__(self, rows: Array, geometry: Geometry, metric: Metric) -> None:
         self._metric = metric
-        self._survey = SampleStatistics(ArraySource(rows), Metric.euclidean(rows.shape[1]))
+        self._statistics = SampleStatistics(ArraySource(rows), Metric.euclidean(rows.shape[1]))
         self._mesh = _coarse_mesh(geometry)
         points = self._in_plane(rows)
         self.payload = {
@@ -48,7 +48,7 @@ class Scene:
 
     def _in_plane(self, vectors: Array) -> Array:
         """With y running down, as the page has it."""
-        leading = vectors if vectors.shape[1] <= 2 else self._survey.project(vectors)[:, :2]
+        leading = vectors if vectors.shape[1] <= 2 else self._statistics.project(vectors)[:, :2]
         places: Array = np.pad(leading, ((0, 0), (0, 2 - leading.shape[1]))) * [1, -1]
         return places
 

@@ -10,7 +10,7 @@ import tomlkit
 from somscape.arrays import Array
 from somscape.explorer.map_view import BareMapView, SegmenterView
 from somscape.explorer.page import render_page
-from somscape.explorer.payload import survey_payload
+from somscape.explorer.payload import view_payload
 from somscape.maps import Map
 from somscape.reports.summary import summary_lines
 from somscape.segments import RowSample, Segmenter
@@ -46,7 +46,7 @@ def segmenter_page(
     True
     """
     refuse_after_fork()
-    survey = SegmenterView(segmenter)
+    view = SegmenterView(segmenter)
     title = title or segmenter.title_
     partitions = [segmenter.partitions_[number] for number in sorted(segmenter.partitions_)]
     withheld = (
@@ -54,7 +54,7 @@ def segmenter_page(
         if identifiers
         else [reading.name for reading in segmenter.readings_ if reading.role == Role.LEFT_OUT]
     )
-    payload = survey_payload(survey, title, [partition.units for partition in partitions]) | {
+    payload = view_payload(view, title, [partition.units for partition in partitions]) | {
         "n_rows": segmenter.n_rows_,
         "sample": _segmenter_sample(segmenter.shown_rows(identifiers), withheld) if rows else None,
         "findings": {
@@ -92,11 +92,11 @@ def map_page(
     >>> from somscape import SOM
     >>> page = map_page(SOM(shape=(2, 3)).fit([[0.0], [1.0], [2.0]]), labels=["a", "b", "c"])
     """
-    survey = BareMapView(fitted, X, MOST_VALUES if X is None else MOST_COUNTED)
+    view = BareMapView(fitted, X, MOST_VALUES if X is None else MOST_COUNTED)
     title = title or type(fitted).__name__
-    payload = survey_payload(survey, title, []) | {
-        "unit_labels": None if labels is None else survey.unit_labels(labels),
-        "sample": _map_sample(survey) if rows and X is not None else None,
+    payload = view_payload(view, title, []) | {
+        "unit_labels": None if labels is None else view.unit_labels(labels),
+        "sample": _map_sample(view) if rows and X is not None else None,
     }
     return render_page("explorer", title, payload)
 
@@ -108,16 +108,16 @@ def _segmenter_sample(sample: RowSample | None, withheld: list[str]) -> dict[str
     return _sample(cells, sample.index, sample.unit, sample.distance) | {"withheld": withheld}
 
 
-def _map_sample(survey: BareMapView) -> dict[str, Any]:
+def _map_sample(view: BareMapView) -> dict[str, Any]:
     refuse_after_fork()
-    n_rows = len(survey.winners)
-    names = [column.name for column in survey.columns]
+    n_rows = len(view.winners)
+    names = [column.name for column in view.columns]
     size = min(n_rows, SAMPLE_ROWS, max(100, SAMPLE_CELLS // len(names)))
     index = np.sort(np.random.default_rng(0).choice(n_rows, size, replace=False))
     cells = pl.DataFrame(
-        survey.source.take(index).values[:, survey.features], names, orient="row", nan_to_null=True
+        view.source.take(index).values[:, view.features], names, orient="row", nan_to_null=True
     )
-    return _sample(cells, index, survey.winners[index], survey.totals.distances[index]) | {"withheld": []}
+    return _sample(cells, index, view.winners[index], view.totals.distances[index]) | {"withheld": []}
 
 
 def _sample(cells: pl.DataFrame, index: Array, units: Array, distances: Array) -> dict[str, Any]:

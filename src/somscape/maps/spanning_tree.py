@@ -1,0 +1,61 @@
+"""A codebook laid out as its minimum spanning tree, which is how FlowSOM shows a map."""
+
+import numpy as np
+from scipy.sparse import csgraph
+from scipy.spatial.distance import pdist, squareform
+
+from somscape.arrays import Array
+from somscape.engines.threads import one_blas_thread
+from somscape.maps.geometry import Geometry
+from somscape.maps.sammon import descend
+
+ITERATIONS = 30
+SHORTEST_EDGE = (
+    0.5  # As a share of the usual edge, so that units which are much alike can still be told apart
+)
+
+
+def spanning_tree(codebook: Array) -> Geometry:
+    """The tree's edges, and places whose distances follow the lengths of the paths through it.
+
+    References
+    ----------
+    S. Van Gassen and others, "FlowSOM: Using self-organizing maps for visualization and interpretation of
+    cytometry data", Cytometry Part A 87, 2015.
+
+    Examples
+    --------
+    >>> spanning_tree(np.array([[0.0], [5.0], [1.0]])).edges.tolist()
+    [[0, 2], [1, 2]]
+    """
+    distances = pdist(codebook)
+    # SciPy takes a length of 0 for no edge. The same amount added to all of them leaves the same tree.
+    tree = csgraph.minimum_spanning_tree(squareform(1 + distances / (distances.max(initial=0) or 1))).tocoo()
+    edges = np.unique(np.sort(np.column_stack([tree.row, tree.col]), axis=1), axis=0)
+    if not len(edges):
+        return Geometry(np.zeros((1, 2)), edges)
+    lengths = tree.data - 1
+    tree.data = np.maximum(lengths / (np.median(lengths) or 1), SHORTEST_EDGE)
+    paths = csgraph.shortest_path(tree, directed=False)
+    root = int(paths.max(axis=1).argmin())
+    order, parents = csgraph.breadth_first_order(tree, root, directed=False)
+    start = _fanned_out(order, parents, paths)
+    with one_blas_thread():
+        return Geometry(descend(squareform(paths, checks=False), start, ITERATIONS, 1e-4), edges)
+
+
+def _fanned_out(order: Array, parents: Array, paths: Array) -> Array:
+    """Felsenstein's equal angles: each branch gets a sector by its number of units, so that no edges cross."""
+    sizes = np.ones(len(order))
+    for unit in order[:0:-1]:
+        sizes[parents[unit]] += sizes[unit]
+    sectors = 2 * np.pi * sizes / len(order)
+    free_angle = np.zeros(len(order))
+    places = np.zeros((len(order), 2))
+    for unit in order[1:]:
+        parent = parents[unit]
+        free_angle[unit] = free_angle[parent]
+        free_angle[parent] += sectors[unit]
+        angle = free_angle[unit] + sectors[unit] / 2
+        places[unit] = places[parent] + paths[unit, parent] * np.array([np.cos(angle), np.sin(angle)])
+    return places
