@@ -13,8 +13,8 @@ from somscape import SOM, MultilayerSOM
 from somscape.lab import ClusterClassifier, LinearClassifier, LinearRegressor, compare, damaged, trials
 from somscape.lab.catalog import LEARNERS, MAPS, make_models
 from somscape.lab.perturbations import add_noise
-from somscape.prepare import Field, Rows
-from somscape.tables import Settings
+from somscape.prepare import TypedRows
+from somscape.tables import Column, Settings
 
 X, Y = load_iris(return_X_y=True)
 
@@ -96,7 +96,7 @@ def test_subgroups_are_scored_and_trained_apart(rng):
 def test_noise_is_a_share_of_each_value_and_of_the_levels(rng):
     values = np.column_stack([np.full(20_000, 50.0), np.arange(20_000) % 2])
     noisy = add_noise(
-        Rows(values, [Field("x"), Field("c", "category", ["a", "b"])], np.arange(20_000)), 0.2, rng
+        TypedRows(values, [Column("x", "number"), Column("c", "category")], np.arange(20_000)), 0.2, rng
     )
     assert noisy.values[:, 0].std() == pytest.approx(10, rel=0.03)
     assert (noisy.values[:, 1] != values[:, 1]).mean() == pytest.approx(0.1, abs=0.01)

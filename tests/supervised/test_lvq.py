@@ -5,7 +5,7 @@ from sklearn.datasets import load_iris, make_blobs
 from somscape.supervised import LVQClassifier, lvq_rules
 from somscape.supervised.lvq_rules import Training
 from somscape.supervised.lvq_starts import apportion, typical_rows
-from somscape.supervised.prototypes import lessons
+from somscape.supervised.prototypes import training_order
 
 RULES = ["lvq1", "olvq1", "lvq2.1", "lvq3", "glvq", "gmlvq"]
 STEPS, RATE = 700, 0.2
@@ -19,7 +19,7 @@ def lesson():
     Z = rng.normal(size=(300, 5)) + y[:, None]
     start, labels = Z[:70] + 0.1, y[:70]
     Z[rng.random(Z.shape) < 0.05] = np.nan
-    order = np.concatenate(list(lessons(Z, STEPS, 70, np.random.default_rng(1))))
+    order = np.concatenate(list(training_order(Z, STEPS, 70, np.random.default_rng(1))))
     steps = [(Z[row], y[row], RATE * (1 - t / STEPS)) for t, row in enumerate(order)]
     return Training(Z, y, labels, np.random.default_rng(1)), start, steps
 
@@ -100,7 +100,7 @@ def test_gmlvq_matches_its_twin(lesson):
 
 
 def test_each_epoch_shows_every_row_once():
-    order = np.concatenate(list(lessons(np.zeros((50, 2)), 100, 5, np.random.default_rng(0), size=7)))
+    order = np.concatenate(list(training_order(np.zeros((50, 2)), 100, 5, np.random.default_rng(0), size=7)))
     assert sorted(order[:50]) == sorted(order[50:]) == list(range(50))
     assert order[:50].tolist() != order[50:].tolist()
 

@@ -5,7 +5,7 @@ from sklearn.datasets import make_moons
 from sklearn.linear_model import Ridge
 
 from somscape.supervised import GrowingRBFClassifier, GrowingRBFRegressor, RBFClassifier, RBFRegressor
-from somscape.supervised.prototypes import lessons
+from somscape.supervised.prototypes import training_order
 from somscape.supervised.ridge import fit_ridge
 
 X, Y = make_moons(400, noise=0.15, random_state=0)
@@ -89,7 +89,7 @@ def test_growing_rbf_matches_its_twin(classify):
     kind = GrowingRBFClassifier if classify else GrowingRBFRegressor
     model = kind(36, epochs=2, interval=20, **rates, refit=False, scale=False).fit(X, y)
     rng = np.random.default_rng(0)
-    start, order = X[rng.permutation(400)[:3]], np.concatenate(list(lessons(X, 800, 36, rng)))
+    start, order = X[rng.permutation(400)[:3]], np.concatenate(list(training_order(X, 800, 36, rng)))
     targets = np.eye(2)[y] if classify else model.target_.transform(y[:, None])
     w, v, widths = plain_growing_rbf(X[order], targets[order], start, 20, 36)
     np.testing.assert_allclose(model.codebook_, w, atol=1e-9)

@@ -114,8 +114,8 @@ def _show_ties(comparison: "Comparison") -> None:
 
 
 def _show_curves(comparison: "Comparison") -> None:
-    for harm in ("noise", "damage"):
-        if len(curve := comparison.curve(harm)):
+    for perturbation in ("noise", "damage"):
+        if len(curve := comparison.curve(perturbation)):
             wide = curve.pivot("level", index="model", values="mean")
             lines = [
                 [model, *(judging.score_text(comparison, s) for s in scores)]
@@ -123,7 +123,7 @@ def _show_curves(comparison: "Comparison") -> None:
             ]
             say("")
             print_table(
-                [harm, *(f"{100 * float(level):g}%" for level in wide.columns[1:])],
+                [perturbation, *(f"{100 * float(level):g}%" for level in wide.columns[1:])],
                 lines,
                 right=range(1, wide.width),
             )

@@ -19,25 +19,38 @@ class ClusterClassifier(Classifier):
 
     Parameters
     ----------
-    map : Map, optional
-        Any unfitted map; by default ``SOM()``. Of a multilayer map, the highest layer with enough units is
-        grouped.
-    n_groups : int, optional
-        By default, as many as there are classes.
-    method, weighted, on
-        As for `group_units`. The defaults are DyKoM's: Ward's linkage on the Sammon image of the units.
-    scale : bool
+    map : Map, default=None
+        Any unfitted map; None means ``SOM()``. Of a multilayer map, the highest layer with enough units is grouped.
+    n_groups : int, default=None
+        The number of groups. None means as many as there are classes.
+    method : str, default="ward"
+        How units are grouped, as for `group_units`. This and the next two defaults are DyKoM's.
+    weighted : bool, default=False
+        Let a unit count by the rows that it wins.
+    on : str, default="sammon"
+        Where distances between units are measured, as for `group_units`; by default on their Sammon image.
+    scale : bool, default=True
         Measure distances between standard scores. If False, the columns are used as given.
-    random_state : int, Generator or None
-        For the default map. A given map has its own.
+    random_state : int, Generator or None, default=0
+        Seeds the default map. A given map has its own seed.
 
     Attributes
     ----------
     map_ : Map
         Fitted on ``scaler_.transform(X)``.
     groups_ : ndarray of shape (n_units,)
+        Each unit's group.
     outputs_ : ndarray of shape (n_groups + 1, n_classes)
         Class shares of each group, and last of all rows.
+    classes_ : ndarray of shape (n_classes,)
+        The classes, in the order of `predict_proba`.
+    scaler_ : Scaler
+        Turns the columns into the standard scores that the model learns from.
+
+    References
+    ----------
+    J. Vesanto and E. Alhoniemi, "Clustering of the self-organizing map", IEEE Transactions on Neural Networks 11(3),
+    2000.
 
     Examples
     --------

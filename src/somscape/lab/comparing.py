@@ -48,39 +48,46 @@ def compare(
     Parameters
     ----------
     X : array of shape (n_rows, n_columns), data frame, path, list of paths, or Table
+        The table.
     target : str, or array of shape (n_rows,)
         A column's name, or values. Rows that lack one are left out.
-    models : str, list or dict, optional
+    models : str, list or dict, default=None
         Names such as ``"lvq"`` or ``"som(shape=(9, 9))"``, unfitted maps, or any scikit-learn estimators. A dict
-        gives them names. Each split sets every `random_state`.
-    folds, repeats, test_size : optional
-        By default, 5 folds. `repeats` alone asks for random splits with `test_size` (0.3) held out; with `folds`
-        it repeats the cross-validation.
-    in_order : bool
+        gives them names. None takes one of each family. Each split sets every `random_state`.
+    folds : int, default=None
+        The folds of the cross-validation; 5 unless random splits are asked for.
+    repeats : int, default=None
+        Alone, this many random splits. With `folds`, it repeats the cross-validation.
+    test_size : float, default=None
+        The share of the rows that a random split holds out; 0.3 if only `repeats` is given.
+    in_order : bool, default=False
         Make the folds of consecutive rows, for a series whose neighbors are alike.
-    together : str, optional
+    together : str, default=None
         A column, such as a patient's number, whose equal rows stay on one side of each split.
-    labels : bool
+    labels : bool, default=True
         If False, maps are clustered without the classes, as in DyKoM; see `ClusterClassifier`.
-    bands : sequence of float, optional
+    bands : sequence of float, default=None
         Cuts that turn a numeric target into classes.
-    prepare : dict, optional
+    prepare : dict, default=None
         The parameters of `Preparation`, which is fitted on each training part, and perhaps ``aggregate``.
-    search : bool
-        Also test each model after a search, within each training part, for the best steps of preparation and
-        a map's size and radius.
-    by : str, optional
+    search : bool, default=False
+        Also test each model after a search, within each training part, for the best steps of preparation and a map's
+        size and radius.
+    by : str, default=None
         A column of at most 20 subgroups to score apart, and to train on apart.
-    noise, damage : sequence of float
-        Levels for the curves: the deviation as a share of each value, and the share of units made random.
-    settings : Settings, optional
+    noise : sequence of float, default=()
+        Levels of noise to test under, each a deviation as a share of the value.
+    damage : sequence of float, default=()
+        Shares of a trained model's units to make random.
+    settings : Settings, default=None
         How the table is read, and which columns are inputs.
-    n_jobs : int or None
+    n_jobs : int or None, default=-1
         Processes; -1 is every core. The results do not depend on it.
-    scheduler : str, optional
+    scheduler : str, default=None
         The address of a Dask scheduler whose workers do the fits.
-    random_state : int or Generator
-    progress : callable, optional
+    random_state : int, Generator or None, default=0
+        Seeds the splits and the models.
+    progress : callable, default=None
         Is told the share of the work that is done.
 
     Returns
@@ -99,8 +106,8 @@ def compare(
     problem = Problem.of(X, target, settings, prepare, bands, [together] if together else [])
     named = make_models(models, bool(problem.target.classes), labels)
     searched = [name for name in named if search and name not in BASELINES]
-    contest = Experiment(problem, splitting, named, searched, by, noise, damage, whole_seed(random_state))
-    return contest.run(n_jobs, scheduler, progress)
+    experiment = Experiment(problem, splitting, named, searched, by, noise, damage, whole_seed(random_state))
+    return experiment.run(n_jobs, scheduler, progress)
 
 
 @dataclass

@@ -28,6 +28,7 @@ RUN_COLUMNS = {
     "seconds": pl.Float64,
     "error": pl.String,
 }
+PERTURBATIONS = ("noise", "damage")
 SHOWN_PREDICTIONS = 1000
 CLEAN = (pl.col("noise") == 0) & (pl.col("damage") == 0)
 WHOLE = pl.col("subgroup").is_null()
@@ -91,16 +92,14 @@ class Comparison:
             splits=SCORE.count(),
         ).sort("splits", "mean", descending=[True, higher], nulls_last=True, maintain_order=True)
 
-    def curve(self, harm: str) -> pl.DataFrame:
-        """Each model's `mean` and `deviation` at each `level` of `harm`, which is "noise" or "damage"."""
-        check_choice("harm", harm, ("noise", "damage"))
-        runs = self.runs.filter(WHOLE & (pl.col("damage" if harm == "noise" else "noise") == 0)).drop_nulls(
-            "score"
-        )
-        harmed = runs.filter(pl.col(harm).max().over("model") > 0).group_by(
-            "model", level=harm, maintain_order=True
-        )
-        return harmed.agg(mean=SCORE.mean(), deviation=SCORE.std()).sort("level", maintain_order=True)
+    def curve(self, perturbation: str) -> pl.DataFrame:
+        """Each model's `mean` and `deviation` at each `level` of a perturbation: "noise" or "damage"."""
+        check_choice("perturbation", perturbation, PERTURBATIONS)
+        other = "damage" if perturbation == "noise" else "noise"
+        runs = self.runs.filter(WHOLE & (pl.col(other) == 0)).drop_nulls("score")
+        perturbed = runs.filter(pl.col(perturbation).max().over("model") > 0)
+        levels = perturbed.group_by("model", level=perturbation, maintain_order=True)
+        return levels.agg(mean=SCORE.mean(), deviation=SCORE.std()).sort("level", maintain_order=True)
 
     def subgroups(self) -> pl.DataFrame:
         """Each model's score in each `subgroup`, when trained on all rows (`shared`) and on its own (`alone`)."""

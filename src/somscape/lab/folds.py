@@ -6,17 +6,18 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone
+from sklearn.metrics import accuracy_score, mean_absolute_error, recall_score, root_mean_squared_error
 
 from somscape.arrays import Array
-from somscape.prepare import Preparation, Rows
+from somscape.prepare import Preparation, TypedRows
 
 
 @dataclass
 class Fold:
     """Training and test rows, and the `[prepare]` settings by which both become matrices."""
 
-    train: Rows
-    test: Rows
+    train: TypedRows
+    test: TypedRows
     prepare: dict[str, Any]
     seed: int
 
@@ -25,14 +26,14 @@ class Fold:
         return Preparation.of(self.prepare, self.seed)
 
     @cached_property
-    def lessons(self) -> tuple[Array, Array]:
+    def train_matrix(self) -> tuple[Array, Array]:
         """The training matrix and its target."""
         rows = self.preparation.fit_rows(self.train)
         return rows.matrix(), np.asarray(rows.target)
 
     @cached_property
-    def questions(self) -> Array:
-        """The test matrix. It needs `lessons` first."""
+    def test_matrix(self) -> Array:
+        """The test matrix. It needs `train_matrix` first."""
         return self.preparation.transform_rows(self.test).matrix()
 
     def fit(self, model: Any, n_jobs: int | None = 1) -> Any:
@@ -44,7 +45,7 @@ class Fold:
         changes = {
             name: forced[last] for name in model.get_params() if (last := name.split("__")[-1]) in forced
         }
-        return model.set_params(**changes).fit(*self.lessons)
+        return model.set_params(**changes).fit(*self.train_matrix)
 
 
 def losses(truth: Array, predicted: Array) -> Array:
@@ -54,8 +55,7 @@ def losses(truth: Array, predicted: Array) -> Array:
 
 def scores(truth: Array, predicted: Array) -> tuple[float, float]:
     """Root mean squared and mean absolute error; or accuracy, over rows and as a mean over classes."""
-    loss = losses(truth, predicted)
     if truth.dtype.kind == "f":
-        return float(np.sqrt(loss.mean())), float(np.sqrt(loss).mean())
-    sizes = np.bincount(truth)
-    return 1 - float(loss.mean()), 1 - float(np.mean(np.bincount(truth, loss)[sizes > 0] / sizes[sizes > 0]))
+        return root_mean_squared_error(truth, predicted), mean_absolute_error(truth, predicted)
+    balanced = recall_score(truth, predicted, labels=np.unique(truth), average="macro")
+    return accuracy_score(truth, predicted), balanced

@@ -27,10 +27,19 @@ class _Linear(Supervised):
 class LinearClassifier(Classifier, _Linear):
     """scikit-learn's logistic regression on standard scores. A missing value counts as its column's mean.
 
+    Parameters
+    ----------
+    random_state : int, Generator or None, default=0
+        Has no effect: the fit draws nothing.
+
     Attributes
     ----------
     weights_ : ndarray of shape (1 + n_features, n_classes)
         The constants, and then the weights.
+    classes_ : ndarray of shape (n_classes,)
+        The classes, in the order of `predict_proba`.
+    scaler_ : Scaler
+        Turns the columns into the standard scores that the model learns from.
 
     Examples
     --------
@@ -53,10 +62,24 @@ class LinearClassifier(Classifier, _Linear):
 class LinearRegressor(Regressor, _Linear):
     """scikit-learn's ridge regression on standard scores, with the penalty of least leave-one-out error.
 
+    Parameters
+    ----------
+    random_state : int, Generator or None, default=0
+        Has no effect: the fit draws nothing.
+
     Attributes
     ----------
     weights_ : ndarray of shape (1 + n_features, 1)
         The constant, and then the weights.
+    scaler_ : Scaler
+        Turns the columns into the standard scores that the model learns from.
+    target_ : Scaler
+        Does the same for the target.
+
+    References
+    ----------
+    A. Hoerl and R. Kennard, "Ridge regression: biased estimation for nonorthogonal problems", Technometrics 12(1),
+    1970.
 
     Examples
     --------

@@ -8,20 +8,20 @@ import numpy as np
 
 from somscape.arrays import Array
 from somscape.lab.clusters import ClusterClassifier
-from somscape.prepare import Rows
+from somscape.prepare import TypedRows
 
 
-def add_noise(rows: Rows, share: float, rng: np.random.Generator) -> Rows:
+def add_noise(rows: TypedRows, share: float, rng: np.random.Generator) -> TypedRows:
     """Give each number Gaussian noise whose deviation is `share` of its size.
 
     Levels and dates have no size, so that share of their cells is drawn again from the column.
     """
     values = rows.values.copy()
-    for field, column in zip(rows.fields, values.T, strict=True):
-        if field.kind == "number":
-            column *= rng.normal(1, share, len(column))
+    for column, cells in zip(rows.columns, values.T, strict=True):
+        if column.kind == "number":
+            cells *= rng.normal(1, share, len(cells))
         else:
-            column[:] = np.where(rng.random(len(column)) < share, rng.permutation(column), column)
+            cells[:] = np.where(rng.random(len(cells)) < share, rng.permutation(cells), cells)
     return replace(rows, values=values)
 
 

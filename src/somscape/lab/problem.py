@@ -10,7 +10,7 @@ import polars as pl
 
 from somscape.arrays import Array
 from somscape.notes import Note
-from somscape.prepare import Aggregator, Discretizer, Preparation, Rows
+from somscape.prepare import Aggregator, Discretizer, Preparation, TypedRows
 from somscape.prepare.prepared import fit_aggregate, split_aggregate
 from somscape.prepare.rows import group_codes, typed_column
 from somscape.storage.serialization import Record
@@ -78,7 +78,7 @@ class Problem:
 
     Attributes
     ----------
-    rows : Rows
+    rows : TypedRows
         Their target holds class numbers or floats.
     prepare : dict
         The steps to fit in each fold.
@@ -86,7 +86,7 @@ class Problem:
 
     table: Table
     target: Target
-    rows: Rows
+    rows: TypedRows
     prepare: dict[str, Any]
     aggregator: Aggregator | None
     notes: list[str]

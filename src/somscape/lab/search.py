@@ -15,7 +15,7 @@ from somscape.engines import ArraySource
 from somscape.lab.folds import Fold, losses, scores
 from somscape.maps import SOM
 from somscape.maps.parameters import check_number, first_and_last
-from somscape.prepare import Rows
+from somscape.prepare import TypedRows
 from somscape.prepare.base import some_rows
 
 STEPS: dict[str, tuple[Any, ...]] = {
@@ -58,50 +58,50 @@ class CandidateSearch:
         Each has the `step`, the `choice`, its `score`, and whether it was `kept`.
     """
 
-    rows: Rows
+    rows: TypedRows
     seed: int
     trials: list[dict[str, Any]] = field(default_factory=list)
 
-    def improve(self, recipe: Candidate) -> Candidate:
-        """The best recipe found from `recipe`. Steps that it already sets stay as they are."""
+    def improve(self, candidate: Candidate) -> Candidate:
+        """The best candidate found from `candidate`. Steps that it already sets stay as they are."""
         sample = replace(self, rows=self.rows.take(some_rows(len(self.rows.values), self.seed)))
-        best = sample._try(recipe, "start", "as given")
+        best = sample._try(candidate, "start", "as given")
         self.trials[0]["kept"] = True
-        for key, choices in self._choices(recipe):
-            tried = [sample._try_or_skip(recipe.changed(key, choice), key, choice) for choice in choices]
+        for key, choices in self._choices(candidate):
+            tried = [sample._try_or_skip(candidate.changed(key, choice), key, choice) for choice in choices]
             winner = int(np.argmin([loss.mean() for loss in tried]))
             if _clearly_less(tried[winner], best):
-                recipe = recipe.changed(key, choices[winner])
+                candidate = candidate.changed(key, choices[winner])
                 best = tried[winner]
                 self.trials[winner - len(choices)]["kept"] = True
-        return recipe
+        return candidate
 
-    def _choices(self, recipe: Candidate) -> Iterator[tuple[str, Sequence[Any]]]:
+    def _choices(self, candidate: Candidate) -> Iterator[tuple[str, Sequence[Any]]]:
         for key, choices in STEPS.items():
-            if key not in recipe.prepare and (key != "missing" or np.isnan(self.rows.values).any()):
-                too_wide = key == "select" and len(self.rows.features) > MOST_COLUMNS_IN_TURN
+            if key not in candidate.prepare and (key != "missing" or np.isnan(self.rows.values).any()):
+                too_wide = key == "select" and self.rows.encoding().n_features > MOST_COLUMNS_IN_TURN
                 yield key, choices[:1] if too_wide else choices
-        if isinstance(som := getattr(recipe.model, "map", None), SOM):
+        if isinstance(som := getattr(candidate.model, "map", None), SOM):
             if som.shape is None:
                 yield "shape", map_shapes(len(self.rows.values), som.max_units)
             if som.radius == SOM().radius:
                 yield "radius", [(None, radius) for radius in RADII]
 
-    def _try(self, recipe: Candidate, key: str, choice: Any) -> Array:
+    def _try(self, candidate: Candidate, key: str, choice: Any) -> Array:
         """Each row's loss when it is held out."""
         truth = np.asarray(self.rows.target)
         predicted = np.empty_like(truth)
         for train, test in KFold(min(INNER_FOLDS, len(truth))).split(truth):
-            fold = Fold(self.rows.take(train), self.rows.take(test), recipe.prepare, self.seed)
-            predicted[test] = fold.fit(recipe.model).predict(fold.questions)
+            fold = Fold(self.rows.take(train), self.rows.take(test), candidate.prepare, self.seed)
+            predicted[test] = fold.fit(candidate.model).predict(fold.test_matrix)
         self.trials.append(
             {"step": key, "choice": choice, "score": scores(truth, predicted)[0], "kept": False}
         )
         return losses(truth, predicted)
 
-    def _try_or_skip(self, recipe: Candidate, key: str, choice: Any) -> Array:
+    def _try_or_skip(self, candidate: Candidate, key: str, choice: Any) -> Array:
         try:
-            return self._try(recipe, key, choice)
+            return self._try(candidate, key, choice)
         except ValueError:  # The step does not suit these rows, as class means do not suit a number.
             self.trials.append({"step": key, "choice": choice, "score": None, "kept": False})
             return np.full(len(self.rows.values), np.inf)
@@ -152,15 +152,18 @@ def search_map(
     ----------
     X : array-like of shape (n_rows, n_features), or Source
         At most 20,000 rows of it are used.
-    som : SOM, optional
+    som : SOM, default=None
         Gives the other parameters.
-    shapes, radii : sequence, optional
-        What to try. By default, six sizes around the usual one.
-    max_topographic_error : float
+    shapes : sequence of (int, int), default=None
+        The shapes to try. None means six sizes around the usual one.
+    radii : sequence of float, default=(0.3, 0.5, 0.7, 1.0, 1.5)
+        The last radii to try.
+    max_topographic_error : float, default=0.1
         If no map is under it, the best ordered one is taken.
-    tolerance : float
+    tolerance : float, default=0.05
         How far above the least quantization error is close, as a share of it.
-    random_state : int or Generator
+    random_state : int, Generator or None, default=0
+        Seeds the sample.
 
     Examples
     --------

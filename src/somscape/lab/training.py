@@ -16,11 +16,11 @@ from somscape.lab.folds import Fold, scores
 from somscape.lab.problem import Problem, Target
 from somscape.lab.search import Candidate, CandidateSearch
 from somscape.lab.splits import Splitting
-from somscape.prepare import Aggregator, Field, Preparation, Rows
+from somscape.prepare import Aggregator, Preparation, TypedRows
 from somscape.prepare.base import whole_seed
 from somscape.prepare.prepared import open_aggregated
 from somscape.storage import Stored, check_indices
-from somscape.tables import Settings, Table, TableSchema, as_table
+from somscape.tables import Column, Settings, Table, TableSchema, as_table
 from somscape.wording import count
 
 
@@ -118,9 +118,9 @@ class TableModel(Stored):
         """Each prepared column's share in the model, largest first; empty unless the model ranks its inputs."""
         if (shares := getattr(self.model, "feature_importances_", None)) is None:
             return {}
-        fields = self.preparation.outputs_
-        sums = np.add.reduceat(shares, np.cumsum([0, *(len(field.features) for field in fields[:-1])]))
-        return {fields[place].name: float(sums[place]) for place in np.argsort(-sums) if sums[place] > 0}
+        encoding = self.preparation.encoding
+        sums = np.add.reduceat(shares, [span.start for span in encoding.spans.values()])
+        return {encoding.names[place]: float(sums[place]) for place in np.argsort(-sums) if sums[place] > 0}
 
     def formulas(self) -> str:
         """A GMDH or GAME model as formulas of the prepared columns; empty for any other."""
@@ -134,7 +134,7 @@ class TableModel(Stored):
     def apply(self, X: Any, settings: Settings | None = None) -> Predicted:
         """Predict for the rows `X`, and score the predictions where those rows have the target too."""
         table = self._table(X, settings)
-        parts = [self._answers(Rows.of_table(table, self._inputs, span)) for span in table.spans()]
+        parts = [self._answers(TypedRows.of_table(table, self._inputs, span)) for span in table.spans()]
         answers = pl.concat(pl.DataFrame(columns) for columns, _ in parts)
         values = np.concatenate([values for _, values in parts])
         return Predicted(table, self.target, answers, values, *self._checked(table, values))
@@ -149,14 +149,14 @@ class TableModel(Stored):
         return f"<TableModel: {self.target.name} by {self.name}, from {count(len(self._inputs), 'column')}>"
 
     @property
-    def _inputs(self) -> list[Field]:
+    def _inputs(self) -> list[Column]:
         return self.preparation.inputs_
 
     def _table(self, X: Any, settings: Settings | None = None) -> Table:
         return open_aggregated(self.aggregator, X, settings, self.reading)
 
     def _by_spans(self, answer: Callable[[Array], Array], table: Table) -> Array:
-        spans = (Rows.of_table(table, self._inputs, span) for span in table.spans())
+        spans = (TypedRows.of_table(table, self._inputs, span) for span in table.spans())
         return np.concatenate([answer(self.preparation.transform_rows(rows).matrix()) for rows in spans])
 
     def _probabilities(self, X: Array) -> Array:
@@ -179,7 +179,7 @@ class TableModel(Stored):
         kind = np.intp if target.classes else np.float64
         return int(known.sum()), scores(truth[known].astype(kind), predicted[known].astype(kind))
 
-    def _answers(self, rows: Rows) -> tuple[dict[str, pl.Series], Array]:
+    def _answers(self, rows: TypedRows) -> tuple[dict[str, pl.Series], Array]:
         """The columns to add, and the values or class numbers. A row with no values gets none."""
         X = self.preparation.transform_rows(rows).matrix()
         name = f"predicted_{self.target.name}"
@@ -218,15 +218,33 @@ def train(
 
     Parameters
     ----------
-    X, target
-        As for `compare`.
-    model : str, map or estimator
+    X : array of shape (n_rows, n_columns), data frame, path, list of paths, or Table
+        The table.
+    target : str, or array of shape (n_rows,)
+        A column's name, or values. Rows that lack one are left out.
+    model : str, map or estimator, default="game"
         One of `compare`'s models. Only somscape's own can be saved.
-    search : bool
-        Choose the steps of preparation, and a map's size and radius. Each fold does its own search, so the
-        quality is that on rows which the search did not see.
-    folds, in_order, together, bands, prepare, settings, n_jobs, random_state, progress
-        As for `compare`.
+    folds : int, default=5
+        The folds of the cross-validation.
+    in_order : bool, default=False
+        Make the folds of consecutive rows, for a series whose neighbors are alike.
+    together : str, default=None
+        A column whose equal rows stay on one side of each split.
+    bands : sequence of float, default=None
+        Cuts that turn a numeric target into classes.
+    prepare : dict, default=None
+        The parameters of `Preparation`, and perhaps ``aggregate``.
+    search : bool, default=False
+        Choose the steps of preparation, and a map's size and radius. Each fold does its own search, so the quality is
+        that on rows which the search did not see.
+    settings : Settings, default=None
+        How the table is read, and which columns are inputs.
+    n_jobs : int or None, default=-1
+        Processes; -1 is every core. The results do not depend on it.
+    random_state : int, Generator or None, default=0
+        Seeds the folds and the model.
+    progress : callable, default=None
+        Is told the share of the work that is done.
 
     Returns
     -------
@@ -245,12 +263,12 @@ def train(
     models = make_models([model], bool(problem.target.classes))
     name = next(iter(models))
     rows = problem.rows
-    recipe = Candidate(models[name], problem.prepare)
+    candidate = Candidate(models[name], problem.prepare)
     searching = CandidateSearch(rows, seed)
     if search:
-        recipe = searching.improve(recipe)
-    final = Fold(rows, rows, recipe.prepare, seed)
-    fitted = final.fit(recipe.model, n_jobs)
+        candidate = searching.improve(candidate)
+    final = Fold(rows, rows, candidate.prepare, seed)
+    fitted = final.fit(candidate.model, n_jobs)
     comparison = Experiment(problem, splitting, models, [name] if search else [], seed=seed).run(
         n_jobs, progress=progress
     )

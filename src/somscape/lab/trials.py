@@ -15,7 +15,7 @@ from somscape.engines import connect
 from somscape.lab.folds import Fold
 from somscape.lab.perturbations import add_noise, damaged, has_units
 from somscape.lab.search import Candidate, CandidateSearch
-from somscape.prepare import Rows
+from somscape.prepare import TypedRows
 
 WORKER_START_SECONDS = 2.5  # Workers are started only if they look set to save more than this.
 SMALL_CELLS = 1_000_000  # With more, one fit may outlast the workers' start.
@@ -46,7 +46,7 @@ class Outcome(NamedTuple):
 class Study:
     """All that the trials share. A worker needs this, a trial and its split."""
 
-    rows: Rows
+    rows: TypedRows
     models: dict[str, Any]
     searched: Sequence[str]
     prepare: dict[str, Any]
@@ -75,23 +75,23 @@ class Study:
 
     def _test(self, name: str, trial: Trial, fold: Fold) -> Iterator[Outcome]:
         model = self.models[name]
-        (X, y) = fold.lessons
+        (X, y) = fold.train_matrix
         started = time.perf_counter()
         if name in self.searched:
             model, prepare = CandidateSearch(fold.train, fold.seed).improve(Candidate(model, fold.prepare))
             fold = Fold(fold.train, fold.test, prepare, fold.seed)
-            X, y = fold.lessons
+            X, y = fold.train_matrix
         model = fold.fit(model)
         seconds = time.perf_counter() - started
         yield Outcome(name, trial, 0.0, fold.test.numbers, _answers(model, fold), seconds)
         if not trial.noise and trial.subgroup is None and has_units(model):
             for share in self.damage:
-                harmed = damaged(model, share, X, y, np.random.default_rng([fold.seed, 2]))
-                yield Outcome(name, trial, share, fold.test.numbers, _answers(harmed, fold))
+                broken = damaged(model, share, X, y, np.random.default_rng([fold.seed, 2]))
+                yield Outcome(name, trial, share, fold.test.numbers, _answers(broken, fold))
 
 
 def _answers(model: Any, fold: Fold) -> Array:
-    predicted = np.asarray(model.predict(fold.questions)).reshape(len(fold.questions))
+    predicted = np.asarray(model.predict(fold.test_matrix)).reshape(len(fold.test_matrix))
     if not np.isfinite(predicted).all():
         raise ValueError("Some predictions are not finite.")
     return predicted.astype(np.asarray(fold.test.target).dtype)

@@ -5,7 +5,7 @@ from somscape.prepare.bins import BinSmoother, Discretizer, band_names
 from somscape.prepare.imputation import Imputer, Regressions, RegressionSmoother
 from somscape.prepare.preparation import Preparation
 from somscape.prepare.prepared import TablePreparation
-from somscape.prepare.rows import Field, Rows
+from somscape.prepare.rows import TypedRows
 from somscape.prepare.sampling import CompleteRows, OutlierFilter, RowSampler
 from somscape.prepare.scales import Projection, Rescaler
 from somscape.prepare.selection import ColumnFilter, ColumnSelector
@@ -18,7 +18,6 @@ __all__ = [
     "ColumnSelector",
     "CompleteRows",
     "Discretizer",
-    "Field",
     "Imputer",
     "OutlierFilter",
     "Preparation",
@@ -27,8 +26,8 @@ __all__ = [
     "Regressions",
     "Rescaler",
     "RowSampler",
-    "Rows",
     "Stage",
     "TablePreparation",
+    "TypedRows",
     "band_names",
 ]

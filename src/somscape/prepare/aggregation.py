@@ -32,15 +32,26 @@ class Aggregator(Stored, TransformerMixin, BaseEstimator):
 
     Parameters
     ----------
-    by : str or sequence of str
+    by : str or sequence of str, default=()
         The columns of the key. Lines that lack it are left out.
-    columns : dict, optional
+    columns : dict, default=None
         Each new column's formula. It may use ``sum``, ``mean``, ``median``, ``deviation``, ``min``, ``max``,
-        ``count``, ``distinct``, ``first``, ``last``, ``commonest`` and ``recency`` (days from the key's last date
-        to the table's), ``+ - * /`` and comparisons. ``column("Unit price")`` names any column. The default is
-        the count of lines, each number's sum and mean, each date's recency and each category's commonest level.
-    where : str, optional
+        ``count``, ``distinct``, ``first``, ``last``, ``commonest`` and ``recency`` (days from the key's last date to
+        the table's), ``+ - * /`` and comparisons. ``column("Unit price")`` names any column. None gives the count of
+        lines, each number's sum and mean, each date's recency and each category's commonest level.
+    where : str, default=None
         A comparison that a line must pass.
+
+    Attributes
+    ----------
+    keys_ : list of str
+        The columns of the key.
+    formulas_ : dict
+        Each new column's formula.
+    inputs_ : list of str
+        The columns that the key and the formulas use.
+    reading_ : TableSchema
+        How those were read.
 
     Examples
     --------

@@ -118,7 +118,7 @@ def column_means(X: Array, strategy: str = "mean") -> Array:
 
 
 def standard_scores(X: Array) -> Array:
-    """`X` as z-scores, with 0 in its gaps."""
+    """`X` as z-scores, with 0 where a value is missing."""
     return np.asarray(
         make_pipeline(SimpleImputer(keep_empty_features=True), StandardScaler()).fit_transform(X)
     )

@@ -61,7 +61,7 @@ CUTTERS: dict[str, Callable[[Array, int], Array]] = {
 
 
 def find_cuts(column: Array, method: str, bins: int) -> Array:
-    """At most ``bins - 1`` rising cuts of `column`, whose gaps are ignored."""
+    """At most ``bins - 1`` rising cuts of `column`, whose missing values are ignored."""
     check_choice("The method for bins", method, CUTTERS)
     check_count("bins", bins, 2, MAX_BINS)
     values = column[~np.isnan(column)]
@@ -92,24 +92,30 @@ def _digits(number: float, least: int) -> int:
 
 
 class Discretizer(ValueStep):
-    """Replace each value by the number of its bin, from 0. A value on a cut goes to the bin above; gaps stay.
+    """Replace each value by the number of its bin, from 0. A value on a cut goes to the bin above.
 
     Parameters
     ----------
-    method : {"depth", "width", "v-optimal", "maxdiff"}
-        Bins of equal counts, of equal widths, of least variance, or parted at the widest gaps.
-    bins : int
+    method : {"depth", "width", "v-optimal", "maxdiff"}, default="depth"
+        Bins of equal counts, of equal widths, of least variance, or parted at the widest gaps between values.
+    bins : int, default=5
         At most this many, from 2 to 100.
-    cuts : sequence of float, optional
+    cuts : sequence of float, default=None
         Rising cuts to use instead.
-    names : sequence of str, optional
-        A name for each bin.
+    names : sequence of str, default=None
+        A name for each bin. None names them by their cuts.
 
     Attributes
     ----------
     cuts_ : list of ndarray
+        Each column's cuts.
     names_ : list of list of str
-        The cuts and the names of the bins of each column.
+        The names of each column's bins.
+
+    References
+    ----------
+    V. Poosala, Y. Ioannidis, P. Haas and E. Shekita, "Improved histograms for selectivity estimation of range
+    predicates", SIGMOD, 1996.
 
     Examples
     --------
@@ -153,15 +159,28 @@ class Discretizer(ValueStep):
 
 
 class BinSmoother(ValueStep):
-    """Replace each value by one that stands for its bin. Gaps stay.
+    """Replace each value by one that stands for its bin. Missing values stay missing.
 
     Parameters
     ----------
-    method : {"depth", "width", "v-optimal", "maxdiff"}
-    bins : int
-        As for `Discretizer`.
-    by : {"mean", "median", "boundary"}
+    method : {"depth", "width", "v-optimal", "maxdiff"}, default="depth"
+        Bins of equal counts, of equal widths, of least variance, or parted at the widest gaps between values.
+    bins : int, default=10
+        At most this many, from 2 to 100.
+    by : {"mean", "median", "boundary"}, default="mean"
         Of the bin's training values. The boundary is the nearer of the least and the greatest.
+
+    Attributes
+    ----------
+    cuts_ : list of ndarray
+        Each column's cuts.
+    ends_ : list of ndarray of shape (n_bins, 2)
+        The two values that may stand for each bin.
+
+    References
+    ----------
+    V. Poosala, Y. Ioannidis, P. Haas and E. Shekita, "Improved histograms for selectivity estimation of range
+    predicates", SIGMOD, 1996.
 
     Examples
     --------

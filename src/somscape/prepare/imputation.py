@@ -1,4 +1,4 @@
-"""Filling gaps, and smoothing a column by what the others predict for it."""
+"""Filling missing values, and smoothing a column by what the others predict for it."""
 
 from dataclasses import dataclass
 from typing import Any, Self
@@ -28,7 +28,7 @@ class Regressions(Record):
 
     @classmethod
     def fit(cls, X: Array) -> Self:
-        """Learn from `X`, gaps included, and keep the last round of scikit-learn's `IterativeImputer`."""
+        """Learn from `X`, missing values included, and keep the last round of scikit-learn's `IterativeImputer`."""
         means = column_means(X)
         filled = np.where(np.isnan(X), means, X)
         spreads = StandardScaler().fit(filled).scale_
@@ -49,15 +49,15 @@ class Regressions(Record):
         return cls(slopes, intercepts, means, filled.min(0), filled.max(0))
 
     def predict(self, X: Array) -> Array:
-        """What the other columns say of each cell of `X`, which has no gaps."""
+        """What the other columns say of each cell of `X`, which has none missing."""
         return np.asarray(np.clip((X - self.means) @ self.slopes + self.intercepts, self.low, self.high))
 
     def fill(self, X: Array) -> Array:
-        """`X` with its gaps predicted."""
-        gaps = np.isnan(X)
-        filled = np.where(gaps, self.means, X)
+        """`X` with its missing values predicted."""
+        missing = np.isnan(X)
+        filled = np.where(missing, self.means, X)
         for _ in range(ROUNDS):
-            filled = np.where(gaps, self.predict(filled), X)
+            filled = np.where(missing, self.predict(filled), X)
         return filled
 
 
@@ -66,13 +66,20 @@ class Imputer(ValueStep):
 
     Parameters
     ----------
-    method : {"mean", "median", "commonest", "constant", "class", "predict"}
-        "class" gives a training row the mean of its class, in `fit_transform` only: a new row has no class, and
-        gets the column's mean. "predict" regresses each column on the others.
-    value : float
+    method : {"mean", "median", "commonest", "constant", "class", "predict"}, default="mean"
+        "class" gives a training row the mean of its class, in `fit_transform` only: a new row has no class, and gets
+        the column's mean. "predict" regresses each column on the others.
+    value : float, default=0.0
         The constant.
-    random_state : int or Generator
-        "predict" learns from a sample of at most 5,000 rows.
+    random_state : int, Generator or None, default=0
+        Seeds the sample of at most 5,000 rows from which "predict" learns.
+
+    Attributes
+    ----------
+    statistics_ : ndarray of shape (n_features,)
+        The value that fills each column.
+    regressions_ : Regressions
+        Each column's regression on the others, for "predict".
 
     Examples
     --------
@@ -86,14 +93,14 @@ class Imputer(ValueStep):
         self.random_state = random_state
 
     def fit_transform(self, X: Any, y: Any = None) -> Array:
-        """Fit, and fill the gaps of the training rows `X`, whose classes are `y`."""
+        """Fit, and fill the missing values of the training rows `X`, whose classes are `y`."""
         if self.method != "class":
             return self.fit(X, y).transform(X)
         rows = self.fit(X, y)._checked(X, reset=False).copy()
         classes = np.asarray(y)
         for members in (classes == name for name in np.unique(classes)):
-            gaps = np.isnan(rows[members])
-            rows[members] = np.where(gaps & ~gaps.all(0), column_means(rows[members]), rows[members])
+            missing = np.isnan(rows[members])
+            rows[members] = np.where(missing & ~missing.all(0), column_means(rows[members]), rows[members])
         return self._transform(rows)
 
     def _fit(self, X: Array, y: Array | None) -> None:
@@ -116,14 +123,19 @@ class Imputer(ValueStep):
 
 
 class RegressionSmoother(ValueStep):
-    """Move each value toward what a linear regression on the other columns predicts for it. Gaps stay.
+    """Move each value toward what a linear regression on the other columns predicts for it.
 
     Parameters
     ----------
-    strength : float
+    strength : float, default=0.5
         The share of the way, from 0 to 1.
-    random_state : int or Generator
-        The regressions learn from a sample of at most 5,000 rows.
+    random_state : int, Generator or None, default=0
+        Seeds the sample of at most 5,000 rows from which the regressions learn.
+
+    Attributes
+    ----------
+    regressions_ : Regressions
+        Each column's regression on the others.
 
     Examples
     --------

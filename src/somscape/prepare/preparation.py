@@ -14,45 +14,55 @@ from somscape.arrays import Array, Seed
 from somscape.config.settings import check_weights
 from somscape.fitting import all_or_nothing
 from somscape.notes import Note
-from somscape.prepare.rows import Field, Rows, group_codes
+from somscape.prepare.rows import TypedRows, group_codes, new_column
 from somscape.prepare.scales import Rescaler
 from somscape.prepare.stages import Stage
-from somscape.prepare.step_specs import SCALED, STEPS, Order, read_orders
+from somscape.prepare.step_specs import SCALED, STEPS, StepSpec, read_specs
 from somscape.storage import Stored
-from somscape.tables import Table, TableSchema, as_table, choose_roles
+from somscape.tables import Column, Encoding, Table, TableSchema, as_table, choose_roles
+from somscape.tables.coders import FOR_PREDICTORS
 from somscape.wording import count, some, unknown
 
 
 class Preparation(Stored, TransformerMixin, BaseEstimator):
     """Turn a mixed table into a matrix by the steps that are asked for, in the order of the parameters.
 
-    Each step takes True for its defaults, the name of a method, a number, a dict of its transformer's parameters
-    with perhaps ``columns``, or a list of those. Categories end up one-hot. Gaps that no step fills stay NaN.
+    A step setting is True for its defaults, the name of a method, a number, a dict of its transformer's parameters
+    with perhaps ``columns``, or a list of those. Categories end up one-hot. Values that no step fills stay NaN.
 
     Parameters
     ----------
-    sample : see `RowSampler`
-        A number is the size. ``by`` names the column of the strata or clusters.
-    drop : see `ColumnFilter`
-    missing : see `Imputer`
-        A number is the constant. The method "drop" leaves out the training rows that have a gap.
-    outliers : see `OutlierFilter`
-        A number is the share.
-    smooth : see `BinSmoother`
-        The method "regression" is `RegressionSmoother`.
-    discretize : see `Discretizer`
-    select : see `ColumnSelector`
-    scale : see `Rescaler`
-        With `scale`, `weights` or `project`, a number that is given no scale becomes a z-score.
-    weights : dict, optional
-        A column's share in squared distances.
-    project : see `Projection`
-    random_state : int or Generator
+    sample : step setting, default=None
+        Train on a sample, by `RowSampler`. A number is the size. ``by`` names the column of the strata or clusters.
+    drop : step setting, default=None
+        Drop useless columns, by `ColumnFilter`.
+    missing : step setting, default=None
+        Fill missing values, by `Imputer`. A number is the constant. The method "drop" leaves out the training rows
+        that have one.
+    outliers : step setting, default=None
+        Train without outliers, by `OutlierFilter`. A number is their share.
+    smooth : step setting, default=None
+        Smooth numbers, by `BinSmoother`. The method "regression" is `RegressionSmoother`.
+    discretize : step setting, default=None
+        Cut numbers into bins, by `Discretizer`.
+    select : step setting, default=None
+        Keep the columns that predict the target, by `ColumnSelector`.
+    scale : step setting, default=None
+        Scale numbers, by `Rescaler`. With `scale`, `weights` or `project`, a number that is given no scale becomes a
+        z-score.
+    weights : dict, default=None
+        Some columns' shares in squared distances.
+    project : step setting, default=None
+        Replace the columns by components, by `Projection`.
+    random_state : int, Generator or None, default=0
+        Seeds every step that draws.
 
     Attributes
     ----------
     stages_ : list of Stage
-    inputs_, outputs_ : list of Field
+        The fitted steps, each with its columns.
+    inputs_, outputs_ : list of Column
+        The columns before and after the steps.
     notes_ : list of str
         The rows and columns that were left out.
 
@@ -64,9 +74,9 @@ class Preparation(Stored, TransformerMixin, BaseEstimator):
     """
 
     reading_: TableSchema | None = None
-    inputs_: list[Field]
+    inputs_: list[Column]
     stages_: list[Stage]
-    outputs_: list[Field]
+    outputs_: list[Column]
     notes_: list[str]
 
     def __init__(
@@ -108,6 +118,11 @@ class Preparation(Stored, TransformerMixin, BaseEstimator):
         """Whether the matrix has a scale of the user's choosing, which a model should keep."""
         return bool(self.scale or self.weights or self.project)
 
+    @property
+    def encoding(self) -> Encoding:
+        """How the prepared columns become the matrix."""
+        return Encoding.unscaled(self.outputs_, FOR_PREDICTORS, self.weights)
+
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the steps from an array, a data frame or a `Table`, and from its target `y` where they use one."""
         self.fit_resample(X, y)
@@ -128,79 +143,79 @@ class Preparation(Stored, TransformerMixin, BaseEstimator):
         check_is_fitted(self)
         if self.reading_ is None:
             return self.transform_rows(self._array_rows(X, reset=False)).matrix()
-        return self.transform_rows(Rows.of_table(as_table(X, like=self.reading_), self.inputs_)).matrix()
+        return self.transform_rows(TypedRows.of_table(as_table(X, like=self.reading_), self.inputs_)).matrix()
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """The names of the matrix's columns."""
         check_is_fitted(self)
-        return np.array([name for field in self.outputs_ for name in field.features], object)
+        return np.array(self.encoding.feature_names, object)
 
-    def table_rows(self, table: Table, names: Sequence[str]) -> Rows:
+    def table_rows(self, table: Table, names: Sequence[str]) -> TypedRows:
         """The columns `names` of a table, with the groups that a sample needs."""
-        groups = {order.by: group_codes(table, order.by)[1] for order in self._orders("sample") if order.by}
-        return replace(Rows.of_table(table, [Field.of(table.column(name)) for name in names]), groups=groups)
+        groups = {spec.by: group_codes(table, spec.by)[1] for spec in self._specs("sample") if spec.by}
+        return replace(TypedRows.of_table(table, list(map(table.column, names))), groups=groups)
 
-    def fit_rows(self, rows: Rows, skip: Collection[str] = ()) -> Rows:
+    def fit_rows(self, rows: TypedRows, skip: Collection[str] = ()) -> TypedRows:
         """Learn the steps. Return the rows to train on, as they were before the first of the steps in `skip`."""
-        self.inputs_ = rows.fields
+        self.inputs_ = rows.columns
         self.stages_ = list[Stage]()
         self.notes_ = list[str]()
         rows = self._weighted(rows)
         before = {}
         for key in STEPS:
             before[key] = rows if key in skip else None
-            for order in self._orders(key):
-                rows = self._fit_order(order, rows)
-        self.outputs_ = rows.fields
+            for spec in self._specs(key):
+                rows = self._fit_step(spec, rows)
+        self.outputs_ = rows.columns
         return next(filter(None, before.values()), rows)
 
-    def transform_rows(self, rows: Rows, skip: Collection[str] = ()) -> Rows:
+    def transform_rows(self, rows: TypedRows, skip: Collection[str] = ()) -> TypedRows:
         """New rows after every step but those in `skip`."""
         rows = self._weighted(rows)
         for stage in self.stages_:
             rows = rows if stage.key in skip else stage.apply(rows)
         return rows
 
-    def _orders(self, key: str) -> Iterator[Order]:
-        yield from read_orders(key, getattr(self, key), self.random_state)
+    def _specs(self, key: str) -> Iterator[StepSpec]:
+        yield from read_specs(key, getattr(self, key), self.random_state)
         if key == "scale" and self.scales:
-            yield Order(key, Rescaler(), SCALED)
+            yield StepSpec(key, Rescaler(), SCALED)
 
-    def _fit_order(self, order: Order, rows: Rows) -> Rows:
-        scaled = [name for stage in self.stages_ if stage.key == order.key == "scale" for name in stage.names]
-        stage = Stage(order.key, order.step, order.names(rows, self.inputs_, scaled))
+    def _fit_step(self, spec: StepSpec, rows: TypedRows) -> TypedRows:
+        scaled = {name for stage in self.stages_ if stage.key == spec.key == "scale" for name in stage.names}
+        stage = Stage(spec.key, spec.step, spec.names(rows, self.inputs_, scaled))
         if not stage.names:
             return rows
         try:
-            after = stage.fit(rows, order.guide(rows))
+            after = stage.fit(rows, spec.target(rows))
         except (ValueError, TypeError) as error:
-            raise ValueError(f"[prepare] {order.key}: {error}") from error
-        if not after.fields:
-            raise ValueError(f"[prepare] {order.key} leaves no column.")
+            raise ValueError(f"[prepare] {spec.key}: {error}") from error
+        if not after.columns:
+            raise ValueError(f"[prepare] {spec.key} leaves no column.")
         self.stages_.append(stage)
         if len(after.values) != len(rows.values):
             self.notes_.append(
                 Note(
                     "rows_dropped",
-                    f"{order.key}: kept {len(after.values):,} of {count(len(rows.values), 'row')}",
+                    f"{spec.key}: kept {len(after.values):,} of {count(len(rows.values), 'row')}",
                 )
             )
         if stage.dropped:
-            self.notes_.append(Note("columns_dropped", f"{order.key}: took out {some(stage.dropped, 8)}"))
+            self.notes_.append(Note("columns_dropped", f"{spec.key}: took out {some(stage.dropped, 8)}"))
         return after
 
-    def _weighted(self, rows: Rows) -> Rows:
+    def _weighted(self, rows: TypedRows) -> TypedRows:
         if not self.weights:
             return rows
         if not isinstance(self.weights, dict):
             raise ValueError("[prepare] weights takes columns with their weights, such as { age = 2 }.")
         check_weights(self.weights)
-        names = [field.name for field in self.inputs_]
+        names = [column.name for column in self.inputs_]
         for name in self.weights.keys() - set(names):
             raise ValueError(f"[prepare] weights: {unknown('input column', name, names)}")
-        return replace(rows, fields=[replace(f, weight=self.weights.get(f.name, 1)) for f in rows.fields])
+        return replace(rows, weights=self.weights)
 
-    def _new_rows(self, X: Any) -> Rows:
+    def _new_rows(self, X: Any) -> TypedRows:
         self.reading_ = None
         if not (isinstance(X, Table) or nw.dependencies.is_into_dataframe(X)):
             return self._array_rows(X, reset=True)
@@ -210,20 +225,20 @@ class Preparation(Stored, TransformerMixin, BaseEstimator):
         self.feature_names_in_ = np.array(table.names, object)
         return self.table_rows(table, names)
 
-    def _array_rows(self, X: Any, reset: bool) -> Rows:
+    def _array_rows(self, X: Any, reset: bool) -> TypedRows:
         X = validate_data(self, X, reset=reset, dtype=np.float64, ensure_all_finite="allow-nan")
         names = [f"x{place}" for place in range(X.shape[1])]
         sampled = reset and self.sample is not None
         return (
             self.table_rows(as_table(X), names)
             if sampled
-            else Rows(X, list(map(Field, names)), np.arange(len(X)))
+            else TypedRows(X, list(map(new_column, names)), np.arange(len(X)))
         )
 
     def _check_loaded(self) -> None:
         if hasattr(self, "outputs_"):
-            row = Rows(np.zeros((1, len(self.inputs_))), self.inputs_, np.arange(1))
-            if self.transform_rows(row).fields != self.outputs_:
+            row = TypedRows(np.zeros((1, len(self.inputs_))), self.inputs_, np.arange(1))
+            if self.transform_rows(row).encoding().feature_names != self.encoding.feature_names:
                 raise ValueError("the steps of preparation do not fit together")
 
     def __sklearn_tags__(self) -> Tags:

@@ -12,11 +12,13 @@ from somscape.notes import Note
 from somscape.prepare.aggregation import Aggregator
 from somscape.prepare.base import ColumnStep, RowStep, column_means
 from somscape.prepare.preparation import Preparation
-from somscape.prepare.rows import Field, Rows, group_codes
+from somscape.prepare.rows import TypedRows, group_codes, new_column
 from somscape.prepare.scales import Projection, Rescaler
 from somscape.storage.serialization import Record
-from somscape.tables import Column, Settings, Table, TableSchema, as_table, choose_roles
-from somscape.tables.opening import type_cells
+from somscape.tables import MISSING, Column, Settings, Table, TableSchema, as_table, choose_roles
+from somscape.tables.derived import table_of_values
+
+FOR_THE_MAP = {"scale", "project"}  # These change what the map sees, and none of the table's own columns.
 
 
 class Prepared(NamedTuple):
@@ -75,7 +77,7 @@ class TablePreparation(Record):
             given = {name: weight for name, weight in settings.weights.items() if name in names}
             self.steps.weights = given | dict(self.steps.weights or {})
         rows = replace(self.steps.table_rows(table, names), target=self._target(table))
-        kept = self.steps.fit_rows(rows, skip=("scale", "project"))
+        kept = self.steps.fit_rows(rows, skip=FOR_THE_MAP)
         notes = cast(list[Note], self.steps.notes_)  # Only a model file turns them into plain text.
         whole = training = self._rewritten(table, kept, notes)
         if not np.array_equal(kept.numbers, rows.numbers):
@@ -83,7 +85,7 @@ class TablePreparation(Record):
                 "sampled",
                 f"The map was trained on {len(kept.numbers):,} rows; the results cover all {table.n_rows:,}",
             )
-            every = self.steps.transform_rows(rows, skip=("scale", "project"))
+            every = self.steps.transform_rows(rows, skip=FOR_THE_MAP)
             whole = self._rewritten(table, every, [*notes, used])
         return Prepared(whole, training, self._settings(settings, roles.form))
 
@@ -91,13 +93,17 @@ class TablePreparation(Record):
         self, X: Any, settings: Settings | None = None, like: TableSchema | None = None
     ) -> Table:
         """Prepare new rows or lines, given as for `as_table`, and type them `like` the table that was mapped."""
-        table = open_aggregated(self.aggregator, X, settings, self.reading)
-        rows = Rows.of_table(table, self.steps.inputs_)
-        prepared = self._rewritten(table, self.steps.transform_rows(rows, skip=("scale", "project")), [])
-        typed = as_table(prepared, like=like)
-        return replace(
-            typed, unseen=typed.unseen | table.unseen, unreadable=typed.unreadable | table.unreadable
-        )
+        table = open_aggregated(self.aggregator, X, settings, self._reading_for(like))
+        rows = TypedRows.of_table(table, self.steps.inputs_)
+        prepared = self._rewritten(table, self.steps.transform_rows(rows, skip=FOR_THE_MAP), [])
+        return replace(prepared, unseen=table.unseen, unreadable=table.unreadable)
+
+    def _reading_for(self, like: TableSchema | None) -> TableSchema | None:
+        """The steps' inputs, and whatever else `like` wants of the table's own columns."""
+        if self.reading is None or like is None:
+            return self.reading
+        others = set(self.reading.names) - {column.name for column in self.reading.columns}
+        return replace(self.reading, columns=[*self.reading.columns, *like.only(others).columns])
 
     def _target(self, table: Table) -> Array | None:
         if self.target is None:
@@ -107,47 +113,54 @@ class TablePreparation(Record):
         values = table.values(self.target)
         return np.nan_to_num(values, nan=column_means(values[:, None])[0])
 
-    def _rewritten(self, table: Table, rows: Rows, notes: list[Note]) -> Table:
+    def _rewritten(self, table: Table, rows: TypedRows, notes: list[Note]) -> Table:
         """The table with only `rows`, whose changed and added columns replace or follow its own."""
         made = self._made(rows)
         if not made and np.array_equal(rows.numbers, np.arange(table.n_rows)):
             return replace(table, notes=[*table.notes, *notes])
-        new = pl.DataFrame([series for _, series in made])
+        new = pl.DataFrame([_series(column, values) for column, values in made.values()])
 
         def batches() -> Iterator[pl.DataFrame]:
             for span, batch in table.batches():
                 first, stop = np.searchsorted(rows.numbers, [span.start, span.stop])
                 yield batch[rows.numbers[first:stop] - span.start].with_columns(new[first:stop].get_columns())
 
-        columns = {column.name: column for column in table.columns}
-        columns |= {field.name: _column(field, columns.get(field.name)) for field, _ in made}
-        names = list(dict.fromkeys([*table.source.names, *columns]))
+        located = table.store.locate(rows.numbers)
+
+        def part(name: str) -> tuple[Column, Array | None]:
+            if name in made:
+                return made[name]
+            column = table.column(name)
+            return column, table.values(name, located) if column.has_values else None
+
+        names = list(dict.fromkeys([*table.source.names, *made]))
         cells = replace(table.source, names=names, batches=batches, notes=[])
-        typed = type_cells(cells, Settings(), TableSchema(list(columns.values()), cells.layout, names))
+        typed = table_of_values(cells, len(rows.numbers), map(part, dict.fromkeys([*table.names, *made])))
         return replace(typed, notes=[*table.notes, *notes])
 
-    def _made(self, rows: Rows) -> list[tuple[Field, pl.Series]]:
+    def _made(self, rows: TypedRows) -> dict[str, tuple[Column, Array]]:
+        """The columns that the steps changed or added, with their values as a table holds them."""
         stages = self.steps.stages_
         kept = RowStep | ColumnStep | Rescaler | Projection
         changed = {name for stage in stages if not isinstance(stage.step, kept) for name in stage.names}
         parts = [rows.only([name for name in rows.names if name in changed])]
         if self.steps.project:
-            final = self.steps.transform_rows(
-                rows, skip={stage.key for stage in stages} - {"scale", "project"}
-            )
+            final = self.steps.transform_rows(rows, skip={stage.key for stage in stages} - FOR_THE_MAP)
             parts.append(final.only([name for name in final.names if name not in rows.names]))
-        return [
-            (f, _series(f, values))
+        return {
+            column.name: _as_stored(column, values)
             for part in parts
-            for f, values in zip(part.fields, part.values.T, strict=True)
-        ]
+            for column, values in zip(part.columns, part.values.T, strict=True)
+        }
 
     def _settings(self, settings: Settings, formed: list[str]) -> Settings:
-        outputs = [field.name for field in self.steps.outputs_]
+        outputs = [column.name for column in self.steps.outputs_]
         scales = dict.fromkeys(set(outputs) - set(formed), (False, 0.0, 1.0))
         for stage in self.steps.stages_:
             if isinstance(step := stage.step, Rescaler):
-                for name, center, spread in zip(stage.names, step.center_, step.spread_, strict=True):
+                for name, center, spread in zip(
+                    stage.names, step.scaler_.center, step.scaler_.scale, strict=True
+                ):
                     scales[name] = step.method == "log", float(center), float(spread)
         uses = settings.uses | dict.fromkeys(formed, "describe") | dict.fromkeys(outputs, "form")
         return replace(
@@ -184,24 +197,13 @@ def open_aggregated(
     return aggregator.table(as_table(X, settings, aggregator.reading_), Settings(), like)
 
 
-def _series(field: Field, values: Array) -> pl.Series:
-    numbers = pl.Series(field.name, values, nan_to_null=True)
-    if not field.levels:
-        return numbers
-    places = numbers.round().clip(0, len(field.levels) - 1).cast(pl.Int64)
-    return pl.Series(field.name, field.levels).gather(places)
+def _as_stored(column: Column, values: Array) -> tuple[Column, Array]:
+    if not column.has_levels:
+        return new_column(column.name, label=column.label), values
+    return column, np.nan_to_num(values.round().clip(0, len(column.levels) - 1), nan=MISSING).astype(np.int32)
 
 
-def _column(field: Field, earlier: Column | None) -> Column:
-    if earlier is not None and earlier.has_levels:
-        return earlier
-    label = earlier.label if earlier else field.name
-    levels = field.levels
-    return Column(
-        field.name,
-        field.kind,
-        "label" if levels else "point",
-        label=label,
-        levels=levels,
-        level_labels=levels,
-    )
+def _series(column: Column, values: Array) -> pl.Series:
+    if not column.has_levels:
+        return pl.Series(column.name, values, nan_to_null=True)
+    return pl.Series(column.name, [*column.levels, None]).gather(values)

@@ -1,4 +1,4 @@
-"""A mixed table as one array of numbers and codes, which is what the steps of a preparation work on."""
+"""The values of a table's rows in memory, which is what folds divide and the steps of a preparation work on."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -8,88 +8,49 @@ import numpy as np
 import polars as pl
 
 from somscape.arrays import Array
-from somscape.storage.serialization import Record
-from somscape.tables import Column, Table
+from somscape.tables import Column, Encoding, Table
+from somscape.tables.coders import FOR_PREDICTORS, MISSING_LABEL, CategoryRule
+from somscape.tables.encoder import read_values
 
 MAX_CELLS = 500_000_000
-MAX_MARKED = 100
-MISSING_LABEL = "(missing)"
-
-
-@dataclass
-class Field(Record):
-    """One column of `Rows`.
-
-    Attributes
-    ----------
-    name : str
-    kind : {"number", "date", "ordered", "category"}
-    levels : list of str
-        What the codes of an ordered column or a category stand for.
-    marked : list of int
-        The levels of a category that get a column of 0 and 1: the 100 commonest.
-    weight : float
-        Its share in squared distances.
-    """
-
-    name: str
-    kind: str = "number"
-    levels: list[str] = field(default_factory=list)
-    marked: list[int] = field(default_factory=list)
-    weight: float = 1.0
-
-    @classmethod
-    def of(cls, column: Column) -> Self:
-        """The field of a table's column. Of two levels, one says it all."""
-        commonest = np.sort(np.argsort(-np.array(column.counts), kind="stable")[:MAX_MARKED]).tolist()
-        marked = [1] if len(commonest) == 2 and not column.missing else commonest
-        return cls(column.name, column.kind, list(column.levels), marked if column.kind == "category" else [])
-
-    @property
-    def features(self) -> list[str]:
-        """The names of its columns in a matrix."""
-        return [f"{self.name}={self.levels[code]}" for code in self.marked] or [self.name]
-
-    def expand(self, values: Array, gap: float) -> Array:
-        """The columns of `features`. A category with a column for each level has `gap` in them where it is missing."""
-        if self.marked in ([], [1]):
-            return values[:, None]
-        return np.where(np.isnan(values)[:, None], gap, values[:, None] == self.marked)
 
 
 @dataclass(frozen=True)
-class Rows:
-    """Rows in memory, with what is known of their columns.
+class TypedRows:
+    """Some rows and columns of a `Table`, as one array.
 
     Attributes
     ----------
-    values : ndarray of shape (n_rows, n_fields)
+    values : ndarray of shape (n_rows, n_columns)
         Numbers, and the codes of levels. NaN is missing, or a level not seen before.
-    fields : list of Field
+    columns : list of Column
     numbers : ndarray of shape (n_rows,)
         Each row's place in the table that it came from.
     target : ndarray of shape (n_rows,) or None
         Floats are quantities; anything else is classes.
     groups : dict
         For some columns of that table, the `group_codes` of all its rows.
+    weights : dict
+        Some columns' shares in squared distances.
     """
 
     values: Array
-    fields: list[Field]
+    columns: list[Column]
     numbers: Array
     target: Array | None = None
     groups: Mapping[str, Array] = field(default_factory=dict)
+    weights: Mapping[str, float] = field(default_factory=dict)
 
     @classmethod
-    def of_table(cls, table: Table, fields: list[Field], span: slice = slice(None)) -> Self:
+    def of_table(cls, table: Table, columns: list[Column], span: slice = slice(None)) -> Self:
         """Some columns of a table, in the rows `span`."""
         numbers = np.arange(*span.indices(table.n_rows))
-        _check_size(len(numbers), len(fields))
-        values = np.empty((len(numbers), len(fields)))
-        for column, out in zip(fields, values.T, strict=True):
-            cells = table.values(column.name, span)
-            out[:] = np.where(cells < 0, np.nan, cells) if column.levels else cells
-        return cls(values, fields, numbers)
+        _check_size(len(numbers), len(columns))
+        values = read_values(table, [column.name for column in columns], table.store.locate(span))
+        for column, codes in zip(columns, values.T, strict=True):
+            if column.kind == "category":
+                codes[codes < 0] = np.nan
+        return cls(np.ascontiguousarray(values), columns, numbers)
 
     def take(self, rows: Array) -> Self:
         """The rows at the given places."""
@@ -98,31 +59,46 @@ class Rows:
 
     def places(self, names: Sequence[str]) -> list[int]:
         """Where the columns `names` are."""
-        places = {field.name: place for place, field in enumerate(self.fields)}
+        places = {name: place for place, name in enumerate(self.names)}
         return [places[name] for name in names]
 
     def only(self, names: Sequence[str]) -> Self:
         """Just the columns `names`."""
         places = self.places(names)
-        return replace(self, values=self.values[:, places], fields=[self.fields[place] for place in places])
+        return replace(self, values=self.values[:, places], columns=[self.columns[place] for place in places])
 
-    def matrix(self, gap: float = 0.0) -> Array:
+    def encoding(self, rule: CategoryRule = FOR_PREDICTORS) -> Encoding:
+        """How the rows become a `matrix`."""
+        return Encoding.unscaled(self.columns, rule, self.weights)
+
+    def matrix(self, rule: CategoryRule = FOR_PREDICTORS) -> Array:
         """The rows as a model takes them, of shape (n_rows, n_features): categories one-hot, and weights applied."""
-        if all(field.kind != "category" and field.weight == 1 for field in self.fields):
+        if not self.weights and all(column.kind != "category" for column in self.columns):
             return self.values
-        _check_size(len(self.values), len(self.features))
-        columns = zip(self.fields, self.values.T, strict=True)
-        return np.hstack([field.weight**0.5 * field.expand(values, gap) for field, values in columns])
+        encoding = self.encoding(rule)
+        _check_size(len(self.values), encoding.n_features)
+        out = np.zeros((len(self.values), encoding.n_features))
+        return encoding.encode(lambda places: self.values[:, places], out, clip=False)
 
     @property
     def names(self) -> list[str]:
         """The names of the columns."""
-        return [field.name for field in self.fields]
+        return [column.name for column in self.columns]
 
-    @property
-    def features(self) -> list[str]:
-        """The names of the columns of `matrix`."""
-        return [name for field in self.fields for name in field.features]
+
+def new_column(name: str, levels: Sequence[str] = (), label: str = "") -> Column:
+    """A column that a step makes: a number or, with `levels`, an ordered category."""
+    kind, spelling = ("ordered", "label") if levels else ("number", "point")
+    levels = list(levels)
+    return Column(
+        name,
+        kind,
+        spelling,
+        label=label or name,
+        levels=levels,
+        level_labels=levels,
+        counts=[0] * len(levels),
+    )
 
 
 def typed_column(table: Table, name: str) -> pl.Series:

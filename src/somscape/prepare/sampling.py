@@ -20,14 +20,20 @@ class RowSampler(RowStep):
 
     Parameters
     ----------
-    method : {"random", "stratified", "cluster"}
-        "stratified" keeps the shares of the classes in `y`, or of its deciles. "cluster" takes whole groups of
-        rows with the same `y` until there are enough; with no `y`, the groups are 20 k-means clusters.
-    size : int or float
+    method : {"random", "stratified", "cluster"}, default="random"
+        "stratified" keeps the shares of the classes in `y`, or of its deciles. "cluster" takes whole groups of rows
+        with the same `y` until there are enough; with no `y`, the groups are 20 k-means clusters.
+    size : int or float, default=0.5
         A number of rows, or a share of them.
-    replace : bool
+    replace : bool, default=False
         Whether a row or a cluster may be drawn again.
-    random_state : int or Generator
+    random_state : int, Generator or None, default=0
+        Seeds the draws.
+
+    Attributes
+    ----------
+    rows_ : ndarray of shape (n_kept,)
+        The chosen rows.
 
     Examples
     --------
@@ -81,7 +87,12 @@ def _clusters(X: Array, seed: int) -> Array:
 
 
 class CompleteRows(RowStep):
-    """Train only on the rows that have no gap.
+    """Train only on the rows that have no missing value.
+
+    Attributes
+    ----------
+    rows_ : ndarray of shape (n_kept,)
+        The chosen rows.
 
     Examples
     --------
@@ -102,15 +113,18 @@ class OutlierFilter(RowStep):
 
     Parameters
     ----------
-    share : float, optional
-        Drop this share of the rows. By default, drop those whose distance is more than three interquartile
-        ranges above the third quartile.
-    random_state : int or Generator
+    share : float, default=None
+        Drop this share of the rows. None drops those whose distance is more than three interquartile ranges above the
+        third quartile.
+    random_state : int, Generator or None, default=0
+        Seeds the map.
 
     Attributes
     ----------
+    rows_ : ndarray of shape (n_kept,)
+        The chosen rows.
     distances_ : ndarray of shape (n_rows,)
-        From each training row to its winner.
+        From each training row to its best-matching unit.
 
     Examples
     --------

@@ -10,26 +10,30 @@ from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, Stan
 from somscape.arrays import Array, Seed
 from somscape.maps.parameters import check_choice, check_count, check_number
 from somscape.prepare.base import Step, ValueStep, column_means, quietly, whole_seed
+from somscape.tables.scaler import Scaler
 
 
 class Rescaler(ValueStep):
-    """Shift and scale each column. Gaps stay.
+    """Shift and scale each column. Missing values stay missing.
 
     Parameters
     ----------
-    method : {"zscore", "minmax", "decimal", "robust", "log", "none"}
-        "decimal" divides by the least power of ten that brings all values under 1 in size. "robust" uses the
-        median and the interquartile range. "log" is the z-score of ``sign(x) * log(1 + |x|)``.
+    method : {"zscore", "minmax", "decimal", "robust", "log", "none"}, default="zscore"
+        "decimal" divides by the least power of ten that brings all values under 1 in size. "robust" uses the median
+        and the interquartile range. "log" is the z-score of ``sign(x) * log(1 + |x|)``.
 
     Attributes
     ----------
-    center_, spread_ : ndarray of shape (n_features,)
+    scaler_ : Scaler
+        Holds each column's `center` and `scale`.
 
     Examples
     --------
     >>> Rescaler("decimal").fit_transform([[-986.0], [917.0]]).ravel()
     array([-0.986,  0.917])
     """
+
+    scaler_: Scaler
 
     def __init__(self, method: str = "zscore") -> None:
         self.method = method
@@ -38,10 +42,10 @@ class Rescaler(ValueStep):
         check_choice(
             "The method for scale", self.method, ("zscore", "minmax", "decimal", "robust", "log", "none")
         )
+        unscaled = Scaler.given(np.zeros(X.shape[1]), log_unit=float(self.method == "log"))
         with quietly():
-            center, spread = self._measure(np.where(np.isnan(X).all(0), 0.0, self._bent(X)))
-        self.center_ = center
-        self.spread_ = spread
+            center, scale = self._measure(np.where(np.isnan(X).all(0), 0.0, unscaled.stretched(X)))
+        self.scaler_ = Scaler.given(center, scale, unscaled.log_unit)
 
     def _measure(self, X: Array) -> tuple[Array, Array]:
         zeros = np.zeros(X.shape[1])
@@ -56,27 +60,33 @@ class Rescaler(ValueStep):
                 return zeros, zeros + 1
         return (scaler := StandardScaler().fit(X)).mean_, scaler.scale_
 
-    def _bent(self, X: Array) -> Array:
-        return np.sign(X) * np.log1p(abs(X)) if self.method == "log" else X
-
     def _transform(self, X: Array) -> Array:
-        return np.asarray((self._bent(X) - self.center_) / self.spread_)
+        return self.scaler_.scores(X)
 
 
 class Projection(ClassNamePrefixFeaturesOutMixin, Step):
-    """Replace the columns by principal or independent components. A gap counts as the column's mean.
+    """Replace the columns by principal or independent components. A missing value counts as the column's mean.
 
     Parameters
     ----------
-    method : {"pca", "ica"}
-    keep : int or float
+    method : {"pca", "ica"}, default="pca"
+        Principal or independent components.
+    keep : int or float, default=0.95
         The number of components, or the share of the variance that they must hold.
-    random_state : int or Generator
+    random_state : int, Generator or None, default=0
+        Seeds the search for independent components.
 
     Attributes
     ----------
     mean_ : ndarray of shape (n_features,)
+        Is subtracted first.
     components_ : ndarray of shape (n_components, n_features)
+        Each component's weights.
+
+    References
+    ----------
+    A. Hyvärinen and E. Oja, "Independent component analysis: algorithms and applications", Neural Networks 13(4-5),
+    2000.
 
     Examples
     --------

@@ -25,12 +25,17 @@ class ColumnFilter(ColumnStep):
 
     Parameters
     ----------
-    method : str or sequence of str
-        Any of "constant", "empty" and "redundant".
-    max_missing : float
-        A column with a larger share of gaps is nearly empty.
-    max_correlation : float
+    method : str or sequence of str, default=all
+        The reasons to drop a column: "constant", "empty" and "redundant".
+    max_missing : float, default=0.9
+        A column with a larger share of missing values is nearly empty.
+    max_correlation : float, default=0.95
         A column is redundant if it correlates more, either way, with an earlier one that is kept.
+
+    Attributes
+    ----------
+    support_ : ndarray of shape (n_features,)
+        True for the columns that are kept.
 
     Examples
     --------
@@ -67,14 +72,23 @@ class ColumnSelector(ColumnStep):
 
     Parameters
     ----------
-    method : {"tree", "forward", "backward", "stepwise"}
+    method : {"tree", "forward", "backward", "stepwise"}, default="tree"
         "tree" ranks columns by a forest of extremely randomized trees. The others add or remove one at a time, as
         judged by a cross-validated ridge regression on the target or its classes; "stepwise" does both.
-    keep : int, optional
-        How many columns; for "stepwise", at most how many. By default, those above the mean importance, or
-        those that each explain 0.2% of the target's variance.
-    random_state : int or Generator
-        The choice is made on a sample of at most 5,000 rows.
+    keep : int, default=None
+        How many columns; for "stepwise", at most how many. None keeps those above the mean importance, or those that
+        each explain 0.2% of the target's variance.
+    random_state : int, Generator or None, default=0
+        Seeds the sample of at most 5,000 rows on which the choice is made.
+
+    Attributes
+    ----------
+    support_ : ndarray of shape (n_features,)
+        True for the columns that are kept.
+
+    References
+    ----------
+    P. Geurts, D. Ernst and L. Wehenkel, "Extremely randomized trees", Machine Learning 63, 2006.
 
     Examples
     --------

@@ -7,9 +7,10 @@ import numpy as np
 from somscape.arrays import Array
 from somscape.prepare.base import ColumnStep, RowStep, Step
 from somscape.prepare.bins import Discretizer
-from somscape.prepare.rows import Field, Rows
+from somscape.prepare.rows import TypedRows, new_column
 from somscape.prepare.scales import Projection
 from somscape.storage.serialization import Record
+from somscape.tables.coders import FOR_STEPS
 
 
 @dataclass
@@ -31,7 +32,7 @@ class Stage(Record):
     names: list[str]
     dropped: list[str] = field(default_factory=list)
 
-    def fit(self, rows: Rows, y: Array | None) -> Rows:
+    def fit(self, rows: TypedRows, y: Array | None) -> TypedRows:
         """Fit the step, with `y` as its target, and return the training rows as it leaves them."""
         if isinstance(self.step, RowStep):
             return rows.take(self.step.fit(self._inputs(rows), y).rows_)
@@ -42,38 +43,38 @@ class Stage(Record):
             self.dropped = self.names
         return self._put(rows, self.step.fit_transform(self._inputs(rows), y))
 
-    def apply(self, rows: Rows) -> Rows:
+    def apply(self, rows: TypedRows) -> TypedRows:
         """New rows as the step leaves them. None is dropped."""
         if isinstance(self.step, RowStep | ColumnStep):
             return self._without_dropped(rows)
         return self._put(rows, self.step.transform(self._inputs(rows)))
 
-    def _inputs(self, rows: Rows) -> Array:
+    def _inputs(self, rows: TypedRows) -> Array:
         chosen = rows.only(self.names)
         return (
-            chosen.matrix(np.nan)
+            chosen.matrix(FOR_STEPS)
             if isinstance(self.step, RowStep | ColumnStep | Projection)
             else chosen.values
         )
 
-    def _drop_unsupported(self, rows: Rows, support: Array) -> None:
+    def _drop_unsupported(self, rows: TypedRows, support: Array) -> None:
         """A category stays if any of its levels does."""
-        owners = np.repeat(rows.names, [len(column.features) for column in rows.fields])
-        self.dropped = [name for name in self.names if not support[owners == name].any()]
+        self.dropped = [name for name, span in rows.encoding().spans.items() if not support[span].any()]
 
-    def _without_dropped(self, rows: Rows) -> Rows:
-        return rows.only([name for name in rows.names if name not in self.dropped]) if self.dropped else rows
+    def _without_dropped(self, rows: TypedRows) -> TypedRows:
+        dropped = set(self.dropped)
+        return rows.only([name for name in rows.names if name not in dropped]) if dropped else rows
 
-    def _put(self, rows: Rows, outputs: Array) -> Rows:
+    def _put(self, rows: TypedRows, outputs: Array) -> TypedRows:
         if isinstance(self.step, Projection):
             rest = self._without_dropped(rows)
-            added = [Field(f"{self.step.method}_{number + 1}") for number in range(outputs.shape[1])]
-            return replace(rest, values=np.hstack([rest.values, outputs]), fields=rest.fields + added)
+            added = [new_column(f"{self.step.method}_{number + 1}") for number in range(outputs.shape[1])]
+            return replace(rest, values=np.hstack([rest.values, outputs]), columns=rest.columns + added)
         values = rows.values.copy()
-        fields = list(rows.fields)
+        columns = list(rows.columns)
         places = rows.places(self.names)
         values[:, places] = outputs
         if isinstance(self.step, Discretizer):
             for place, levels in zip(places, self.step.names_, strict=True):
-                fields[place] = replace(fields[place], kind="ordered", levels=levels)
-        return replace(rows, values=values, fields=fields)
+                columns[place] = new_column(columns[place].name, levels, columns[place].label)
+        return replace(rows, values=values, columns=columns)

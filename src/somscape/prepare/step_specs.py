@@ -1,6 +1,6 @@
 """Reading the `[prepare]` settings: which steps they ask for, in what order, and on which columns."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,10 +8,11 @@ from somscape.arrays import Array, Seed
 from somscape.prepare.base import Step
 from somscape.prepare.bins import BinSmoother, Discretizer
 from somscape.prepare.imputation import Imputer, RegressionSmoother
-from somscape.prepare.rows import Field, Rows
+from somscape.prepare.rows import TypedRows
 from somscape.prepare.sampling import CompleteRows, OutlierFilter, RowSampler
 from somscape.prepare.scales import Projection, Rescaler
 from somscape.prepare.selection import ColumnFilter, ColumnSelector
+from somscape.tables import Column
 from somscape.wording import unknown
 
 NUMBERS = ("number",)
@@ -38,7 +39,7 @@ OWN_STEPS: dict[tuple[str, str], tuple[type[Step], Sequence[str]]] = {
 
 
 @dataclass
-class Order:
+class StepSpec:
     """An unfitted step, the columns or else the kinds of column that it is for, and its own grouping column."""
 
     key: str
@@ -47,30 +48,32 @@ class Order:
     columns: Sequence[str] | None = None
     by: str | None = None
 
-    def names(self, rows: Rows, inputs: Sequence[Field], taken: Sequence[str] = ()) -> list[str]:
+    def names(self, rows: TypedRows, inputs: Sequence[Column], taken: Collection[str] = ()) -> list[str]:
         """Its columns in `rows`, but for the `taken` ones. One of the `inputs` may have been dropped since."""
-        kinds = {field.name: field.kind for field in inputs}
+        kinds = {column.name: column.kind for column in inputs}
         for name in self.columns or ():
             if name not in kinds:
                 raise ValueError(f"[prepare] {self.key}: {unknown('input column', name, list(kinds))}")
             if kinds[name] not in self.kinds:
                 raise ValueError(f"[prepare] {self.key} cannot work on {name}, whose kind is {kinds[name]}.")
-        suited = [field.name for field in rows.fields if field.kind in self.kinds and field.name not in taken]
+        suited = [
+            column.name for column in rows.columns if column.kind in self.kinds and column.name not in taken
+        ]
         return suited if self.columns is None else [name for name in suited if name in self.columns]
 
-    def guide(self, rows: Rows) -> Array | None:
+    def target(self, rows: TypedRows) -> Array | None:
         """What the step gets as its `y`."""
         if self.by is not None:
             return rows.groups[self.by][rows.numbers]
         return None if getattr(self.step, "method", None) == "cluster" else rows.target
 
 
-def read_orders(key: str, setting: Any, seed: Seed) -> Iterator[Order]:
-    """The orders of one key, whose setting is true, a method, a number, a dict, or a list of those."""
+def read_specs(key: str, setting: Any, seed: Seed) -> Iterator[StepSpec]:
+    """The steps of one key, whose setting is true, a method, a number, a dict, or a list of those."""
     if setting is None or setting is False:
         return
     for entry in setting if isinstance(setting, list | tuple) else [setting]:
-        yield _order(key, _options(key, entry), seed)
+        yield _spec(key, _options(key, entry), seed)
 
 
 def _options(key: str, entry: Any) -> dict[str, Any]:
@@ -81,7 +84,7 @@ def _options(key: str, entry: Any) -> dict[str, Any]:
     return {"method": "constant"} | options if key == "missing" and "value" in options else options
 
 
-def _order(key: str, options: dict[str, Any], seed: Seed) -> Order:
+def _spec(key: str, options: dict[str, Any], seed: Seed) -> StepSpec:
     columns = options.pop("columns", None)
     by = options.pop("by", None) if key == "sample" else None
     kind, kinds = STEPS[key][:2]
@@ -94,4 +97,4 @@ def _order(key: str, options: dict[str, Any], seed: Seed) -> Order:
     for name in options.keys() - known.keys():
         raise ValueError(f"[prepare] {key}: {unknown('option', name, [*known, 'columns'])}")
     step = kind(**({"random_state": seed} if "random_state" in known else {}) | options)
-    return Order(key, step, kinds, [columns] if isinstance(columns, str) else columns, by)
+    return StepSpec(key, step, kinds, [columns] if isinstance(columns, str) else columns, by)

@@ -13,7 +13,6 @@ from somscape.supervised.perceptrons import (
     PerceptronRegressor,
 )
 from somscape.supervised.rbf import RBFClassifier, RBFRegressor
-from somscape.supervised.scaler import Scaler
 
 __all__ = [
     "BackpropClassifier",
@@ -32,6 +31,5 @@ __all__ = [
     "PerceptronRegressor",
     "RBFClassifier",
     "RBFRegressor",
-    "Scaler",
     "output_fields",
 ]

@@ -20,7 +20,7 @@ from somscape.engines.threads import one_blas_thread
 from somscape.fitting import all_or_nothing, generator
 from somscape.maps.parameters import check_flags
 from somscape.storage import Stored, check_array
-from somscape.supervised.scaler import Scaler
+from somscape.tables.scaler import Scaler
 
 BLOCK_ROWS = 1024
 MOST_CLASSES = 1000
@@ -63,7 +63,7 @@ class Supervised(Stored, BaseEstimator):
         """Raise `ValueError` for a parameter that makes no sense."""
 
     def _fit(self, Z: Array, y: Array, rng: np.random.Generator) -> None:
-        """Learn from the scores `Z`, which may have gaps, and the encoded target."""
+        """Learn from the scores `Z`, which may have missing values, and the encoded target."""
         raise NotImplementedError
 
     def _outputs(self, Z: Array) -> Array:

@@ -101,12 +101,12 @@ class MapClassifier(Classifier, _MapModel):
 
     Parameters
     ----------
-    map : Map, optional
-        Any unfitted map; by default ``SOM()``. On a small, noisy table a smaller map predicts better.
-    scale : bool
+    map : Map, default=None
+        Any unfitted map; None means ``SOM()``. On a small, noisy table a smaller map predicts better.
+    scale : bool, default=True
         Measure distances between standard scores. If False, the columns are used as given.
-    random_state : int, Generator or None
-        For the default map. A given map has its own.
+    random_state : int, Generator or None, default=0
+        Seeds the default map. A given map has its own seed.
 
     Attributes
     ----------
@@ -116,6 +116,14 @@ class MapClassifier(Classifier, _MapModel):
         Class shares. Empty units borrow from their neighbors.
     prior_ : ndarray of shape (n_classes,)
         The answer for a row with no values.
+    classes_ : ndarray of shape (n_classes,)
+        The classes, in the order of `predict_proba`.
+    scaler_ : Scaler
+        Turns the columns into the standard scores that the model learns from.
+
+    References
+    ----------
+    T. Kohonen, Self-Organizing Maps, 3rd edition, Springer, 2001.
 
     Examples
     --------
@@ -129,8 +137,31 @@ class MapClassifier(Classifier, _MapModel):
 class MapRegressor(Regressor, _MapModel):
     """A map trained without the target, whose units then answer with its mean over their rows.
 
-    Parameters and attributes are those of `MapClassifier`; ``target_.inverse_transform(outputs_)`` gives
-    the units' means.
+    Parameters
+    ----------
+    map : Map, default=None
+        Any unfitted map; None means ``SOM()``. On a small, noisy table a smaller map predicts better.
+    scale : bool, default=True
+        Measure distances between standard scores. If False, the columns are used as given.
+    random_state : int, Generator or None, default=0
+        Seeds the default map. A given map has its own seed.
+
+    Attributes
+    ----------
+    map_ : Map
+        Fitted on ``scaler_.transform(X)``.
+    outputs_ : ndarray of shape (n_units, 1)
+        Standard scores; ``target_.inverse_transform(outputs_)`` gives the units' means.
+    prior_ : ndarray of shape (1,)
+        The answer for a row with no values.
+    scaler_ : Scaler
+        Turns the columns into the standard scores that the model learns from.
+    target_ : Scaler
+        Does the same for the target.
+
+    References
+    ----------
+    T. Kohonen, Self-Organizing Maps, 3rd edition, Springer, 2001.
 
     Examples
     --------

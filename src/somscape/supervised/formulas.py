@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from somscape.arrays import Array
 from somscape.kernels.neurons import GAUSSIAN, HIDDEN, LINEAR, POLYNOMIAL, SIGMOID
 from somscape.supervised.network import Network
-from somscape.supervised.scaler import Scaler
+from somscape.tables.scaler import Scaler
 
 
 def score_formula(scaler: Scaler, column: int, name: object) -> str:

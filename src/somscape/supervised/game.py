@@ -74,22 +74,27 @@ class GAMERegressor(Regressor, _GAME):
 
     Parameters
     ----------
-    n_models : int, optional
-        Networks in the bag; a classifier has a bag for each class. By default about twenty in all, and at
-        least two in a bag.
-    kinds : sequence of {"linear", "polynomial", "sigmoid", "gaussian", "perceptron"}
-    width : int
+    n_models : int, default=None
+        Networks in the bag; a classifier has a bag for each class. None means about twenty in all, and at least two
+        in a bag.
+    kinds : sequence of str, default=all
+        The kinds of neuron to breed: "linear", "polynomial", "sigmoid", "gaussian" and "perceptron".
+    width : int, default=3
         Neurons that survive in each layer.
-    population, generations : int
-        The size and length of each layer's genetic search.
-    max_layers : int
-    patience : int
+    population : int, default=12
+        Neurons that compete in each layer's genetic search.
+    generations : int, default=2
+        The length of that search.
+    max_layers : int, default=20
+        The most layers to grow.
+    patience : int, default=3
         Layers to grow past the best so far before going back to it.
-    max_rows : int
+    max_rows : int, default=5000
         From a longer table each network draws its own sample.
-    n_jobs : int
-        Threads; -1 for all cores. The result does not depend on it.
-    random_state : int, Generator or None
+    n_jobs : int, default=-1
+        Threads, each of which grows one network; -1 for all cores. The result does not depend on it.
+    random_state : int, Generator or None, default=0
+        Seeds the samples and the breeding.
 
     Attributes
     ----------
@@ -97,6 +102,15 @@ class GAMERegressor(Regressor, _GAME):
         One bag for the target, or for each class (of two classes, for the second).
     feature_importances_ : ndarray of shape (n_features,)
         Each column's share of the change in the outputs when its values are shuffled.
+    scaler_ : Scaler
+        Turns the columns into the standard scores that the model learns from.
+    target_ : Scaler
+        Does the same for the target.
+
+    References
+    ----------
+    P. Kordík, Fully Automated Knowledge Extraction using Group of Adaptive Models Evolution, PhD thesis, Czech
+    Technical University in Prague, 2006.
 
     Examples
     --------
@@ -115,7 +129,47 @@ class GAMERegressor(Regressor, _GAME):
 
 
 class GAMEClassifier(Classifier, _GAME):
-    """One bag of GAME networks for each class. Parameters and attributes are those of `GAMERegressor`.
+    """One bag of GAME networks for each class. See `GAMERegressor` for how it learns.
+
+    Parameters
+    ----------
+    n_models : int, default=None
+        Networks in the bag; a classifier has a bag for each class. None means about twenty in all, and at least two
+        in a bag.
+    kinds : sequence of str, default=all
+        The kinds of neuron to breed: "linear", "polynomial", "sigmoid", "gaussian" and "perceptron".
+    width : int, default=3
+        Neurons that survive in each layer.
+    population : int, default=12
+        Neurons that compete in each layer's genetic search.
+    generations : int, default=2
+        The length of that search.
+    max_layers : int, default=20
+        The most layers to grow.
+    patience : int, default=3
+        Layers to grow past the best so far before going back to it.
+    max_rows : int, default=5000
+        From a longer table each network draws its own sample.
+    n_jobs : int, default=-1
+        Threads, each of which grows one network; -1 for all cores. The result does not depend on it.
+    random_state : int, Generator or None, default=0
+        Seeds the samples and the breeding.
+
+    Attributes
+    ----------
+    networks_ : list of list of Network
+        One bag for the target, or for each class (of two classes, for the second).
+    feature_importances_ : ndarray of shape (n_features,)
+        Each column's share of the change in the outputs when its values are shuffled.
+    classes_ : ndarray of shape (n_classes,)
+        The classes, in the order of `predict_proba`.
+    scaler_ : Scaler
+        Turns the columns into the standard scores that the model learns from.
+
+    References
+    ----------
+    P. Kordík, Fully Automated Knowledge Extraction using Group of Adaptive Models Evolution, PhD thesis, Czech
+    Technical University in Prague, 2006.
 
     Examples
     --------

@@ -88,29 +88,31 @@ def _leading_columns(folds: Folds, n_features: int) -> Array:
 
 
 class GMDHRegressor(Regressor, _GMDH):
-    """A network of quadratic neurons that chooses its own inputs and depth, and prints as formulas.
+    """The group method of data handling: a network of quadratics that chooses its own inputs and depth.
 
     Each layer fits a quadratic to pairs of signals on one part of the rows, ranks those on the other part,
     and freezes the best. Inputs and responses are held to the ranges seen in training, so nothing explodes
-    on new rows. A missing value counts as its column's mean.
+    on new rows. A missing value counts as its column's mean. `formulas` prints the network.
 
     Parameters
     ----------
-    width : int
+    width : int, default=6
         Neurons that survive in each layer.
-    max_layers : int
-    patience : int
+    max_layers : int, default=30
+        The most layers to grow.
+    patience : int, default=3
         Layers to grow past the best so far before going back to it.
-    break_through : bool
+    break_through : bool, default=True
         Let a neuron take its second input from any earlier layer or from the columns.
-    folds : int
-        The rows are cut into so many parts, and each takes its turn at ranking. With 1, one half fits and
-        the other ranks.
-    max_rows : int
+    folds : int, default=3
+        The rows are cut into so many parts, and each takes its turn at ranking. With 1, one half fits and the other
+        ranks.
+    max_rows : int, default=20000
         A longer table is sampled.
-    n_jobs : int
-        Threads, each of which grows one class's network; -1 for all cores.
-    random_state : int, Generator or None
+    n_jobs : int, default=-1
+        Threads, each of which grows one network; -1 for all cores. The result does not depend on it.
+    random_state : int, Generator or None, default=0
+        Seeds the sample and its parts.
 
     Attributes
     ----------
@@ -118,6 +120,15 @@ class GMDHRegressor(Regressor, _GMDH):
         One network for the target, or for each class (of two classes, for the second).
     feature_importances_ : ndarray of shape (n_features,)
         Each column's share of the change in the outputs when its values are shuffled.
+    scaler_ : Scaler
+        Turns the columns into the standard scores that the model learns from.
+    target_ : Scaler
+        Does the same for the target.
+
+    References
+    ----------
+    A. G. Ivakhnenko, "Polynomial theory of complex systems", IEEE Transactions on Systems, Man, and Cybernetics 1(4),
+    1971.
 
     Examples
     --------
@@ -129,7 +140,43 @@ class GMDHRegressor(Regressor, _GMDH):
 
 
 class GMDHClassifier(Classifier, _GMDH):
-    """One GMDH network for each class. Parameters and attributes are those of `GMDHRegressor`.
+    """One GMDH network for each class. See `GMDHRegressor` for how it learns.
+
+    Parameters
+    ----------
+    width : int, default=6
+        Neurons that survive in each layer.
+    max_layers : int, default=30
+        The most layers to grow.
+    patience : int, default=3
+        Layers to grow past the best so far before going back to it.
+    break_through : bool, default=True
+        Let a neuron take its second input from any earlier layer or from the columns.
+    folds : int, default=3
+        The rows are cut into so many parts, and each takes its turn at ranking. With 1, one half fits and the other
+        ranks.
+    max_rows : int, default=20000
+        A longer table is sampled.
+    n_jobs : int, default=-1
+        Threads, each of which grows one network; -1 for all cores. The result does not depend on it.
+    random_state : int, Generator or None, default=0
+        Seeds the sample and its parts.
+
+    Attributes
+    ----------
+    networks_ : list of list of Network
+        One network for the target, or for each class (of two classes, for the second).
+    feature_importances_ : ndarray of shape (n_features,)
+        Each column's share of the change in the outputs when its values are shuffled.
+    classes_ : ndarray of shape (n_classes,)
+        The classes, in the order of `predict_proba`.
+    scaler_ : Scaler
+        Turns the columns into the standard scores that the model learns from.
+
+    References
+    ----------
+    A. G. Ivakhnenko, "Polynomial theory of complex systems", IEEE Transactions on Systems, Man, and Cybernetics 1(4),
+    1971.
 
     Examples
     --------

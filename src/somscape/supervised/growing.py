@@ -9,7 +9,7 @@ from somscape.maps.dynamic import GROWING_SHARE
 from somscape.maps.growth import COUNTER_MEMORY, GraphLearner, Growth
 from somscape.maps.parameters import check_count, check_flags, check_number
 from somscape.supervised.base import Classifier, Regressor
-from somscape.supervised.prototypes import lessons
+from somscape.supervised.prototypes import training_order
 from somscape.supervised.radial import MOST_UNITS, Radial, radius, usual_units
 
 STEPS_PER_UNIT = 100
@@ -78,7 +78,7 @@ class _GrowingRBF(Radial):
 
         corners = np.resize(rng.permutation(len(Z)), self.dimension + 1)
         learner = GraphLearner(Z[corners], Growth.simplex(len(corners)), rule.max_units, learn)
-        for rows in lessons(Z, steps, rule.max_units, rng):
+        for rows in training_order(Z, steps, rule.max_units, rng):
             learner.learn(rows)
         return learner, weights
 
@@ -104,26 +104,49 @@ class GrowingRBFRegressor(Regressor, _GrowingRBF):
 
     Parameters
     ----------
-    max_units : int, optional
-        At most 5,000. By default ``6 * sqrt(n_rows)``, up to 500 and to half the rows.
-    dimension, interval, winner_rate, neighbor_rate, decay
-        As in `GrowingCellStructures`.
-    epochs : int, optional
-        By default training takes 100 steps for each unit.
-    output_rate : float
+    max_units : int, default=None
+        The number of radial units, at most 5,000. None means ``6 * sqrt(n_rows)``, up to 500 and to half the rows.
+    dimension : int, default=2
+        That of the cells that join the units: 1 is a chain, 2 triangles, 3 tetrahedra.
+    epochs : int, default=None
+        Passes over the rows. None means 100 steps for each unit.
+    interval : int, default=None
+        Steps between two insertions. None spreads the insertions over the first part of training.
+    winner_rate : float, default=0.06
+        The share of the way by which the nearest unit moves toward a row.
+    neighbor_rate : float, default=0.002
+        The same for its neighbors.
+    output_rate : float, default=0.15
         The delta rule's rate. A step that would overshoot the row's target is shortened.
-    refit : bool
-        When growth is over, widen all units by the best of 1, 2, 4 and 8, and fit the output weights afresh
-        by ridge least squares. If False, the delta rule's weights are kept, as published.
-    scale : bool
+    decay : float, default=None
+        The share of each unit's summed error that is forgotten at each step. None suits it to the number of units.
+    refit : bool, default=True
+        When growth is over, widen all units by the best of 1, 2, 4 and 8, and fit the output weights afresh by ridge
+        least squares. If False, the delta rule's weights are kept, as published.
+    scale : bool, default=True
         Measure distances between standard scores. If False, the columns are used as given.
-    random_state : int, Generator or None
+    random_state : int, Generator or None, default=0
+        Seeds the start and the order of the rows.
 
     Attributes
     ----------
+    codebook_ : ndarray of shape (n_units, n_features)
+        The centers, in the columns' own units.
+    widths_ : ndarray of shape (n_units,)
+        Each unit's width, in standard scores.
+    weights_ : ndarray of shape (1 + n_units, n_outputs)
+        The constant, then each unit's weight.
     edges_ : ndarray of shape (n_edges, 2)
-    codebook_, widths_, weights_
-        As in `RBFRegressor`.
+        The pairs of neighboring units.
+    scaler_ : Scaler
+        Turns the columns into the standard scores that the model learns from.
+    target_ : Scaler
+        Does the same for the target.
+
+    References
+    ----------
+    B. Fritzke, "Growing cell structures: a self-organizing network for unsupervised and supervised learning", Neural
+    Networks 7(9), 1994.
 
     Examples
     --------
@@ -134,7 +157,53 @@ class GrowingRBFRegressor(Regressor, _GrowingRBF):
 
 
 class GrowingRBFClassifier(Classifier, _GrowingRBF):
-    """Gaussian units, inserted where rows are misclassified. See `GrowingRBFRegressor` for the parameters.
+    """Gaussian units, inserted where rows are misclassified. See `GrowingRBFRegressor` for how it learns.
+
+    Parameters
+    ----------
+    max_units : int, default=None
+        The number of radial units, at most 5,000. None means ``6 * sqrt(n_rows)``, up to 500 and to half the rows.
+    dimension : int, default=2
+        That of the cells that join the units: 1 is a chain, 2 triangles, 3 tetrahedra.
+    epochs : int, default=None
+        Passes over the rows. None means 100 steps for each unit.
+    interval : int, default=None
+        Steps between two insertions. None spreads the insertions over the first part of training.
+    winner_rate : float, default=0.06
+        The share of the way by which the nearest unit moves toward a row.
+    neighbor_rate : float, default=0.002
+        The same for its neighbors.
+    output_rate : float, default=0.15
+        The delta rule's rate. A step that would overshoot the row's target is shortened.
+    decay : float, default=None
+        The share of each unit's summed error that is forgotten at each step. None suits it to the number of units.
+    refit : bool, default=True
+        When growth is over, widen all units by the best of 1, 2, 4 and 8, and fit the output weights afresh by ridge
+        least squares. If False, the delta rule's weights are kept, as published.
+    scale : bool, default=True
+        Measure distances between standard scores. If False, the columns are used as given.
+    random_state : int, Generator or None, default=0
+        Seeds the start and the order of the rows.
+
+    Attributes
+    ----------
+    codebook_ : ndarray of shape (n_units, n_features)
+        The centers, in the columns' own units.
+    widths_ : ndarray of shape (n_units,)
+        Each unit's width, in standard scores.
+    weights_ : ndarray of shape (1 + n_units, n_outputs)
+        The constant, then each unit's weight.
+    edges_ : ndarray of shape (n_edges, 2)
+        The pairs of neighboring units.
+    classes_ : ndarray of shape (n_classes,)
+        The classes, in the order of `predict_proba`.
+    scaler_ : Scaler
+        Turns the columns into the standard scores that the model learns from.
+
+    References
+    ----------
+    B. Fritzke, "Growing cell structures: a self-organizing network for unsupervised and supervised learning", Neural
+    Networks 7(9), 1994.
 
     Examples
     --------

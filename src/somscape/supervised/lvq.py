@@ -18,7 +18,7 @@ from somscape.supervised.fields import class_fields
 from somscape.supervised.lvq_rules import Training
 from somscape.supervised.lvq_starts import apportion, typical_rows
 from somscape.supervised.prototypes import map_units, squared_distances
-from somscape.supervised.scaler import Scaler
+from somscape.tables.scaler import Scaler
 
 RATES = {"lvq1": 0.1, "olvq1": 0.1, "lvq2.1": 0.03, "lvq3": 0.03, "glvq": 0.1, "gmlvq": 0.1}
 STARTS = ("proportional", "even", "map")
@@ -28,35 +28,38 @@ TOLERATED_LOSS = 0.03  # Of accuracy, from the start to the end of training
 
 
 class LVQClassifier(Classifier):
-    """Prototypes that each stand for a class; a row takes the class of the nearest.
+    """Learning vector quantization: prototypes that each stand for a class. A row takes the class of the nearest.
 
     A missing value takes no part in the search or the update. GMLVQ, whose metric mixes the columns, takes
     it as the column's mean.
 
     Parameters
     ----------
-    rule : {"olvq1", "lvq1", "lvq2.1", "lvq3", "glvq", "gmlvq"}
-        LVQ2.1 and LVQ3 only refine borders, so they follow a short run of OLVQ1, as Kohonen advises.
-        GMLVQ also learns the metric, and is usually the most accurate.
-    n_prototypes : int or dict, optional
-        A total, which is cut to the number of rows, or a number for each class. By default
-        ``n_classes * sqrt(n_rows) / 3``, up to 2,000.
-    start : {"proportional", "even", "map"}
-        Rows that their nearest neighbors classify correctly, in proportion to the classes or evenly; or the
-        units of a map trained without labels, each named by the commonest class among its rows.
-    rate : float, optional
-        The first learning rate, which falls linearly to 0; OLVQ1 adapts it for each prototype. By default
-        it is chosen for the rule, and lowered if the prototypes run away from the rows.
-    epochs, steps : int, optional
-        The length of training; `steps` counts rows and goes first. By default 10 epochs, but at least 100
-        steps for each prototype, and no further epoch past a million steps.
-    window : float
+    rule : {"olvq1", "lvq1", "lvq2.1", "lvq3", "glvq", "gmlvq"}, default="olvq1"
+        How a row moves the prototypes. LVQ2.1 and LVQ3 only refine borders, so they follow a short run of OLVQ1, as
+        Kohonen advises. GMLVQ also learns the metric, and is usually the most accurate.
+    n_prototypes : int or dict, default=None
+        A total, which is cut to the number of rows, or a number for each class. None means ``n_classes * sqrt(n_rows)
+        / 3``, up to 2,000.
+    start : {"proportional", "even", "map"}, default="proportional"
+        The first prototypes: rows that their nearest neighbors classify correctly, in proportion to the classes or
+        evenly; or the units of a map trained without labels, each named by the commonest class among its rows.
+    rate : float, default=None
+        The first learning rate, which falls linearly to 0; OLVQ1 adapts it for each prototype. None chooses it for
+        the rule, and lowers it if the prototypes run away from the rows.
+    epochs : int, default=None
+        Passes over the rows. None means 10, but at least 100 steps for each prototype, and no further epoch past a
+        million steps.
+    steps : int, default=None
+        The number of rows to present, in place of `epochs`.
+    window : float, default=0.3
         The relative width of the border in which LVQ2.1 and LVQ3 act.
-    epsilon : float
+    epsilon : float, default=0.3
         LVQ3's share of the rate when both nearest prototypes are right.
-    scale : bool
+    scale : bool, default=True
         Measure distances between standard scores. If False, the columns are used as given.
-    random_state : int, Generator or None
+    random_state : int, Generator or None, default=0
+        Seeds the start and the order of the rows.
 
     Attributes
     ----------
@@ -70,6 +73,19 @@ class LVQClassifier(Classifier):
         For GMLVQ, the diagonal of the learned metric, which sums to 1.
     sharpness_ : float
         How fast a class's probability falls as its nearest prototype gets farther than the winner.
+    classes_ : ndarray of shape (n_classes,)
+        The classes, in the order of `predict_proba`.
+    scaler_ : Scaler
+        Turns the columns into the standard scores that the model learns from.
+
+    References
+    ----------
+    T. Kohonen, Self-Organizing Maps, 3rd edition, Springer, 2001.
+
+    A. Sato and K. Yamada, "Generalized learning vector quantization", NIPS 8, 1996.
+
+    P. Schneider, M. Biehl and B. Hammer, "Adaptive relevance matrices in learning vector quantization", Neural
+    Computation 21(12), 2009.
 
     Examples
     --------

@@ -8,7 +8,7 @@ from sklearn.utils.extmath import randomized_svd
 
 from somscape.arrays import Array
 from somscape.kernels import nearest, quantize
-from somscape.supervised.prototypes import lessons
+from somscape.supervised.prototypes import training_order
 
 STEEPNESS = 4.0  # A flatter cost lets a large class swallow a small one that overlaps it.
 METRIC_RATE = 0.03
@@ -31,7 +31,7 @@ class Training:
     def lvq1(self, codebook: Array, rate: float, steps: int) -> Array:
         """The winner moves toward a row of its class and away from any other."""
         units = nearest.pack(codebook)
-        for rows, y, left in self._lessons(steps):
+        for rows, y, left in self._batches(steps):
             quantize.learn_winner(units, self.labels, rows, y, rate * left, np.empty(0))
         return nearest.unpack(units, len(codebook))
 
@@ -39,14 +39,14 @@ class Training:
         """LVQ1 with a rate for each prototype, which falls when it is right and rises when it is wrong."""
         units = nearest.pack(codebook)
         own_rates = np.full(len(codebook), float(rate))
-        for rows, y, _ in self._lessons(steps):
+        for rows, y, _ in self._batches(steps):
             quantize.learn_winner(units, self.labels, rows, y, np.full(len(y), float(rate)), own_rates)
         return nearest.unpack(units, len(codebook))
 
     def lvq3(self, codebook: Array, rate: float, steps: int, window: float, epsilon: float) -> Array:
         """The two nearest shift the border between them. With `epsilon` 0 this is LVQ2.1."""
         units = nearest.pack(codebook)
-        for rows, y, left in self._lessons(steps):
+        for rows, y, left in self._batches(steps):
             quantize.learn_border(units, self.labels, rows, y, rate * left, float(window), float(epsilon))
         return nearest.unpack(units, len(codebook))
 
@@ -54,7 +54,7 @@ class Training:
         """The nearest right and the nearest wrong prototype widen the row's margin."""
         units = nearest.pack(codebook)
         no_pulls = np.empty((2, 0, 0))
-        for rows, y, left in self._lessons(steps):
+        for rows, y, left in self._batches(steps):
             quantize.learn_margin(
                 units, self.labels, rows, y, rate * left, STEEPNESS, rows.shape[1], no_pulls
             )
@@ -69,7 +69,7 @@ class Training:
         rank = len(omega)
         size = int(np.clip(steps // METRIC_UPDATES, 16, 2048))
         units = nearest.pack(np.hstack([codebook @ omega.T, codebook]))
-        for rows, y, left in self._lessons(steps, size):
+        for rows, y, left in self._batches(steps, size):
             both = np.hstack([rows @ omega.T, rows])
             pulls = np.zeros((2, *rows.shape))
             quantize.learn_margin(units, self.labels, both, y, rate * left, STEEPNESS, rank, pulls)
@@ -87,10 +87,10 @@ class Training:
             randomized_svd(sample - sample.mean(axis=0), MOST_RANK, n_iter=2, random_state=0)[2]
         )
 
-    def _lessons(self, steps: int, size: int | None = None) -> Iterator[tuple[Array, Array, Array]]:
+    def _batches(self, steps: int, size: int | None = None) -> Iterator[tuple[Array, Array, Array]]:
         """Rows, their classes, and the share of the steps that is left at each."""
         done = 0
-        for rows in lessons(self.Z, steps, len(self.labels), self.rng, size):
+        for rows in training_order(self.Z, steps, len(self.labels), self.rng, size):
             yield self.Z.take(rows, axis=0), self.y.take(rows), 1 - np.arange(done, done + len(rows)) / steps
             done += len(rows)
 

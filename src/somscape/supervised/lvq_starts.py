@@ -22,7 +22,7 @@ def apportion(total: int, sizes: Array, proportional: bool) -> Array:
 def typical_rows(Z: Array, y: Array, counts: Array, rng: np.random.Generator) -> Array:
     """Pick `counts` rows of each class, first those that their nearest neighbors classify correctly.
 
-    `Z` has no gaps. The row numbers come back grouped by class.
+    `Z` has no missing values. The row numbers come back grouped by class.
     """
     order = rng.permutation(len(Z))
     groups = [order[y[order] == label][: 3 * count + 10] for label, count in enumerate(counts)]

@@ -127,19 +127,28 @@ class PerceptronClassifier(Classifier, _Perceptron):
 
     Parameters
     ----------
-    hidden : int or {"mean", "classes", "2n+1"}
-        The number of hidden units: given (0 for no layer), the mean of the numbers of inputs and outputs,
-        one for each output, or twice the inputs and one.
-    epochs : int
+    hidden : int or {"mean", "classes", "2n+1"}, default="mean"
+        The number of hidden units: given (0 for no layer), the mean of the numbers of inputs and outputs, one for
+        each output, or twice the inputs and one.
+    epochs : int, default=200
         The most passes over the rows.
-    penalty : float
+    penalty : float, default=1.0
         On squared weights, against the loss summed over the rows.
-    random_state : int, Generator or None
+    random_state : int, Generator or None, default=0
+        Seeds the first weights.
 
     Attributes
     ----------
     weights_ : list of ndarray of shape (1 + n_inputs, n_units)
         For each layer, the constants and then the weights.
+    classes_ : ndarray of shape (n_classes,)
+        The classes, in the order of `predict_proba`.
+    scaler_ : Scaler
+        Turns the columns into the standard scores that the model learns from.
+
+    References
+    ----------
+    D. Rumelhart, G. Hinton and R. Williams, "Learning representations by back-propagating errors", Nature 323, 1986.
 
     Examples
     --------
@@ -151,6 +160,31 @@ class PerceptronClassifier(Classifier, _Perceptron):
 
 class PerceptronRegressor(Regressor, _Perceptron):
     """A `PerceptronClassifier` with one linear output.
+
+    Parameters
+    ----------
+    hidden : int or {"mean", "classes", "2n+1"}, default="mean"
+        The number of hidden units: given (0 for no layer), the mean of the numbers of inputs and outputs, one for
+        each output, or twice the inputs and one.
+    epochs : int, default=200
+        The most passes over the rows.
+    penalty : float, default=1.0
+        On squared weights, against the loss summed over the rows.
+    random_state : int, Generator or None, default=0
+        Seeds the first weights.
+
+    Attributes
+    ----------
+    weights_ : list of ndarray of shape (1 + n_inputs, n_units)
+        For each layer, the constants and then the weights.
+    scaler_ : Scaler
+        Turns the columns into the standard scores that the model learns from.
+    target_ : Scaler
+        Does the same for the target.
+
+    References
+    ----------
+    D. Rumelhart, G. Hinton and R. Williams, "Learning representations by back-propagating errors", Nature 323, 1986.
 
     Examples
     --------
@@ -167,17 +201,33 @@ class BackpropRegressor(Regressor, _Backprop):
 
     Parameters
     ----------
-    hidden, epochs, penalty, random_state
-        As in `PerceptronClassifier`.
-    rate : float, optional
-        The first learning rate, which is cut whenever the loss stops falling. By default 0.05, or less for
-        more than ten inputs.
-    momentum : float
+    hidden : int or {"mean", "classes", "2n+1"}, default="2n+1"
+        The number of hidden units: given (0 for no layer), the mean of the numbers of inputs and outputs, one for
+        each output, or twice the inputs and one.
+    epochs : int, default=200
+        The most passes over the rows.
+    rate : float, default=None
+        The first learning rate, which is cut whenever the loss stops falling. None means 0.05, or less for more than
+        ten inputs.
+    momentum : float, default=0.9
+        The share of each step that is carried into the next.
+    penalty : float, default=1.0
+        On squared weights, against the loss summed over the rows.
+    random_state : int, Generator or None, default=0
+        Seeds the first weights and the order of the rows.
 
     Attributes
     ----------
     weights_ : list of ndarray of shape (1 + n_inputs, n_units)
         For each layer, the constants and then the weights.
+    scaler_ : Scaler
+        Turns the columns into the standard scores that the model learns from.
+    target_ : Scaler
+        Does the same for the target.
+
+    References
+    ----------
+    D. Rumelhart, G. Hinton and R. Williams, "Learning representations by back-propagating errors", Nature 323, 1986.
 
     Examples
     --------
@@ -189,6 +239,36 @@ class BackpropRegressor(Regressor, _Backprop):
 
 class BackpropClassifier(Classifier, _Backprop):
     """A `BackpropRegressor` whose outputs are class probabilities.
+
+    Parameters
+    ----------
+    hidden : int or {"mean", "classes", "2n+1"}, default="2n+1"
+        The number of hidden units: given (0 for no layer), the mean of the numbers of inputs and outputs, one for
+        each output, or twice the inputs and one.
+    epochs : int, default=200
+        The most passes over the rows.
+    rate : float, default=None
+        The first learning rate, which is cut whenever the loss stops falling. None means 0.05, or less for more than
+        ten inputs.
+    momentum : float, default=0.9
+        The share of each step that is carried into the next.
+    penalty : float, default=1.0
+        On squared weights, against the loss summed over the rows.
+    random_state : int, Generator or None, default=0
+        Seeds the first weights and the order of the rows.
+
+    Attributes
+    ----------
+    weights_ : list of ndarray of shape (1 + n_inputs, n_units)
+        For each layer, the constants and then the weights.
+    classes_ : ndarray of shape (n_classes,)
+        The classes, in the order of `predict_proba`.
+    scaler_ : Scaler
+        Turns the columns into the standard scores that the model learns from.
+
+    References
+    ----------
+    D. Rumelhart, G. Hinton and R. Williams, "Learning representations by back-propagating errors", Nature 323, 1986.
 
     Examples
     --------

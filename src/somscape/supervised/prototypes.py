@@ -18,7 +18,7 @@ def squared_distances(Z: Array, codebook: Array) -> Array:
     """From each row to each unit, of shape (n_rows, n_units), over the values present, scaled up to all."""
     units = nearest.pack(codebook)
     out = np.empty((len(Z), len(units) * nearest.WIDTH))
-    quantize.squared_distances(units, Z, out)
+    quantize.squared_distances(units, np.ascontiguousarray(Z), out)
     return out[:, : len(codebook)]
 
 
@@ -28,7 +28,7 @@ def map_units(Z: Array, count: int, rng: np.random.Generator) -> tuple[SOM, Arra
     return som, np.argsort(-som.hits_, kind="stable")[:count]
 
 
-def lessons(
+def training_order(
     Z: Array, steps: int, n_units: int, rng: np.random.Generator, size: int | None = None
 ) -> Iterator[Array]:
     """Yield the numbers of `steps` rows, at most `size` at a time, in the order that a map would see them."""

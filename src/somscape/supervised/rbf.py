@@ -80,7 +80,7 @@ class _RBF(Radial):
         return self._ridge(Z, y).weights
 
     def _place(self, rows: Array, y: Array, count: int, rng: np.random.Generator) -> Array:
-        """Centers for shuffled rows that have no gaps."""
+        """Centers for shuffled rows that have no missing values."""
         if self.centers == "random":
             return rows[:count]
         if self.centers == "map":
@@ -107,36 +107,46 @@ def _spacing(centers: Array, rows: Array) -> Array:
 
 
 class RBFRegressor(Regressor, _RBF):
-    """A layer of radial units, whose output weights are fitted by ridge least squares.
+    """A radial basis function network: bell-shaped units, whose output weights are fitted by ridge regression.
 
     The penalty is chosen by generalized cross-validation. A missing value counts as its column's mean.
 
     Parameters
     ----------
-    n_units : int, optional
-        At most 5,000. By default ``6 * sqrt(n_rows)``, up to 500 and to half the rows.
-    centers : {"kmeans", "map", "random"}
-        The centers of k-means, the units of a map, or random rows.
-    basis : {"gaussian", "multiquadric"}
-        ``exp(-d² / s²)`` or ``sqrt(1 + d² / s²)``, at distance `d` from a unit of width `s`.
-    width : float, optional
-        A unit's width as a multiple of its distance to the four nearest others. By default the best of 1,
-        2, 4 and 8.
-    least_width : float
+    n_units : int, default=None
+        The number of radial units, at most 5,000. None means ``6 * sqrt(n_rows)``, up to 500 and to half the rows.
+    centers : {"kmeans", "map", "random"}, default="kmeans"
+        Where the units lie: at the centers of k-means, the units of a map, or random rows.
+    basis : {"gaussian", "multiquadric"}, default="gaussian"
+        A unit's response: ``exp(-d² / s²)`` or ``sqrt(1 + d² / s²)``, at distance `d` from a unit of width `s`.
+    width : float, default=None
+        A unit's width as a multiple of its distance to the four nearest others. None takes the best of 1, 2, 4 and 8.
+    least_width : float, default=0.1
         No unit is narrower than this share of the rows' root mean square distance from their mean.
-    normalize : bool
+    normalize : bool, default=False
         Divide the units' responses by their sum.
-    scale : bool
+    scale : bool, default=True
         Measure distances between standard scores. If False, the columns are used as given.
-    random_state : int, Generator or None
+    random_state : int, Generator or None, default=0
+        Seeds the choice of the centers.
 
     Attributes
     ----------
     codebook_ : ndarray of shape (n_units, n_features)
         The centers, in the columns' own units.
     widths_ : ndarray of shape (n_units,)
+        Each unit's width, in standard scores.
     weights_ : ndarray of shape (1 + n_units, n_outputs)
         The constant, then each unit's weight.
+    scaler_ : Scaler
+        Turns the columns into the standard scores that the model learns from.
+    target_ : Scaler
+        Does the same for the target.
+
+    References
+    ----------
+    J. Moody and C. Darken, "Fast learning in networks of locally-tuned processing units", Neural Computation 1(2),
+    1989.
 
     Examples
     --------
@@ -147,16 +157,47 @@ class RBFRegressor(Regressor, _RBF):
 
 
 class RBFClassifier(Classifier, _RBF):
-    """A layer of radial units with one output for each class.
-
-    Parameters and attributes are those of `RBFRegressor`, and:
+    """A radial basis function network with one output for each class. See `RBFRegressor` for how it learns.
 
     Parameters
     ----------
-    centers : {"kmeans", "class", "map", "random"}
-        With "class", k-means runs on each class alone.
-    output : {"ridge", "logistic"}
+    n_units : int, default=None
+        The number of radial units, at most 5,000. None means ``6 * sqrt(n_rows)``, up to 500 and to half the rows.
+    centers : {"kmeans", "class", "map", "random"}, default="kmeans"
+        Where the units lie: at the centers of k-means, of k-means on each class alone, the units of a map, or random
+        rows.
+    basis : {"gaussian", "multiquadric"}, default="gaussian"
+        A unit's response: ``exp(-d² / s²)`` or ``sqrt(1 + d² / s²)``, at distance `d` from a unit of width `s`.
+    width : float, default=None
+        A unit's width as a multiple of its distance to the four nearest others. None takes the best of 1, 2, 4 and 8.
+    least_width : float, default=0.1
+        No unit is narrower than this share of the rows' root mean square distance from their mean.
+    normalize : bool, default=False
+        Divide the units' responses by their sum.
+    output : {"ridge", "logistic"}, default="ridge"
         Least squares, or logistic regression, which is slower and gives better probabilities.
+    scale : bool, default=True
+        Measure distances between standard scores. If False, the columns are used as given.
+    random_state : int, Generator or None, default=0
+        Seeds the choice of the centers.
+
+    Attributes
+    ----------
+    codebook_ : ndarray of shape (n_units, n_features)
+        The centers, in the columns' own units.
+    widths_ : ndarray of shape (n_units,)
+        Each unit's width, in standard scores.
+    weights_ : ndarray of shape (1 + n_units, n_outputs)
+        The constant, then each unit's weight.
+    classes_ : ndarray of shape (n_classes,)
+        The classes, in the order of `predict_proba`.
+    scaler_ : Scaler
+        Turns the columns into the standard scores that the model learns from.
+
+    References
+    ----------
+    J. Moody and C. Darken, "Fast learning in networks of locally-tuned processing units", Neural Computation 1(2),
+    1989.
 
     Examples
     --------

@@ -1,5 +1,5 @@
+from .coders import Coder as Coder
 from .coders import OneHot as OneHot
-from .coders import Scale as Scale
 from .columns import KINDS as KINDS
 from .columns import MISSING as MISSING
 from .columns import UNSEEN as UNSEEN
@@ -16,6 +16,7 @@ from .opening import Settings as Settings
 from .opening import as_table as as_table
 from .opening import open_table as open_table
 from .opening import read_table as read_table
+from .scaler import Scaler as Scaler
 from .table import Table as Table
 from .writing import defuse as defuse
 from .writing import write_csv as write_csv

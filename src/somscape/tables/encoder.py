@@ -1,8 +1,9 @@
 """From a typed table to a matrix, and from a codebook back to the columns' own units."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from functools import cached_property
+from itertools import accumulate, groupby
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
@@ -11,9 +12,12 @@ from somscape.arrays import Array
 from somscape.config.settings import check_weights
 from somscape.engines import Block, Source
 from somscape.notes import Note
+from somscape.storage import check_array
 from somscape.storage.serialization import Record
 from somscape.tables import limits
-from somscape.tables.coders import Coder, OneHot, coder_for, given_scale
+from somscape.tables.coders import FOR_MAPS, CategoryRule, Coder, OneHot, coder_for
+from somscape.tables.columns import UNSEEN, Column
+from somscape.tables.scaler import Scaler, moments
 from somscape.tables.store import Rows
 from somscape.tables.table import Table
 from somscape.wording import some
@@ -23,20 +27,26 @@ _TWIN_ROWS = 4_000
 _TWIN_FEATURES = 1_000
 _TWIN_LIKENESS = 0.95
 _CACHED_BYTES = 64 * 2**20
+_BATCH_CELLS = 2**16  # Numbers are scaled in batches of columns that stay in the cache.
+_FARTHEST = 1e12  # Its square must still be a float32.
 
 
 @dataclass
 class Encoding(Record):
-    """How some columns become the features that a map is trained on. Make one with `Encoding.fit`.
+    """How some columns of a table become a matrix of features.
 
-    A category is one-hot at 0 and 1, with "missing" as a level. A number is standardized, after a logarithm if
-    it has a long tail. Beside categories, numbers are clipped at 3 and given variance 0.5, and columns that
-    nearly repeat each other share one column's weight.
+    `Encoding.fit` makes the one for a map. A category is one-hot at 0 and 1, with "missing" as a level. A number is
+    standardized, after a logarithm if it has a long tail. Beside categories, numbers are clipped at 3 and given
+    variance 0.5, and columns that nearly repeat each other share one column's weight.
+
+    `Encoding.unscaled` makes the one for supervised models and the steps of preparation, which scale for themselves.
 
     Attributes
     ----------
-    coders : list
-        The step for each column.
+    coders : list of Coder
+        The features of each column.
+    scaler : Scaler
+        The scale of each column, in the same order. That of a category is not used.
     notes : list of str
         What the user should know.
 
@@ -53,7 +63,17 @@ class Encoding(Record):
     """
 
     coders: list[Coder]
+    scaler: Scaler
     notes: list[str]
+
+    @classmethod
+    def unscaled(
+        cls, columns: Sequence[Column], rule: CategoryRule, weights: Mapping[str, float] | None = None
+    ) -> "Encoding":
+        """Numbers as they are, and categories by the `rule`. A weight is a column's share in squared distances."""
+        encoding = cls([coder_for(c, rule) for c in columns], Scaler.given(np.zeros(len(columns))), [])
+        encoding._weigh(weights or {})
+        return encoding
 
     @classmethod
     def fit(
@@ -63,38 +83,37 @@ class Encoding(Record):
         weights: Mapping[str, float] | None = None,
         scales: Mapping[str, tuple[bool, float, float]] | None = None,
     ) -> "Encoding":
-        """Work out the encoding of these columns. `weights` and `scales` are as in `Settings`."""
+        """Work out the encoding of these columns for a map. `weights` and `scales` are as in `Settings`."""
         scales = scales or {}
         columns = [table.column(name) for name in dict.fromkeys(names)]
+        for column in columns:
+            table.values(column.name, slice(0))  # Refuses a column that has none
         weights = {table.column(name).name: weight for name, weight in (weights or {}).items()}
         check_weights(weights)
         if not any(weights.get(column.name, 1) for column in columns):
             raise ValueError(f"{table.title} has no number or category to map. `somscape inspect` shows why.")
-        mixed = any(column.kind == "category" for column in columns)
-        sample = _spread_rows(table, max(_SAMPLE_CELLS // len(columns), _TWIN_ROWS))
-        encoding = cls([], [])
-        for column in columns:
-            values = table.values(column.name, sample)
-            scale = scales.get(column.name)
-            encoding.coders.append(
-                given_scale(column, values, *scale) if scale else coder_for(column, values, mixed)
-            )
+        encoding = cls.unscaled(columns, FOR_MAPS)
         if encoding.n_features > limits.MAX_FEATURES:
             raise ValueError(
                 f"The columns make {encoding.n_features:,} features; the limit is {limits.MAX_FEATURES:,}. "
                 "Leave out categories that have many levels."
             )
-        shares = encoding._share_among_twins(table, mixed, {*weights, *scales})
-        for coder in encoding.coders:
-            coder.gain *= float(weights.get(coder.name, shares.get(coder.name, 1))) ** 0.5
+        mixed = any(column.kind == "category" for column in columns)
+        encoding.scaler.soft = not mixed
+        sample = _spread_rows(table, max(_SAMPLE_CELLS // len(columns), _TWIN_ROWS))
+        for places in encoding._batches(sample.size):
+            if columns[places.start].kind != "category":
+                X = read_values(table, encoding.names[places], sample)
+                encoding._fit_scales(columns[places], places, X, scales)
+        encoding._weigh(encoding._share_among_twins(table, mixed, {*weights, *scales}) | weights)
         return encoding
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         """The encoded columns."""
         return [coder.name for coder in self.coders]
 
-    @property
+    @cached_property
     def n_features(self) -> int:
         """The width of the matrix."""
         return sum(coder.width for coder in self.coders)
@@ -104,7 +123,7 @@ class Encoding(Record):
         """A name for each feature, such as "age" or "sex=f"."""
         return [name for coder in self.coders for name in coder.feature_names]
 
-    @property
+    @cached_property
     def spans(self) -> dict[str, slice]:
         """The features of each column."""
         stops = accumulate(coder.width for coder in self.coders)
@@ -123,13 +142,28 @@ class Encoding(Record):
         """The table's rows as features. Without `clip`, far values stay far, which finds unusual rows."""
         return EncodedTable(self, table, clip)
 
+    def encode(self, read: Callable[[slice], Array], out: Array, clip: bool = True) -> Array:
+        """Write features into `out`, which has shape (n_rows, n_features) and holds zeros, and return it.
+
+        ``read(places)`` gives the values of the columns at those places, as `read_values` does.
+        """
+        for places in self._batches(len(out)):
+            coders = self.coders[places]
+            features = out[:, self.spans[coders[0].name].start : self.spans[coders[-1].name].stop]
+            if isinstance(coders[0], OneHot):
+                coders[0].encode(np.fmax(read(places)[:, 0], UNSEEN).astype(np.intp), features)
+                continue
+            scaler = self.scaler[places]
+            scores = scaler.transform(read(places)) if clip else scaler.scores(read(places))
+            if out.dtype == np.float32:
+                scores.clip(-_FARTHEST, _FARTHEST, out=scores)
+            scores *= [coder.gain for coder in coders]
+            features[:] = scores
+        return out
+
     def decode(self, codebook: Array) -> dict[str, Array]:
         """`decode_column` for every column."""
-        spans = self.spans
-        return {
-            coder.name: coder.decode(np.asarray(codebook[:, spans[coder.name]], float))
-            for coder in self.coders
-        }
+        return {name: self.decode_column(name, codebook) for name in self.names}
 
     def decode_column(self, name: str, codebook: Array) -> Array:
         """One column of a codebook of shape (n_units, n_features), in that column's own terms.
@@ -141,7 +175,51 @@ class Encoding(Record):
             the levels). Shape (n_units, n_levels) for a category: the share of each level, with one more
             column for "missing" if the category had missing cells.
         """
-        return self.coders[self.names.index(name)].decode(np.asarray(codebook[:, self.spans[name]], float))
+        place = self._places[name]
+        coder = self.coders[place]
+        features = np.asarray(codebook[:, self.spans[name]], float)
+        if isinstance(coder, OneHot):
+            return coder.decode(features)
+        return self.scaler[place : place + 1].inverse_transform(features / (coder.gain or 1))[:, 0]
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {name: place for place, name in enumerate(self.names)}
+
+    def _batches(self, n_rows: int) -> Iterator[slice]:
+        """The places of each category alone, and of neighboring numbers together."""
+        start = 0
+        for is_category, run in groupby(isinstance(coder, OneHot) for coder in self.coders):
+            stop = start + len(list(run))
+            size = 1 if is_category else max(1, _BATCH_CELLS // max(n_rows, 1))
+            yield from (slice(first, min(first + size, stop)) for first in range(start, stop, size))
+            start = stop
+
+    def _fit_scales(
+        self,
+        columns: list[Column],
+        places: slice,
+        X: Array,
+        scales: Mapping[str, tuple[bool, float, float]],
+    ) -> None:
+        """Learn the scales of a batch of numbers from their sample `X`, unless the user gave one."""
+        X = _with_ends(X, columns)
+        may_log = np.array([column.kind == "number" and (column.low or 0) >= 0 for column in columns])
+        self.scaler[places] = Scaler.for_maps(X, may_log, np.array([column.whole for column in columns]))
+        varied = np.fmax.reduce(X) > np.fmin.reduce(X)
+        for offset, coder in enumerate(self.coders[places]):
+            coder.variance = float(varied[offset])
+            if coder.name in scales:
+                log, center, spread = scales[coder.name]
+                given = Scaler.given(np.array([center]), spread or 1.0, float(log))
+                self.scaler[[places.start + offset]] = given
+                coder.variance *= float(moments(given.scores(X[:, [offset]]))[1][0]) ** 2
+            elif not self.scaler.soft:
+                coder.gain = 0.5**0.5
+
+    def _weigh(self, weights: Mapping[str, float]) -> None:
+        for coder in self.coders:
+            coder.gain *= float(weights.get(coder.name, 1)) ** 0.5
 
     def _share_among_twins(self, table: Table, mixed: bool, exempt: set[str]) -> dict[str, float]:
         shares: dict[str, float] = {}
@@ -176,6 +254,7 @@ class Encoding(Record):
     def _check_loaded(self) -> None:
         if not all(isinstance(coder, Coder) for coder in self.coders):
             raise ValueError("an encoding holds something that is no coder")
+        check_array("the scales", self.scaler.center, (len(self.coders),))
 
 
 class EncodedTable(Source):
@@ -189,7 +268,7 @@ class EncodedTable(Source):
         self.n_features = encoding.n_features
         self._table = table
         self._clip = clip
-        self._parts = list(zip(encoding.coders, encoding.spans.values(), strict=True))
+        self._encoding = encoding
         self._matrix: Array | None = None
 
     def rows(self, start: int, stop: int) -> Block:
@@ -209,14 +288,43 @@ class EncodedTable(Source):
 
     def encode(self, rows: Rows) -> Array:
         """The features of some located rows."""
-        out = np.zeros((rows.size, self.n_features), np.float32)
         empty = np.ones(rows.size, bool)
-        for coder, span in self._parts:
-            values = self._table.values(coder.name, rows)
-            coder.encode(values, out[:, span], self._clip)
-            empty &= values < 0 if values.dtype == np.int32 else np.isnan(values)
+
+        def read(places: slice) -> Array:
+            values = read_values(self._table, self._encoding.names[places], rows)
+            if empty.any():
+                is_category = isinstance(self._encoding.coders[places.start], OneHot)
+                empty[:] &= (values < 0 if is_category else np.isnan(values)).all(axis=1)
+            return values
+
+        out = self._encoding.encode(read, np.zeros((rows.size, self.n_features), np.float32), self._clip)
         out[empty] = np.nan
         return out
+
+
+def read_values(table: Table, names: Sequence[str], rows: Rows) -> Array:
+    """Some columns of some located rows as floats, of shape (n_rows, n_names).
+
+    A category keeps its codes, `MISSING` and `UNSEEN` among them. In any other column NaN is missing.
+    """
+    columns = np.empty((len(names), rows.size))
+    for name, out in zip(names, columns, strict=True):
+        table.store.read(name, rows, out)
+        if table.column(name).kind == "ordered":
+            out[out < 0] = np.nan
+    return columns.T
+
+
+def _with_ends(X: Array, columns: list[Column]) -> Array:
+    """The sample `X`, with the whole column's extremes where it shows none: it may have missed a rare value."""
+    flat = np.flatnonzero(~(np.fmax.reduce(X) > np.fmin.reduce(X)))
+    if not len(flat):
+        return X
+    ends = np.full((2, len(columns)), np.nan)
+    for place in flat:
+        column = columns[place]
+        ends[:, place] = (0, np.nan) if column.kind == "ordered" else (column.low or 0, column.high or 0)
+    return np.asfortranarray(np.vstack([X, ends]))
 
 
 def _spread_rows(table: Table, most: int) -> Rows:

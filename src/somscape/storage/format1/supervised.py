@@ -1,5 +1,6 @@
 """From format 1: the classes of its package `supervised`."""
 
+from somscape.storage.format1.tables import scaler
 from somscape.storage.nodes import Upgrade
 
 UPGRADES: dict[str, Upgrade] = {
@@ -19,5 +20,5 @@ UPGRADES: dict[str, Upgrade] = {
     "supervised.PerceptronRegressor": "perceptron-regressor",
     "supervised.RBFClassifier": "rbf-classifier",
     "supervised.RBFRegressor": "rbf-regressor",
-    "supervised.Scaler": "scaler",
+    "supervised.Scaler": lambda state: scaler(state["center"], state["scale"], others=state),
 }

@@ -35,7 +35,6 @@ SCHEMAS = [
         fitted="n_features_in_ cuts_ names_",
         optional="feature_names_in_",
     ),
-    Schema("field", "prepare:Field", "name kind levels marked weight"),
     Schema(
         "imputer",
         "prepare:Imputer",
@@ -76,7 +75,7 @@ SCHEMAS = [
         "rescaler",
         "prepare:Rescaler",
         "method",
-        fitted="n_features_in_ center_ spread_",
+        fitted="n_features_in_ scaler_",
         optional="feature_names_in_",
     ),
     Schema(

@@ -111,5 +111,4 @@ SCHEMAS = [
         fitted="n_features_in_ scaler_ target_ codebook_ widths_ weights_",
         optional="feature_names_in_",
     ),
-    Schema("scaler", "supervised:Scaler", "center scale low high mean"),
 ]

@@ -9,12 +9,11 @@ SCHEMAS = [
         "name kind spelling label missing missing_codes levels level_labels counts "
         "numeric_levels low high whole distinct",
     ),
-    Schema("encoder", "tables:Encoding", "coders notes"),
+    Schema("encoder", "tables:Encoding", "coders scaler notes"),
     Schema("file-layout", "tables:Layout", "format encoding separator header sheet"),
     Schema("one-hot-coder", "tables:OneHot", "name feature_names variance gain features"),
-    Schema(
-        "scale-coder", "tables:Scale", "name feature_names variance gain mean deviation log_unit clipping"
-    ),
+    Schema("coder", "tables:Coder", "name feature_names variance gain"),
+    Schema("scaler", "tables:Scaler", "center scale log_unit low high mean soft"),
     Schema(
         "settings",
         "config.settings:Settings",
