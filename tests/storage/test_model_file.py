@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from somscape import SOM, load
+from somscape import SOM, Settings, load
 from somscape.storage import model_file
 from somscape.storage.schemas import SCHEMAS
 
@@ -134,11 +134,12 @@ def test_a_file_names_no_class_and_no_private_attribute(path):
     assert "SOM" not in document and '"_' not in document
 
 
-def test_a_renamed_attribute_reads_the_same_file(path, monkeypatch):
-    schema = SCHEMAS["som"]
-    renamed = replace(schema, always=schema.always.replace("holdout", "holdout=validation"))
-    monkeypatch.setitem(SCHEMAS, "som", renamed)
-    assert load(path).validation == SOM().holdout
+def test_a_renamed_attribute_reads_the_same_file(tmp_path, monkeypatch):
+    model_file.save(Settings(sheet="May"), tmp_path / "kept")
+    schema = SCHEMAS["settings"]
+    renamed = replace(schema, always=schema.always.replace("sheet", "sheet=worksheet"))
+    monkeypatch.setitem(SCHEMAS, "settings", renamed)
+    assert load(tmp_path / "kept").worksheet == "May"
 
 
 def test_the_choice_of_output_is_kept(tmp_path):

@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from somscape.cli.terminal import note, print_table, say
+from somscape.config.registry import MAPS, PREDICTORS
 
 if TYPE_CHECKING:
     from somscape.lab import Comparison
 
 MODEL_NAMES = (
-    "lvq, lvq1, olvq1, lvq2.1, lvq3, glvq, gmlvq, rbf, growing-rbf, gmdh, game, perceptron, backprop, linear; "
-    "or a map: som, cells, gas, tree, multilayer. Parameters go in brackets: 'lvq(n_prototypes=50)'."
+    f"{', '.join(PREDICTORS)}; or a map: {', '.join(MAPS)}. "
+    "Parameters go in brackets: 'lvq(n_prototypes=50)'."
 )
 
 Target = Annotated[str, typer.Option(help="The column to predict.", metavar="COLUMN", show_default=False)]

@@ -1,10 +1,8 @@
 """`somscape map`: from a table to explained segments."""
 
-import re
 import sys
 from collections.abc import Callable
 from contextlib import nullcontext
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -20,8 +18,6 @@ if TYPE_CHECKING:
     from somscape.segments import Segmenter
     from somscape.tables import Settings
 
-SHARED_KEYS = ("segments", "method", "weighted", "neighbors_only", "on", "seed")
-
 
 def _option(panel: str, placeholder: str, text: str) -> Any:
     return typer.Option(metavar=placeholder, help=text, rich_help_panel=panel, show_default=False)
@@ -31,7 +27,7 @@ def _flag(panel: str, name: str, text: str) -> Any:
     return typer.Option(name, help=text, rich_help_panel=panel, show_default=False)
 
 
-@reading_options()
+@reading_options(for_map=True)
 def command(
     context: typer.Context,
     files: Files,
@@ -46,46 +42,9 @@ def command(
         _option("Results", "WHICH", "sample (without identifiers and free text), all-columns or none."),
     ] = "sample",
     no_open: Annotated[bool, _flag("Results", "--no-open", "Do not open the report in a browser.")] = False,
-    segments: Annotated[int | None, _option("Segments", "K", "How many; by default chosen for you.")] = None,
-    method: Annotated[
-        str | None, _option("Segments", "NAME", "auto, kmeans, ward, single, complete or average.")
-    ] = None,
-    neighbors_only: Annotated[
-        bool, _flag("Segments", "--neighbors-only", "Link only neighboring units.")
-    ] = False,
-    seed: Annotated[
-        int | None, _option("Segments", "N", "For whatever is drawn at random; 0 by default.")
-    ] = None,
-    model: Annotated[
-        str | None, _option("Map", "NAME", "som (the default), cells, gas, tree or multilayer.")
-    ] = None,
-    max_units: Annotated[
-        int | None, _option("Map", "N", "By default 5 * sqrt(rows), and at most 900.")
-    ] = None,
-    epochs: Annotated[int | None, _option("Map", "N", "Passes over the rows.")] = None,
-    shape: Annotated[str | None, _option("SOM", "ROWSxCOLUMNS", "Such as 20x30.")] = None,
-    lattice: Annotated[str | None, _option("SOM", "NAME", "hex or rect.")] = None,
-    wrap: Annotated[str | None, _option("SOM", "NAME", "none, cylinder or torus.")] = None,
-    metric: Annotated[
-        str | None, _option("SOM", "NAME", "euclidean, cityblock, chebyshev or cosine.")
-    ] = None,
-    algorithm: Annotated[str | None, _option("SOM", "NAME", "auto, batch or online.")] = None,
-    neighborhood: Annotated[str | None, _option("SOM", "NAME", "gaussian, bubble or mexican-hat.")] = None,
-    radius: Annotated[
-        str | None, _option("SOM", "FIRST,LAST", "In lattice steps; auto,0.5 by default.")
-    ] = None,
-    start: Annotated[str | None, _option("SOM", "NAME", "pca, rows, random or convex.")] = None,
-    schedule: Annotated[str | None, _option("SOM", "NAME", "Such as exponential or linear.")] = None,
-    device: Annotated[str | None, _option("SOM", "NAME", "cpu or cuda.")] = None,
-    checkpoint: Annotated[str | None, _option("SOM", "FILE", "Lets a run that was cut short go on.")] = None,
     scheduler: Annotated[str | None, _option("Map", "ADDRESS", "Train on this Dask cluster.")] = None,
 ) -> None:
     """Map a table, find its segments and explain them."""
-    given = {"segments": segments, "method": method, "neighbors_only": neighbors_only or None, "seed": seed}
-    given |= {"model": model, "max_units": max_units, "epochs": epochs, "lattice": lattice, "wrap": wrap}
-    given |= {"metric": metric, "algorithm": algorithm, "neighborhood": neighborhood, "start": start}
-    given |= {"schedule": schedule, "device": device, "checkpoint": checkpoint}
-    settings = _with_options(settings, given | {"shape": parse_shape(shape), "radius": parse_radius(radius)})
     out = out or named_after(files[0], "-map")
     run(files, settings, out, scheduler, split=split, workbook=workbook, report_rows=report_rows)
     if is_foreign(out / "settings.toml") and not context.params.get("settings"):
@@ -154,33 +113,3 @@ def _fit(files: list[str], settings: "Settings", client: Any, step: Callable[...
     for text in seg.encoding_.notes:
         note(text)
     return seg
-
-
-def _with_options(settings: "Settings", options: dict[str, Any]) -> "Settings":
-    """Options win over the settings, and what was set for another model or other segments is dropped."""
-    given = {key: value for key, value in options.items() if value is not None}
-    kept = settings.map
-    if given.get("model") not in (None, kept.get("model", "som")):
-        kept = {key: value for key, value in kept.items() if key in SHARED_KEYS}
-    names = settings.segment_names
-    if names and given.get("segments") not in (None, kept.get("segments", given.get("segments"))):
-        note(f"The names in the settings are for {kept['segments']} segments, so they were not used.")
-        names = {}
-    return replace(settings, map=kept | given, segment_names=names)
-
-
-def parse_shape(text: str | None) -> list[int] | None:
-    if text is not None and not re.fullmatch(r"[0-9]+([x,][0-9]+){0,2}", text):
-        raise ValueError(f"--shape takes rows and columns, such as 20x30; not {text!r}.")
-    return None if text is None else [int(side) for side in re.split("[x,]", text)]
-
-
-def parse_radius(text: str | None) -> Any:
-    if text is None:
-        return None
-    if not re.fullmatch(r"((auto|[0-9]*\.?[0-9]+),)?[0-9]*\.?[0-9]+", text):
-        raise ValueError(
-            f"--radius takes the first and the last radius, such as 5,0.5 or auto,0.5; not {text!r}."
-        )
-    ends = [end if end == "auto" else float(end) for end in text.split(",")]
-    return ends if len(ends) == 2 else ends[0]

@@ -1,14 +1,16 @@
-"""The options that say how to read a table, shared by the commands."""
+"""The options that the commands share, and the settings that they make."""
 
-import csv
 import inspect
 from collections.abc import Callable, Collection
-from dataclasses import replace
 from functools import wraps
+from itertools import starmap
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
+
+from somscape.cli.terminal import note
+from somscape.config.options import COLUMN_OPTIONS, FILE_OPTIONS, KIND_OPTIONS, MAP_OPTIONS, Option
 
 if TYPE_CHECKING:
     from somscape.tables import Settings
@@ -19,39 +21,24 @@ Files = Annotated[
 ]
 
 _Command = Callable[..., None]
-_COLUMNS = "Columns"
-_FILE = "Reading the file"
-# Each option's type, placeholder, panel and help.
-_OPTIONS: dict[str, tuple[Any, str, str, str]] = {
-    "settings": (Path, "FILE", _COLUMNS, "A settings.toml. Options given here win over it."),
-    "columns": (list[str], "A,B", _COLUMNS, "Use only these columns."),
-    "ignore": (list[str], "A,B", _COLUMNS, "Leave these columns out."),
-    "describe": (list[str], "A,B", _COLUMNS, "Profile these columns, but do not train on them."),
-    "categorical": (list[str], "A,B", _COLUMNS, "Read these columns as categories."),
-    "numeric": (list[str], "A,B", _COLUMNS, "Read these columns as numbers."),
-    "missing": (list[str], "X,Y", _COLUMNS, "Values that mean missing in any column, such as -1,unknown."),
-    "encoding": (str, "NAME", _FILE, "Such as utf-8 or cp1250."),
-    "separator": (str, "CHAR", _FILE, "One character, or tab or space."),
-    "header": (int, "ROW", _FILE, "The row with the column names, from 1; 0 if there is none."),
-    "sheet": (str, "NAME", _FILE, "A workbook's sheet, by name or number."),
-    "table": (int, "N", _FILE, "Which of several tables in the file or sheet, from 1."),
-    "decimal": (str, "point|comma", _FILE, "The decimal mark."),
-    "dates": (str, "day-first|month-first", _FILE, "How to read 01/02/2020."),
-}
 
 
-def reading_options(without: Collection[str] = ()) -> Callable[[_Command], _Command]:
-    """Replace a command's `settings` parameter with the reading options, less those named in `without`."""
-    names = [name for name in _OPTIONS if name not in without]
+def reading_options(without: Collection[str] = (), for_map: bool = False) -> Callable[[_Command], _Command]:
+    """Replace a command's `settings` parameter with the options that make it, less those named in `without`."""
+    options = (MAP_OPTIONS if for_map else {}) | COLUMN_OPTIONS | FILE_OPTIONS
+    options = {name: option for name, option in options.items() if name not in without}
 
     def decorate(command: _Command) -> _Command:
         @wraps(command)
-        def with_options(**given: Any) -> None:
-            options = {name: given.pop(name, None) for name in names}
-            command(**given, settings=_settings(options))
+        def with_options(**arguments: Any) -> None:
+            typed = {name: arguments.pop(name, None) for name in options}
+            given = {name: options[name].parse(v) for name, v in typed.items() if v not in (None, [])}
+            command(**arguments, settings=_settings(given))
 
         own = [p for p in inspect.signature(command).parameters.values() if p.name != "settings"]
-        parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in own] + [_parameter(name) for name in names]
+        parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in own] + list(
+            starmap(_parameter, options.items())
+        )
         vars(with_options)["__signature__"] = inspect.Signature(parameters)
         with_options.__annotations__ = {p.name: p.annotation for p in parameters}
         return with_options
@@ -59,37 +46,26 @@ def reading_options(without: Collection[str] = ()) -> Callable[[_Command], _Comm
     return decorate
 
 
-def _parameter(name: str) -> inspect.Parameter:
-    value_type, placeholder, panel, text = _OPTIONS[name]
-    option = typer.Option(
-        f"--{name}", metavar=placeholder, help=text, rich_help_panel=panel, show_default=False
+def _parameter(name: str, option: Option) -> inspect.Parameter:
+    described = typer.Option(
+        metavar=option.placeholder, help=option.help, rich_help_panel=option.panel, show_default=False
     )
-    annotation = cast(Any, Annotated)[value_type | None, option]
+    annotation = cast(Any, Annotated)[option.type | None, described]
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
 
 
-def _settings(options: dict[str, Any]) -> "Settings":
-    from somscape.tables import Settings
+def _settings(given: dict[str, Any]) -> "Settings":
+    from somscape.config.settings import EVERY_COLUMN, Settings
 
-    given: dict[str, Any] = {
-        name: _items(v) if isinstance(v, list) else v for name, v in options.items() if v not in (None, [])
-    }
-    settings = Settings.read(given.pop("settings")) if "settings" in given else Settings()
-    kinds = dict.fromkeys(given.pop("categorical", ()), "category") | dict.fromkeys(
-        given.pop("numeric", ()), "number"
-    )
-    missing = {"*": given.pop("missing")} if "missing" in given else {}
-    # The file's "ignore" for what it took to be an identifier does not outlive that kind.
-    recast = {name for name in kinds if settings.kinds.get(name) in ("identifier", "text")}
-    uses = {name: use for name, use in settings.uses.items() if name not in recast}
-    return replace(
-        settings, **given, kinds=settings.kinds | kinds, missing=settings.missing | missing, uses=uses
-    )
-
-
-def _items(lists: list[str]) -> list[str]:
-    """The items of comma lists. An item with a comma in it goes in double quotes."""
-    return [item.strip() for row in csv.reader(lists, skipinitialspace=True) for item in row if item.strip()]
+    kept = Settings.read(given.pop("settings")) if "settings" in given else Settings()
+    given["kinds"] = {name: kind for kind, option in KIND_OPTIONS.items() for name in given.pop(option, ())}
+    given["missing"] = {EVERY_COLUMN: given["missing"]} if "missing" in given else {}
+    given["map"] = {name: given.pop(name) for name in MAP_OPTIONS if name in given}
+    settings = kept.overridden(Settings(**given))
+    if kept.segment_names and kept.map.get("segments") not in (None, settings.map.get("segments")):
+        note(f"The names in the settings are for {kept.map['segments']} segments, so they were not used.")
+        settings.segment_names = {}
+    return settings
 
 
 def named_after(file: str, ending: str) -> Path:

@@ -1,37 +1,24 @@
-"""The ``[map]`` table of the settings: which map to train, and how to divide it."""
+"""The ``[map]`` table of the settings, checked and typed: which map to train, and how to divide it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 from sklearn.base import clone
 
-from somscape import maps
 from somscape.arrays import Seed
+from somscape.config.options import SEGMENT_KEYS
+from somscape.config.registry import MAPS
 from somscape.engines import Source
 from somscape.fitting import generator
 from somscape.maps import SOM, Map
 from somscape.maps.lattice import Lattice
-from somscape.maps.parameters import check_choice, check_count
-from somscape.segments.partition.grouping import Method
+from somscape.maps.parameters import check_choice, check_count, usual_units
 from somscape.wording import unknown
 
-MODELS = {
-    "som": "SOM",
-    "cells": "GrowingCellStructures",
-    "gas": "GrowingNeuralGas",
-    "tree": "EvolvingTree",
-    "multilayer": "MultilayerSOM",
-}
-DEFAULTS: dict[str, Any] = {
-    "segments": None,
-    "method": "auto",
-    "weighted": True,
-    "neighbors_only": False,
-    "on": "codebook",
-    "seed": 0,
-}
+LINKAGES = ("ward", "single", "complete", "average")
+METHODS = ("auto", "kmeans", *LINKAGES)
 MOST_SEGMENTS = 100
 MOST_UNITS = 900
 LAST_RADIUS = 0.5
@@ -39,46 +26,79 @@ MAY_NEED_ONLINE = ("steps", "rate", "neighborhood", "start")
 PLAIN_BATCH_WORK = 5e9  # Rows times units times features
 
 
+class Method(NamedTuple):
+    """How units are grouped; see `group_units`."""
+
+    name: str = "auto"
+    weighted: bool = True
+    neighbors_only: bool = False
+    on: str = "codebook"
+
+    def check(self) -> None:
+        check_choice("method", self.name, METHODS)
+        check_choice("on", self.on, ("codebook", "sammon"))
+        if self.neighbors_only and self.name not in LINKAGES:
+            raise ValueError(f"neighbors_only needs a linkage method: {', '.join(LINKAGES)}.")
+        if self.name == "auto" and self != Method():
+            raise ValueError("The method auto is always weighted and on the codebook; name another method.")
+
+
 @dataclass
 class MapConfig:
-    """A checked ``[map]`` table. `options` are the parameters of the model, unless a `map` is given whole."""
+    """`options` are the parameters of the `model`, unless a `map` is given whole."""
 
-    n_segments: int | None
-    method: Method
-    seed: Seed
-    model: str
-    options: dict[str, Any]
-    map: Map | None
+    n_segments: int | None = None
+    method: Method = field(default_factory=Method)
+    seed: Seed = 0
+    model: str = "som"
+    options: dict[str, Any] = field(default_factory=dict)
+    map: Map | None = None
 
     @classmethod
-    def of(cls, table: Mapping[str, Any], map: Map | None = None) -> "MapConfig":
-        options: dict[str, Any] = DEFAULTS | {"model": "som"} | dict(table)
-        n_segments, *method, seed, model = (options.pop(key) for key in [*DEFAULTS, "model"])
-        recipe = cls(n_segments, Method(*method), seed, model, options, map)
-        recipe._check()
-        return recipe
+    def of(cls, table: Mapping[str, Any], map: Map | None = None) -> Self:
+        """The configuration that a ``[map]`` table asks for."""
+        options = dict(table)
+        grouping = {key: options.pop(key) for key in Method._fields[1:] if key in options}
+        return cls(
+            n_segments=options.pop("segments", None),
+            method=Method(options.pop("method", "auto"), **grouping),
+            seed=options.pop("seed", 0),
+            model=options.pop("model", "som"),
+            options={name: _from_toml(value) for name, value in options.items()},
+            map=map,
+        )
+
+    def __post_init__(self) -> None:
+        check_count("The number of segments", self.n_segments, 1, MOST_SEGMENTS, optional=True)
+        check_choice("model", self.model, MAPS)
+        self.method.check()
+        generator(self.seed)
+        if self.map is not None and not isinstance(self.map, Map):
+            raise ValueError(f"map must be one of somscape's maps, such as SOM(); not {self.map!r}.")
+        known = [name for name in MAPS[self.model].cls().get_params() if name != "random_state"]
+        for name in self.options.keys() - known:
+            raise unknown(f"{self.model} option", name, [*known, *SEGMENT_KEYS, "model"])
 
     def new_map(self, source: Source) -> Map:
         """An unfitted map for these rows."""
-        if self.map is not None:
-            made: Map = clone(self.map)
-            return made.set_params(random_state=self.seed) if made.random_state == 0 else made
-        return self._class(**self._defaults(source) | self.options, random_state=self.seed)
+        if self.map is None:
+            made: Map = MAPS[self.model].cls(**self._defaults(source) | self.options)
+        else:
+            made = clone(self.map)
+        return made.set_params(random_state=self.seed) if self.map is None or made.random_state == 0 else made
 
     def table(self) -> dict[str, Any]:
-        """The ``[map]`` table that repeats this recipe, as far as TOML can say it."""
+        """The ``[map]`` table that repeats this configuration, as far as TOML can say it."""
         model = self.model
-        options = self.options
+        options = dict(self.options)
         if self.map is not None:
-            model = next((key for key, name in MODELS.items() if name == type(self.map).__name__), "som")
+            model = next((name for name, entry in MAPS.items() if entry.cls is type(self.map)), "som")
             options = self.map.get_params(deep=False)
-        seed = options.get("random_state") or self.seed
-        own = dict(zip(DEFAULTS, (self.n_segments, *self.method, seed), strict=True))
-        own = {
-            key: value for key, value in own.items() if key in ("method", "seed") or value != DEFAULTS[key]
-        }
-        options = {key: _plain(value) for key, value in ({"model": model} | own | options).items()}
-        return {key: value for key, value in options.items() if value is not None and key != "random_state"}
+        grouping = self.method._asdict()
+        table = {"model": model, "segments": self.n_segments, "method": grouping.pop("name")}
+        table |= {key: value for key, value in grouping.items() if value != Method._field_defaults[key]}
+        table["seed"] = options.pop("random_state", None) or self.seed
+        return {key: _plain(value) for key, value in (table | options).items() if _plain(value) is not None}
 
     @property
     def most_units(self) -> int:
@@ -88,16 +108,11 @@ class MapConfig:
         check_count("max_units", most)
         return int(most if shape is None else Lattice.of(shape).n_units)
 
-    @property
-    def _class(self) -> type[Map]:
-        found: type[Map] = getattr(maps, MODELS[self.model])
-        return found
-
     def _defaults(self, source: Source) -> dict[str, Any]:
         """Plain batch training draws no samples, so wherever it is quick the seed need not matter."""
-        if self._class is not SOM:
+        if MAPS[self.model].cls is not SOM:
             return {}
-        units = self.most_units if "shape" in self.options else min(self.most_units, 5 * source.n_rows**0.5)
+        units = self.most_units if "shape" in self.options else usual_units(source.n_rows, self.most_units)
         work = source.n_rows * units * (source.n_features + 16)
         is_quick = work <= PLAIN_BATCH_WORK and self.options.keys().isdisjoint(MAY_NEED_ONLINE)
         return {
@@ -105,18 +120,6 @@ class MapConfig:
             "radius": (None, LAST_RADIUS),
             "algorithm": "batch" if is_quick else "auto",
         }
-
-    def _check(self) -> None:
-        check_count("The number of segments", self.n_segments, 1, MOST_SEGMENTS, optional=True)
-        check_choice("model", self.model, MODELS)
-        self.method.check()
-        generator(self.seed)
-        if self.map is not None and not isinstance(self.map, Map):
-            raise ValueError(f"map must be one of somscape's maps, such as SOM(); not {self.map!r}.")
-        known = [name for name in self._class().get_params() if name != "random_state"]
-        for name in self.options.keys() - known:
-            raise unknown(f"{self.model} option", name, [*known, *DEFAULTS, "model"])
-        self.options = {name: _from_toml(value) for name, value in self.options.items()}
 
 
 def _plain(value: Any) -> Any:

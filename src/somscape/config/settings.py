@@ -2,22 +2,25 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from numbers import Real
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 import msgspec
 import numpy as np
 
+from somscape.config.options import FILE_OPTIONS, merged_map
+from somscape.config.roles import KINDS, USES
+from somscape.config.settings_file import EVERY_COLUMN as EVERY_COLUMN
+from somscape.config.settings_file import read_fields
 from somscape.storage.annotations import conformed
 from somscape.storage.serialization import Record
-from somscape.tables.columns import KINDS, USES
 from somscape.wording import quote, unknown
 
 if TYPE_CHECKING:
     from somscape.tables.table import Table
 
-EVERY_COLUMN = "*"
 MAX_WEIGHT = 10**12
 SEPARATOR_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "pipe": "|", "space": " "}
 DECIMAL_NAMES = {".": "point", ",": "comma", "point": "point", "comma": "comma"}
@@ -131,15 +134,39 @@ class Settings(Record):
     @classmethod
     def read(cls, path: str | os.PathLike[str]) -> "Settings":
         """Read a ``settings.toml``. A mistake in it raises a ValueError that names the place."""
-        from somscape.config.settings_file import read_settings
+        try:
+            return cls(**read_fields(path))
+        except UnicodeDecodeError as error:
+            raise ValueError(f"{path} must be saved as UTF-8.") from error
+        except (ValueError, RecursionError) as error:
+            raise ValueError(f"{path}: {error}") from error
 
-        return read_settings(path)
+    def overridden(self, given: "Settings") -> "Settings":
+        """These settings under the `given` ones: a command's options or an estimator's parameters, which always win."""
+        named = {*(given.columns or ()), *given.ignore, *given.describe}
+        # The "ignore" of what was taken for an identifier does not outlive that kind.
+        recast = {
+            name
+            for name, kind in given.kinds.items()
+            if self.kinds.get(name) in {"identifier", "text"} - {kind}
+        }
+        merged = {
+            name: getattr(self, name) | value
+            for name, value in vars(given).items()
+            if isinstance(value, Mapping)
+        }
+        merged["map"] = merged_map(self.map, given.map)
+        merged["uses"] = {name: use for name, use in self.uses.items() if name not in recast} | given.uses
+        merged["ignore"] = [*(name for name in self.ignore if name not in named), *given.ignore]
+        merged["describe"] = [*(name for name in self.describe if name not in named), *given.describe]
+        for name in ("columns", *FILE_OPTIONS):
+            if getattr(given, name) is not None:
+                merged[name] = getattr(given, name)
+        return replace(self, **merged)
 
     def to_toml(self, table: "Table") -> str:
         """The text of a ``settings.toml`` that repeats this run, with a section for each column of `table`."""
-        from somscape.config.settings_file import settings_text
-
-        return settings_text(self, table)
+        return str(resolve_name("somscape.tables.settings_text:settings_toml")(self, table))
 
     def named_columns(self) -> list[str]:
         """Every column that the settings mention."""

@@ -1,50 +1,23 @@
 """Models by name, as the commands take them: ``gmdh``, or ``lvq(n_prototypes=50)``."""
 
 import ast
-from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from sklearn.base import BaseEstimator, is_classifier, is_regressor
-from sklearn.dummy import DummyClassifier, DummyRegressor
 
 from somscape import maps, supervised
+from somscape.config.registry import MAPS, PREDICTORS
 from somscape.lab.clusters import ClusterClassifier
-from somscape.lab.linear import LinearClassifier, LinearRegressor
 from somscape.maps.parameters import check_choice
 
-Maker = Callable[[], Any]
-
-MAPS: dict[str, Maker] = {
-    "som": maps.SOM,
-    "cells": maps.GrowingCellStructures,
-    "gas": maps.GrowingNeuralGas,
-    "tree": maps.EvolvingTree,
-    "multilayer": maps.MultilayerSOM,
-}
-# A classifier, and a regressor if there is one
-LEARNERS: dict[str, tuple[Maker, Maker | None]] = {
-    "lvq": (supervised.LVQClassifier, None),
-    **{
-        rule: (partial(supervised.LVQClassifier, rule), None)
-        for rule in ("lvq1", "olvq1", "lvq2.1", "lvq3", "glvq", "gmlvq")
-    },
-    "rbf": (supervised.RBFClassifier, supervised.RBFRegressor),
-    "growing-rbf": (supervised.GrowingRBFClassifier, supervised.GrowingRBFRegressor),
-    "gmdh": (supervised.GMDHClassifier, supervised.GMDHRegressor),
-    "game": (supervised.GAMEClassifier, supervised.GAMERegressor),
-    "perceptron": (supervised.PerceptronClassifier, supervised.PerceptronRegressor),
-    "backprop": (supervised.BackpropClassifier, supervised.BackpropRegressor),
-    "linear": (LinearClassifier, LinearRegressor),
-    "baseline": (DummyClassifier, DummyRegressor),
-}
 BASELINES = ("linear", "baseline")
 USUAL_REGRESSORS = ("som", "rbf", "growing-rbf", "gmdh", "game", "perceptron")
 USUAL_CLASSIFIERS = ("lvq", "gmlvq", *USUAL_REGRESSORS)
 
 
 def make_models(models: Any, classify: bool, labels: bool = True) -> dict[str, Any]:
-    """Unfitted estimators by name, ending with the two yardsticks. See `compare` for the forms of `models`."""
+    """Unfitted estimators by name, ending with the two baselines. See `compare` for the forms of `models`."""
     if models is None:
         models = list(MAPS) if not labels else USUAL_CLASSIFIERS if classify else USUAL_REGRESSORS
     named = dict(models) if isinstance(models, Mapping) else _named(_listed(models))
@@ -88,11 +61,11 @@ def _named(models: Sequence[Any]) -> dict[str, Any]:
 
 def _parsed(text: str, classify: bool) -> Any:
     name = text.partition("(")[0]
-    check_choice("A model's name", key := name.strip().lower(), [*LEARNERS, *MAPS])
-    maker = MAPS[key] if key in MAPS else LEARNERS[key][not classify]
-    if maker is None:
+    check_choice("A model's name", key := name.strip().lower(), [*PREDICTORS, *MAPS])
+    if key in PREDICTORS and not (classify or PREDICTORS[key].has_regressor):
         raise ValueError(f"{key} predicts classes, but the target is a number. Cut it with --bands.")
-    return maker().set_params(**_arguments(text, text[len(name) :] or "()"))
+    model = MAPS[key].cls() if key in MAPS else PREDICTORS[key].new(classify)
+    return model.set_params(**_arguments(text, text[len(name) :] or "()"))
 
 
 def _arguments(text: str, brackets: str) -> dict[str, Any]:

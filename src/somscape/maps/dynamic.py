@@ -18,7 +18,7 @@ from somscape.maps.callbacks import Callback, Frame, should_stop
 from somscape.maps.geometry import Geometry
 from somscape.maps.lattice import MAX_UNITS
 from somscape.maps.online import presentations
-from somscape.maps.parameters import check_count
+from somscape.maps.parameters import check_count, usual_units
 from somscape.maps.sammon import MovingLayout
 from somscape.maps.starts import SampleStatistics
 from somscape.storage import check_array
@@ -128,7 +128,7 @@ class DynamicMap(Map, Generic[L]):
         stats = SampleStatistics(source, self._metric())
         if 0 < float(np.ptp(stats.rows, axis=0).max()) < 1 / LARGEST_VALUE:
             raise ValueError("The distances between the rows are too small to measure; rescale the columns.")
-        units = round(min(5 * stats.n_rows**0.5, source.n_rows, MAX_DEFAULT_UNITS))
+        units = round(usual_units(stats.n_rows, min(source.n_rows, MAX_DEFAULT_UNITS)))
         self._plan(units, self.epochs and self.epochs * source.n_rows)
         learner = self._start(stats, rng)
         for frame in self._run(learner, source, stats, rng, watched=bool(callbacks)):

@@ -59,3 +59,8 @@ def as_weights(name: str, values: Any, count: int) -> Array:
 
 def _range(least: float, most: float) -> str:
     return f"of {least:,} or more" if most == np.inf else f"from {least:,} to {most:,}"
+
+
+def usual_units(n_rows: float, most: float) -> float:
+    """The size of a map that is given none: Vesanto's ``5 * sqrt(rows)`` units, and `most` at most."""
+    return float(min(5 * n_rows**0.5, most))

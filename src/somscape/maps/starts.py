@@ -7,6 +7,7 @@ import numpy as np
 from somscape.arrays import Array
 from somscape.engines import Block, Metric, Source
 from somscape.maps.lattice import Lattice
+from somscape.maps.parameters import usual_units
 
 STARTS = ("pca", "rows", "random", "convex")
 MAX_DEFAULT_UNITS = 2500
@@ -109,7 +110,7 @@ class SampleStatistics:
 
     def default_shape(self, even_rows: bool, max_units: int = MAX_DEFAULT_UNITS) -> tuple[int, int]:
         """About ``5 * sqrt(rows)`` units, with the sides in the ratio of the two leading deviations."""
-        units = min(5 * self.n_rows**0.5, max_units)
+        units = usual_units(self.n_rows, max_units)
         first, second = [*self._principal[0][:2], 0.0, 0.0][:2]
         ratio = first / max(second, first / MAX_SIDE_RATIO) if first else 1.0
         step = 2 if even_rows else 1

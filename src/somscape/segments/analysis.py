@@ -7,14 +7,14 @@ import numpy as np
 import polars as pl
 
 from somscape.arrays import Array
-from somscape.config.map_config import MapConfig
+from somscape.config.map_config import MapConfig, Method
 from somscape.engines import ArraySource, Source
 from somscape.maps import Map
 from somscape.segments.explain.explainer import Explainer
 from somscape.segments.explain.histograms import Binned, count_columns
 from somscape.segments.findings import Partition, RowSample, Unusual
 from somscape.segments.partition.choice import CATEGORICAL, Choice, choose, is_trivial
-from somscape.segments.partition.grouping import Grouping, Method
+from somscape.segments.partition.grouping import Grouping
 from somscape.segments.partition.nodes import FEW_ROWS
 from somscape.segments.sample import Sample
 from somscape.segments.validate.outliers import OutlierScorer, farthest_rows, row_distances, unusual_rows
@@ -39,7 +39,7 @@ class Analysis:
         Trained on `source`.
     roles : mapping
         "input", "outcome" or "context" for each column to profile.
-    recipe : MapConfig
+    config : MapConfig
     """
 
     def __init__(
@@ -49,21 +49,21 @@ class Analysis:
         source: Source,
         fitted: Map,
         roles: Mapping[str, str],
-        recipe: MapConfig,
+        config: MapConfig,
     ) -> None:
         self.table = table
         self.encoding = encoding
         self.map = fitted
         self.roles = roles
-        self.recipe = recipe
+        self.config = config
         self.sample = Sample.of(source, fitted, fitted.labels_)
         # Categories make gaps of their own, between any two combinations, so the flow of rows says little.
         self.is_categorical = encoding.category_share >= CATEGORICAL
-        method = Method("kmeans") if recipe.method.name == "auto" and self.is_categorical else recipe.method
+        method = Method("kmeans") if config.method.name == "auto" and self.is_categorical else config.method
         self.grouping = Grouping(fitted, method, fitted.hits_, self.sample.means, self.sample.rows)
-        if (recipe.n_segments or 0) > self.grouping.most:
+        if (config.n_segments or 0) > self.grouping.most:
             raise ValueError(
-                f"Too many segments: {recipe.n_segments} were asked for, but the rows fall on only "
+                f"Too many segments: {config.n_segments} were asked for, but the rows fall on only "
                 f"{self.grouping.most} of the map's units. Ask for at most {self.grouping.most}."
             )
 
@@ -86,7 +86,7 @@ class Analysis:
 
     @property
     def n_segments(self) -> int:
-        return self.recipe.n_segments or self.choice.number
+        return self.config.n_segments or self.choice.number
 
     @cached_property
     def partitions(self) -> dict[int, Partition]:
@@ -149,7 +149,7 @@ class Analysis:
         """Each unit's segment, for every number of segments that may be shown or chosen."""
         numbers = {*range(2, min(MOST_OFFERED, self.grouping.most) + 1)} or {1}
         numbers |= {*(self._natural if self._is_discrete.any() else self._natural[-1:])}
-        numbers |= {self.recipe.n_segments} if self.recipe.n_segments else set()
+        numbers |= {self.config.n_segments} if self.config.n_segments else set()
         return {number: self.grouping.split(number) for number in sorted(numbers)}
 
     @cached_property

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import polars as pl
@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 import somscape
 from somscape import tables
 from somscape.arrays import Array, Seed
-from somscape.config.map_config import DEFAULTS, MapConfig
+from somscape.config.map_config import MapConfig
 from somscape.display import Displayed
 from somscape.engines import on_cluster
 from somscape.engines.threads import one_blas_thread
@@ -36,28 +36,29 @@ class Segmenter(Stored, Displayed, ClusterMixin, BaseEstimator):
 
     Parameters
     ----------
-    n_segments : int, optional
-        By default the number of natural groups or, where there are none, a useful few.
-    map : Map, optional
-        An unfitted map. The default is a hexagonal `SOM` of about ``5 * sqrt(rows)`` units, at most 900.
-    method : {"auto", "kmeans", "ward", "single", "complete", "average"}
-        How the units are grouped. "auto" follows gaps in the data, and is k-means where categories
-        carry most of the variance.
-    columns : list of str, optional
+    n_segments : int, default=None
+        The number of segments. None is the number of natural groups or, where there are none, a useful few.
+    map : Map, default=None
+        An unfitted map. None is a hexagonal `SOM` of about ``5 * sqrt(rows)`` units, at most 900.
+    method : {"auto", "kmeans", "ward", "single", "complete", "average"}, default=None
+        How the units are grouped; see `group_units`. None is what the settings say, or else "auto".
+    columns : list of str, default=None
         The only columns that form the segments.
-    ignore, describe : list of str, optional
-        Columns to leave out; and outcomes, which are profiled with intervals but not trained on.
-    kinds : dict, optional
+    ignore : list of str, default=None
+        Columns to leave out.
+    describe : list of str, default=None
+        Outcomes: columns that are profiled with intervals, but not trained on.
+    kinds : dict, default=None
         Column to "number", "category", "ordered", "date", "identifier" or "text".
-    weights : dict, optional
-        Column to its share in squared distances; 1 by default.
-    prepare : dict, optional
+    weights : dict, default=None
+        Column to its share in squared distances, which is otherwise 1.
+    prepare : dict, default=None
         Steps that prepare the table first, as in the ``[prepare]`` part of the settings.
-    settings : Settings or path, optional
-        Labels, missing codes, segment names and all else that ``settings.toml`` holds. The other
-        parameters take precedence wherever they are not at their defaults.
-    random_state : int, Generator or None
-        Seeds the map, unless that has a seed other than 0. The same map always gives the same segments.
+    settings : Settings or path, default=None
+        Labels, missing codes, segment names and all else that ``settings.toml`` holds. Any other parameter that
+        you give wins over it.
+    random_state : int, Generator, None or "settings", default="settings"
+        Seeds the map, unless that has a seed other than 0. "settings" is their seed, or else 0.
 
     Attributes
     ----------
@@ -81,6 +82,11 @@ class Segmenter(Stored, Displayed, ClusterMixin, BaseEstimator):
     table_, rows_, distances_ : Table, RowSample, ndarray of shape (rows,)
         The training table, the rows that a report may show, and each row's distance from its unit.
         A model file holds no cells of the table, so these are None once it is loaded.
+
+    References
+    ----------
+    J. Vesanto and E. Alhoniemi, "Clustering of the self-organizing map", IEEE Transactions on Neural Networks
+    11(3), 2000.
 
     Examples
     --------
@@ -118,7 +124,7 @@ class Segmenter(Stored, Displayed, ClusterMixin, BaseEstimator):
         n_segments: int | None = None,
         *,
         map: Map | None = None,
-        method: str = "auto",
+        method: str | None = None,
         columns: Sequence[str] | None = None,
         ignore: Sequence[str] | None = None,
         describe: Sequence[str] | None = None,
@@ -126,7 +132,7 @@ class Segmenter(Stored, Displayed, ClusterMixin, BaseEstimator):
         weights: Mapping[str, float] | None = None,
         prepare: Mapping[str, Any] | None = None,
         settings: Settings | str | PathLike[str] | None = None,
-        random_state: Seed = 0,
+        random_state: Seed | Literal["settings"] = "settings",
     ) -> None:
         self.n_segments = n_segments
         self.map = map
@@ -155,19 +161,19 @@ class Segmenter(Stored, Displayed, ClusterMixin, BaseEstimator):
             The cluster that makes the map's passes over all rows.
         """
         settings = self._merged_settings()
-        recipe = MapConfig.of(settings.map, self.map)
+        config = MapConfig.of(settings.map, self.map)
         table = training = given = as_table(X, settings)
-        settings_text = replace(settings, map=recipe.table()).to_toml(given)
+        settings_text = replace(settings, map=config.table()).to_toml(given)
         if preparation := TablePreparation.from_settings(settings):
             table, training, settings = preparation.fit_table(table, settings)
         roles = choose_roles(table, settings)
         encoding = Encoding.fit(training, roles.form, settings.weights, settings.scales)
         source = encoding.source(training)
         with one_blas_thread():
-            fitted = recipe.new_map(source).fit(on_cluster(source, client), callbacks=callbacks)
+            fitted = config.new_map(source).fit(on_cluster(source, client), callbacks=callbacks)
             if training is not table:
                 fitted._label(source := encoding.source(table))
-            analysis = Analysis(table, encoding, source, fitted, roles.profiled(), recipe)
+            analysis = Analysis(table, encoding, source, fitted, roles.profiled(), config)
             self._keep(analysis, settings.segment_names)
         self.readings_ = reviewing.readings(table, roles)
         if "device" in fitted.get_params(deep=False):
@@ -292,17 +298,20 @@ class Segmenter(Stored, Displayed, ClusterMixin, BaseEstimator):
         for name in ("kinds", "weights", "prepare"):
             if not isinstance(value := getattr(self, name), Mapping | None):
                 raise ValueError(f"{name} must be a dict, not {value!r}.")
-        own = {"segments": self.n_segments, "method": self.method, "seed": self.random_state}
-        return replace(
-            base,
-            columns=base.columns if self.columns is None else _names(self.columns),
-            ignore=[*base.ignore, *_names(self.ignore)],
-            describe=[*base.describe, *_names(self.describe)],
-            kinds={**base.kinds, **(self.kinds or {})},
-            weights={**base.weights, **(self.weights or {})},
-            prepare={**base.prepare, **(self.prepare or {})},
-            map=base.map | {key: value for key, value in own.items() if value != DEFAULTS[key]},
+        own: dict[str, Any] = {"segments": self.n_segments, "method": self.method}
+        own = {key: value for key, value in own.items() if value is not None}
+        if self.random_state != "settings":
+            own["seed"] = self.random_state
+        given = Settings(
+            columns=None if self.columns is None else _names(self.columns),
+            ignore=_names(self.ignore),
+            describe=_names(self.describe),
+            kinds=dict(self.kinds or {}),
+            weights=dict(self.weights or {}),
+            prepare=dict(self.prepare or {}),
+            map=own,
         )
+        return base.overridden(given)
 
     def _keep(self, analysis: Analysis, names: Mapping[int, str]) -> None:
         table = analysis.table

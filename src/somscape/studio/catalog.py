@@ -3,8 +3,8 @@
 from dataclasses import asdict, replace
 from typing import Any, NamedTuple
 
-from somscape import maps
-from somscape.config import map_config
+from somscape.config import map_config, registry
+from somscape.config.options import SEGMENT_KEYS
 from somscape.config.settings import DATE_ORDERS
 from somscape.engines.metric import METRICS
 from somscape.maps.geometry import ROW_HEIGHT
@@ -13,7 +13,6 @@ from somscape.maps.online import NEIGHBORHOODS
 from somscape.maps.schedules import SCHEDULES
 from somscape.maps.som_plan import CHOICES
 from somscape.maps.starts import STARTS
-from somscape.segments.partition import grouping
 from somscape.studio.fields import Field, Typed, choice, values_of
 from somscape.text import WEBSOM, websom
 
@@ -64,7 +63,7 @@ EVERY_MAP = [
         least=1,
         most=map_config.MOST_SEGMENTS,
     ),
-    choice("method", "Grouping", "How units are grouped into segments.", grouping.METHODS, advanced=True),
+    choice("method", "Grouping", "How units are grouped into segments.", map_config.METHODS, advanced=True),
     SEED,
 ]
 SOM = [
@@ -103,21 +102,16 @@ TREE = [
     Field("threshold", "Threshold", "The hits at which a leaf splits.", least=1, most=10_000, advanced=True),
     RATE,
 ]
-MAPS = {
-    "som": Model("Self-organizing map", "A fixed lattice that unfolds over the rows.", SOM + EVERY_MAP),
-    "gas": Model(
-        "Growing neural gas",
-        "Units are born where the error is greatest, and edges where rows lie.",
-        GAS + EVERY_MAP,
-    ),
-    "cells": Model("Growing cells", "A mesh that is refined where rows are dense.", CELLS + EVERY_MAP),
-    "tree": Model("Evolving tree", "A leaf that wins often splits into children.", TREE + EVERY_MAP),
-    "multilayer": Model(
-        "Multilayer map",
-        "A pyramid of lattices, each learning from the one below. The lowest is shown.",
-        [UNITS, LATTICE, SCHEDULE, *EVERY_MAP],
-    ),
-}
+# The fields that are particular to a map. One that is not named here gets its size and the fields of every map.
+FORMS = {"som": SOM, "gas": GAS, "cells": CELLS, "tree": TREE, "multilayer": [UNITS, LATTICE, SCHEDULE]}
+
+
+def _form(name: str) -> list[Field]:
+    takes = {*registry.MAPS[name].cls().get_params(), *SEGMENT_KEYS}
+    return [field for field in FORMS.get(name, [UNITS]) + EVERY_MAP if field.name in takes]
+
+
+MAPS = {name: Model(entry.label, entry.about, _form(name)) for name, entry in registry.MAPS.items()}
 DOCUMENT_MAP = Model(
     "Document map",
     "WEBSOM: documents with like words land near each other.",
@@ -192,8 +186,10 @@ def catalog_payload() -> dict[str, Any]:
 def _defaults(model: str) -> dict[str, Any]:
     if model not in MAPS:
         return {"seed": 0, **WEBSOM().get_params()}
-    own = getattr(maps, map_config.MODELS[model])().get_params()
-    return {**own, **map_config.DEFAULTS, "radius": (None, map_config.LAST_RADIUS), "algorithm": None}
+    own: dict[str, Any] = registry.MAPS[model].cls().get_params()
+    return (
+        own | map_config.MapConfig().table() | {"radius": (None, map_config.LAST_RADIUS), "algorithm": None}
+    )
 
 
 def _with_defaults(fields: list[Field], defaults: dict[str, Any]) -> list[dict[str, Any]]:

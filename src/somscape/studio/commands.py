@@ -6,13 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from somscape.studio.catalog import READING
+from somscape.config.options import FILE_OPTIONS, KIND_OPTIONS, MAP_OPTIONS
 from somscape.studio.files import File
 from somscape.tables import Settings
-
-MAP_OPTIONS = {"model", "segments", "method", "seed", "max_units", "epochs", "shape", "lattice", "wrap"}
-MAP_OPTIONS |= {"metric", "algorithm", "neighborhood", "radius", "start", "schedule"}
-KIND_OPTIONS = {"category": "categorical", "number": "numeric"}
 
 
 def map_command(file: File, settings: Settings) -> str:
@@ -58,7 +54,7 @@ def settings_name(file: File) -> str:
 
 def reading_options(settings: Settings) -> dict[str, Any]:
     """What the user has said about how to read the file."""
-    given = {field.name: getattr(settings, field.name) for field in READING}
+    given = {name: getattr(settings, name) for name in FILE_OPTIONS}
     named = given | {"separator": {"\t": "tab", " ": "space"}.get(given["separator"], given["separator"])}
     return {name: value for name, value in named.items() if value is not None}
 

@@ -2,34 +2,18 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from enum import StrEnum
 
 import numpy as np
 
+from somscape.config.roles import KINDS as KINDS
+from somscape.config.roles import USES as USES
+from somscape.config.roles import Role as Role
 from somscape.notes import Note
 from somscape.storage.serialization import Record
 from somscape.wording import count, some
 
-KINDS = ("number", "category", "ordered", "date", "identifier", "text", "empty")
 MISSING = -1
 UNSEEN = -2
-
-
-class Role(StrEnum):
-    """What a column does for a model."""
-
-    INPUT = "input"  # Trained on
-    OUTCOME = "outcome"  # Profiled with intervals, but not trained on
-    CONTEXT = "context"  # Only profiled, as dates and places are
-    LEFT_OUT = "left out"
-
-    @property
-    def use(self) -> str:
-        """The word for the role in the options and the settings."""
-        return next((use for use, role in USES.items() if role == self), "describe")
-
-
-USES = {"form": Role.INPUT, "describe": Role.OUTCOME, "ignore": Role.LEFT_OUT}
 
 
 @dataclass

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy.sparse.csgraph import dijkstra
@@ -10,17 +10,17 @@ from sklearn.utils import check_array
 
 from somscape import maps
 from somscape.arrays import Array
+from somscape.config.map_config import Method
 from somscape.engines import ArraySource, Source
 from somscape.engines.threads import one_blas_thread
 from somscape.maps import Map
-from somscape.maps.parameters import check_choice, check_count
+from somscape.maps.parameters import check_count
 from somscape.segments.partition import linkage
 from somscape.segments.partition.kmeans import kmeans
 from somscape.segments.partition.nodes import Nodes
 from somscape.segments.partition.valleys import Valleys
 from somscape.segments.sample import Sample
 
-METHODS = ("auto", "kmeans", *linkage.UPDATES)
 MOST_NODES = 1000
 MOST_LINKED_NODES = 3600
 NODES_PER_ROOT = 6.5  # Times the root of the rows. With more nodes, too few rows flow between each two.
@@ -28,23 +28,6 @@ MOST_NODES_ON_A_LINE = (
     80  # One boundary there is one pair of nodes, and among many pairs some are thin by chance.
 )
 KMEANS_STARTS = 30
-
-
-class Method(NamedTuple):
-    """How units are grouped; see `group_units`."""
-
-    name: str = "auto"
-    weighted: bool = True
-    neighbors_only: bool = False
-    on: str = "codebook"
-
-    def check(self) -> None:
-        check_choice("method", self.name, METHODS)
-        check_choice("on", self.on, ("codebook", "sammon"))
-        if self.neighbors_only and self.name not in linkage.UPDATES:
-            raise ValueError(f"neighbors_only needs a linkage method: {', '.join(linkage.UPDATES)}.")
-        if self.name == "auto" and self != Method():
-            raise ValueError("The method auto is always weighted and on the codebook; name another method.")
 
 
 def group_units(

@@ -8,11 +8,11 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from somscape.arrays import Array
-from somscape.config.map_config import LAST_RADIUS
+from somscape.config.map_config import LAST_RADIUS, Method
 from somscape.engines import ArraySource
 from somscape.engines.threads import thread_count
 from somscape.maps import SOM
-from somscape.segments.partition.grouping import Grouping, Method
+from somscape.segments.partition.grouping import Grouping
 from somscape.segments.partition.kmeans import group_means
 from somscape.segments.sample import Sample
 

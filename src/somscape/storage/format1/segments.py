@@ -4,6 +4,9 @@ from somscape.storage.nodes import Node, State, Upgrade
 
 
 def _segmenter(state: State) -> Node:
+    if state["settings"] is not None:  # A parameter at its default gave way to the settings.
+        state["method"] = None if state["method"] == "auto" else state["method"]
+        state["random_state"] = "settings" if state["random_state"] == 0 else state["random_state"]
     if "map_" in state:
         _withhold_quoted_cells(state)
     return Node("segmenter", state)
