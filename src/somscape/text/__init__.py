@@ -6,17 +6,17 @@ from somscape.text.index import WordIndex
 from somscape.text.placed import Placed
 from somscape.text.reading import read_documents
 from somscape.text.sparse import SparseRows
-from somscape.text.vectorizer import Encoder
+from somscape.text.vectorizer import Vectorizer
 from somscape.text.websom import WEBSOM
 from somscape.text.words import Vocabulary
 
 __all__ = [
     "WEBSOM",
     "Documents",
-    "Encoder",
     "Entry",
     "Placed",
     "SparseRows",
+    "Vectorizer",
     "Vocabulary",
     "WordIndex",
     "WordMap",

@@ -47,7 +47,7 @@ class WordIndex(Record):
         return cls(vocabulary, SparseRows.of(counts.T), idf, lengths)
 
     @property
-    def holders(self) -> Array:
+    def document_counts(self) -> Array:
         """The number of documents that hold each word."""
         return np.diff(self.postings.starts)
 

@@ -36,14 +36,14 @@ class Usage(NamedTuple):
     def of(cls, index: WordIndex, words: Array, units: Array, n_units: int) -> "Usage":
         """Count the words with the numbers `words`, given each document's unit."""
         uses = index.sum_by_unit(np.log1p(np.arange(256, dtype=np.float32)), units, n_units)[words].T.tocsr()
-        rarity = np.sqrt(np.log((len(units) + 1) / index.holders[words]))
+        rarity = np.sqrt(np.log((len(units) + 1) / index.document_counts[words]))
         sizes = np.bincount(units[units >= 0], minlength=n_units)
         return cls(index.vocabulary.words.gather(words).to_list(), rarity, uses, sizes)
 
     def keywords(self, groups: Array, n: int) -> list[list[str]]:
         """Up to `n` words for each group of units, the most telling first. Group -1 is left out.
 
-        A word's merit is its use in the group, times the log of how far that exceeds its use in the whole
+        A word's score is its use in the group, times the log of how far that exceeds its use in the whole
         collection, times its rarity.
         """
         members = membership(groups, groups.max() + 1).T.tocsr()
@@ -54,17 +54,17 @@ class Usage(NamedTuple):
         for size, start, stop in zip(sizes, inside.indptr[:-1], inside.indptr[1:], strict=True):
             words = inside.indices[start:stop]
             uses = inside.data[start:stop]
-            merit = uses * np.log(uses / size / usual[words]) * self.rarity[words]
-            best = _greatest(merit, words, CANDIDATES_PER_KEYWORD * n)
+            score = uses * np.log(uses / size / usual[words]) * self.rarity[words]
+            best = _greatest(score, words, CANDIDATES_PER_KEYWORD * n)
             chosen.append(_unlike([self.words[word] for word in best], n))
         return chosen
 
 
-def _greatest(merit: Array, words: Array, n: int) -> Array:
-    """Up to `n` words with a positive merit, the best first, and equal ones in alphabetical order."""
-    least = np.partition(merit, -n)[-n] if len(merit) > n else 0
-    kept = (merit >= least) & (merit > 0)
-    return np.asarray(words[kept][np.lexsort((words[kept], -merit[kept]))[:n]])
+def _greatest(score: Array, words: Array, n: int) -> Array:
+    """Up to `n` words with a positive score, the best first, and equal ones in alphabetical order."""
+    least = np.partition(score, -n)[-n] if len(score) > n else 0
+    kept = (score >= least) & (score > 0)
+    return np.asarray(words[kept][np.lexsort((words[kept], -score[kept]))[:n]])
 
 
 def _unlike(words: list[str], n: int) -> list[str]:

@@ -27,7 +27,7 @@ TEXT_SUFFIXES = (".txt", ".text", ".md", ".rst")
 PathLike = str | os.PathLike[str]
 
 
-class File(NamedTuple):
+class FoundFile(NamedTuple):
     """A file that has been found and not yet read. With a `problem` it never will be."""
 
     name: str
@@ -53,14 +53,15 @@ def read_documents(
     sources : path or list of paths
         Folders and zips, in which each file at any depth is a document; single text files; or tables with
         the same columns, in which each row is one. Hidden files are passed over, and links are not followed.
-    settings : Settings, optional
-    column : str, optional
+    settings : Settings, default=None
+        How to read a table.
+    column : str, default=None
         A table's column of texts; by default the one with the most words.
-    name_column : str, optional
+    name_column : str, default=None
         A table's column of titles or identifiers; by default the rows are numbered.
-    like : (str, str or None), optional
+    like : (str, str or None), default=None
         The `columns` of earlier `Documents`: the defaults of the last two, if the table has them.
-    ignore : callable, optional
+    ignore : callable, default=None
         Takes the path of a file in a folder, and returns True to pass it over.
     **options
         Fields of `Settings`: `encoding` for any source, and `sheet`, `header` and the like for a table.
@@ -106,24 +107,24 @@ def _read_files(paths: list[Path], encoding: str | None, ignore: Callable[[str],
 
 def _find(
     path: Path, among_others: bool, archives: ExitStack, ignore: Callable[[str], bool] | None
-) -> Iterator[File]:
+) -> Iterator[FoundFile]:
     prefix = f"{file_name(path.as_posix())}/" if among_others else ""
     if path.is_dir():
         yield from _walk(path, prefix, ignore)
     elif path.suffix.lower() == ".zip":
         yield from _members(archives.enter_context(_open_zip(path)), prefix)
     else:
-        yield File(prefix[:-1] or file_name(path.name), path.stat().st_size, path.read_bytes)
+        yield FoundFile(prefix[:-1] or file_name(path.name), path.stat().st_size, path.read_bytes)
 
 
-def _walk(top: Path, prefix: str, ignore: Callable[[str], bool] | None) -> Iterator[File]:
+def _walk(top: Path, prefix: str, ignore: Callable[[str], bool] | None) -> Iterator[FoundFile]:
     waiting = [(os.fspath(top), prefix)]
     while waiting:
         folder, prefix = waiting.pop()
         try:
             entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
         except OSError:
-            yield File(prefix or file_name(folder), 0, bytes, "unreadable")
+            yield FoundFile(prefix or file_name(folder), 0, bytes, "unreadable")
             continue
         entries = [entry for entry in entries if not _is_hidden(entry.name)]
         for entry in reversed(entries):
@@ -133,7 +134,12 @@ def _walk(top: Path, prefix: str, ignore: Callable[[str], bool] | None) -> Itera
             if not entry.is_dir(follow_symlinks=False) and not (ignore and ignore(entry.path)):
                 status = entry.stat(follow_symlinks=False)
                 read = partial(_contents, entry.path)
-                yield File(prefix + file_name(entry.name), status.st_size, read, _oddity(status.st_mode))
+                yield FoundFile(
+                    prefix + file_name(entry.name),
+                    status.st_size,
+                    read,
+                    _special_file_problem(status.st_mode),
+                )
 
 
 def _contents(path: str) -> bytes:
@@ -148,15 +154,15 @@ def _open_zip(path: Path) -> zipfile.ZipFile:
         raise ValueError(f"{path} is damaged, or is no zip file.") from error
 
 
-def _members(archive: zipfile.ZipFile, prefix: str) -> Iterator[File]:
+def _members(archive: zipfile.ZipFile, prefix: str) -> Iterator[FoundFile]:
     """In the order and with the names that the unpacked folder would give."""
     members = [(member.filename.replace("\\", "/").split("/"), member) for member in archive.infolist()]
     shown = [(parts, member) for parts, member in members if parts[-1] and not any(map(_is_hidden, parts))]
     levels = zip(*{tuple(parts[:-1]) for parts, _ in shown}, strict=False)
     shared = len(list(takewhile(lambda folders: len(set(folders)) == 1, levels)))
     for parts, member in sorted(shown, key=lambda pair: (pair[0][:-1], pair[0][-1])):
-        problem = "encrypted" if member.flag_bits & 1 else _oddity(member.external_attr >> 16)
-        yield File(
+        problem = "encrypted" if member.flag_bits & 1 else _special_file_problem(member.external_attr >> 16)
+        yield FoundFile(
             prefix + "/".join(parts[shared:]), member.file_size, partial(_unpack, archive, member), problem
         )
 
@@ -166,7 +172,7 @@ def _unpack(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
         return file.read(member.file_size + 1)  # With no size, all that is packed would be inflated first.
 
 
-def _read_file(file: File, encoding: str | None, documents: Documents) -> None:
+def _read_file(file: FoundFile, encoding: str | None, documents: Documents) -> None:
     if problem := _problem(file):
         return documents.skip(file.name, problem)
     try:
@@ -189,11 +195,11 @@ def _is_binary(text: str) -> bool:
     return "\0" in text[:32].rstrip("\0") or text.startswith(("%PDF-", "{\\rtf"))
 
 
-def _problem(file: File) -> str:
+def _problem(file: FoundFile) -> str:
     return file.problem or (f"over {MAX_FILE_BYTES // 10**6} megabytes" if file.size > MAX_FILE_BYTES else "")
 
 
-def _oddity(mode: int) -> str:
+def _special_file_problem(mode: int) -> str:
     return "" if stat.S_IFMT(mode) in (0, stat.S_IFREG) else "link or device"
 
 
@@ -236,13 +242,13 @@ def _read_table(
 
 
 def _wordiest(table: Table) -> str:
-    """The column whose distinct cells have the most gaps between words, in the first batch of rows."""
+    """The column whose distinct cells have the most spaces between words, in the first batch of rows."""
     names = [column.name for column in table.columns if column.kind not in ("number", "date", "empty")]
     for _, batch in islice(table.batches(), 1):
-        gaps = {
+        spaces = {
             name: int(unnamed(batch, name).cast(str).unique().str.count_matches(r"\S\s+\S").sum())
             for name in names
         }
-        if any(gaps.values()):
-            return max(gaps, key=gaps.__getitem__)
+        if any(spaces.values()):
+            return max(spaces, key=spaces.__getitem__)
     raise ValueError(f"{table.title} has no column of text. Name one with --column.")

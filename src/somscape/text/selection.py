@@ -22,16 +22,18 @@ def choose_words(
 
     A small collection may have hardly any such words. It then keeps the rare ones, and at need the common ones.
     """
-    holders = index.holders
+    document_counts = index.document_counts
     words = index.vocabulary.words
     stops = guess_stop_words(index) if stop_words is None else tokenize(as_texts(stop_words)).vocabulary.words
     allowed = ~words.is_in(list(stops)).to_numpy()
-    telling = allowed & words.str.contains(r"^\p{L}").to_numpy() & (holders <= max_df * len(index.lengths))
-    usual = telling & (holders >= min_df)
+    telling = (
+        allowed & words.str.contains(r"^\p{L}").to_numpy() & (document_counts <= max_df * len(index.lengths))
+    )
+    usual = telling & (document_counts >= min_df)
     chosen = np.flatnonzero(next((kept for kept in (usual, telling) if kept.sum() >= FEWEST_WORDS), allowed))
     if not len(chosen):
         raise ValueError("The documents hold nothing but stop words.")
-    return np.sort(chosen[np.argsort(-holders[chosen], kind="stable")[:max_words]])
+    return np.sort(chosen[np.argsort(-document_counts[chosen], kind="stable")[:max_words]])
 
 
 def guess_stop_words(index: WordIndex) -> list[str]:
@@ -39,7 +41,7 @@ def guess_stop_words(index: WordIndex) -> list[str]:
 
     For English they are known. In other languages they give themselves away by being short.
     """
-    ranked = np.argsort(-index.holders, kind="stable")[: min(COMMON, len(index.vocabulary) // 4)]
+    ranked = np.argsort(-index.document_counts, kind="stable")[: min(COMMON, len(index.vocabulary) // 4)]
     common = index.vocabulary.words.gather(ranked).to_list()
     if "the" in common[:VERY_COMMON]:
         # The rarer long words of the list, such as "fire" and "bill", may well be a topic.

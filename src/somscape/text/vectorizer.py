@@ -22,7 +22,7 @@ BLUR = 0.1
 
 
 @dataclass(eq=False)
-class Encoder(Record):
+class Vectorizer(Record):
     """A linear reduction of word weights.
 
     Attributes

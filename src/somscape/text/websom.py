@@ -1,5 +1,6 @@
 """A map of a collection of documents."""
 
+import os
 from collections.abc import Sequence
 from os import PathLike
 from typing import Any, Self
@@ -38,50 +39,67 @@ SNIPPET = 160
 
 
 class WEBSOM(Stored, TransformerMixin, BaseEstimator):
-    """A map of documents, with topics, keywords and search, for any language that is written with spaces.
+    """A map of documents, with topics, keywords and search.
 
-    Wherever texts are taken, they are `Documents`, or a list, an array, a series or a one-column frame of strings.
+    Each text becomes a vector, and a `SOM` lays the vectors out, so that similar texts lie close together. Wherever
+    texts are taken, they are `Documents`, or a list, an array, a series or a one-column frame of strings.
 
     Parameters
     ----------
-    n_topics : int, optional
-        By default the number from 2 to 10 that parts the documents best.
-    method : {"svd", "random", "categories"}
-        How a document's word weights are shortened: by truncated SVD, by random projection, or, in the
-        two-level form, to a histogram over a map of word categories.
-    n_components : int, optional
-        The length of a projection: by default 64 for "svd" and 500 for "random".
-    max_units : int, optional
-        The size of the hexagonal map. By default 8 sqrt(documents), at most 900, and at most half the documents.
-    map : Map, optional
+    n_topics : int, default=None
+        The number of topics. None is the number from 2 to 10 with the best silhouette.
+    method : {"svd", "random", "categories"}, default="svd"
+        How a document's TF-IDF weights become a short vector: by truncated SVD, by random projection, or as a
+        histogram over a map of word categories.
+    n_components : int, default=None
+        The length of that vector. None is 64 for "svd" and 500 for "random".
+    max_units : int, default=None
+        The size of the hexagonal map. None is ``8 * sqrt(documents)``, at most 900 and at most half the documents.
+    map : Map, default=None
         An unfitted map to use instead of that one.
-    min_df : int
-        A word forms the map if at least this many documents hold it,
-    max_df : float
-        and at most this share of them.
-    max_words : int
-        Of those, only this many of the commonest are taken. Search knows every word.
-    stop_words : list of str, optional
-        Words that do not form the map. By default, the little words among the collection's hundred commonest.
-    random_state : int, Generator or None
+    min_df : int, default=2
+        Words that fewer documents hold do not form the map. Search still knows them.
+    max_df : float, default=0.4
+        Nor do words that a greater share of the documents hold.
+    max_words : int, default=50000
+        Of the other words, this many of the commonest form the map.
+    stop_words : list of str, default=None
+        Words that do not form the map. None is the function words among the collection's hundred commonest.
+    random_state : int, Generator or None, default=0
+        Seeds the projection and the map. The same seed gives the same result.
 
     Attributes
     ----------
     map_ : Map
+        The fitted map of the documents.
     labels_ : ndarray of shape (documents,)
-        Each document's unit; -1 for one that has none of the map's words.
+        Each document's best-matching unit; -1 for one that has none of the map's words.
     topics_ : ndarray of shape (documents,)
         Each document's topic, from 0, largest first; -1 likewise.
     unit_topics_ : ndarray of shape (units,)
+        Each unit's topic.
     n_topics_ : int
+        The number of topics.
     topic_keywords_ : list of list of str
+        Up to ten words for each topic, the most telling first.
     topic_names_ : list of str
+        Each topic's first three keywords.
     distances_ : ndarray of shape (documents,)
-        From each document to its unit. The least mark the most typical documents.
-    names_, snippets_ : list of str
-        Each document's name, and its first 160 characters.
+        From each document to its unit.
+    names_ : list of str
+        Each document's name.
+    snippets_ : list of str
+        Each document's first 160 characters.
     word_map_ : WordMap or None
-        The map of word categories, in the two-level form.
+        The map of word categories, with that `method`.
+
+    References
+    ----------
+    S. Kaski, T. Honkela, K. Lagus and T. Kohonen, "WEBSOM: self-organizing maps of document collections",
+    Neurocomputing 21, 1998.
+
+    T. Kohonen and others, "Self organization of a massive document collection", IEEE Transactions on Neural
+    Networks 11, 2000.
 
     Examples
     --------
@@ -95,7 +113,7 @@ class WEBSOM(Stored, TransformerMixin, BaseEstimator):
 
     index_: WordIndex
     word_map_: WordMap | None
-    encoder_: vectorizer.Encoder
+    vectorizer_: vectorizer.Vectorizer
     map_: Map
     distances_: Array
     unit_topics_: Array
@@ -140,8 +158,8 @@ class WEBSOM(Stored, TransformerMixin, BaseEstimator):
         if (worded := int(np.count_nonzero(np.diff(counts.indptr)))) < 2:
             raise ValueError(f"A map needs at least 2 documents with words in them; there are {worded}.")
         self.index_ = WordIndex.of(vocabulary, counts)
-        self._fit_encoder(texts, counts, rng)
-        vectors = self.encoder_.encode(counts)
+        self._fit_vectorizer(texts, counts, rng)
+        vectors = self.vectorizer_.encode(counts)
         self.map_ = self._new_map(worded, rng).fit(vectors, callbacks=callbacks)
         self.distances_ = self.map_.scan(vectors, distances=True).distances
         self.unit_topics_ = find_topics(self.map_, vectors, self.n_topics, rng)
@@ -156,7 +174,7 @@ class WEBSOM(Stored, TransformerMixin, BaseEstimator):
     def encode(self, X: Any) -> Array:
         """The vectors that the map sees, of shape (texts, features); NaN for a text with none of its words."""
         check_is_fitted(self)
-        return self.encoder_.encode(self.index_.count(as_texts(X)))
+        return self.vectorizer_.encode(self.index_.count(as_texts(X)))
 
     def predict(self, X: Any) -> Array:
         """The unit of each text, of shape (texts,); -1 for one with none of the map's words."""
@@ -222,9 +240,10 @@ class WEBSOM(Stored, TransformerMixin, BaseEstimator):
 
         Parameters
         ----------
-        groups : array-like of shape (units,), optional
-            Each unit's part, from 0; -1 for none. By default each unit is a part.
-        n : int
+        groups : array-like of shape (units,), default=None
+            Each unit's part, from 0; -1 for none. With None each unit is a part.
+        n : int, default=5
+            The most words for each part.
         """
         usage = self.usage()
         check_count("n", n)
@@ -236,7 +255,7 @@ class WEBSOM(Stored, TransformerMixin, BaseEstimator):
     def usage(self) -> Usage:
         """Where on the map each word is used. It answers many requests for keywords at the cost of one."""
         check_is_fitted(self)
-        return Usage.of(self.index_, self.encoder_.words, self.labels_, len(self.map_.hits_))
+        return Usage.of(self.index_, self.vectorizer_.words, self.labels_, len(self.map_.hits_))
 
     def to_html(self, path: str | PathLike[str], X: Any = None) -> None:
         """Write the map as one offline page. Given the fitted texts `X`, it shows more than their snippets."""
@@ -246,9 +265,12 @@ class WEBSOM(Stored, TransformerMixin, BaseEstimator):
         """Write report.html, documents.csv and model.somscape into `folder`, given the fitted `documents`."""
         somscape.reports.export_documents(self, folder, documents)
 
-    def apply(self, X: Sequence[str | PathLike[str]], settings: Settings | None = None) -> Placed:
+    def apply(self, X: Any, settings: Settings | None = None) -> Placed:
         """Read the folders, zips or tables `X`, as `read_documents` does, and place their documents."""
         check_is_fitted(self)
+        X = [X] if isinstance(X, str | PathLike) else list(X)
+        if any(isinstance(item, str) and item.count(" ") > 3 and not os.path.lexists(item) for item in X):
+            raise ValueError("apply takes the paths of files or folders. For texts, use predict_topics.")
         documents = read_documents(X, settings, like=self.columns_)
         units = self.predict(documents)
         return Placed(documents, units, self.topics_of(units), self.topic_names_)
@@ -287,7 +309,7 @@ class WEBSOM(Stored, TransformerMixin, BaseEstimator):
         if not isinstance(self.map, Map | None):
             raise ValueError(f"map must be a map such as SOM(), not {self.map!r}.")
 
-    def _fit_encoder(self, texts: list[str], counts: sparse.csr_array, rng: np.random.Generator) -> None:
+    def _fit_vectorizer(self, texts: list[str], counts: sparse.csr_array, rng: np.random.Generator) -> None:
         words = choose_words(self.index_, self.min_df, self.max_df, self.max_words, self.stop_words)
         idf = self.index_.idf[words]
         self.word_map_ = None
@@ -299,7 +321,7 @@ class WEBSOM(Stored, TransformerMixin, BaseEstimator):
             matrix = vectorizer.random_matrix(len(words), self.n_components or COMPONENTS["random"], rng)
         else:
             matrix = vectorizer.svd_matrix(counts, words, idf, self.n_components or COMPONENTS["svd"], rng)
-        self.encoder_ = vectorizer.Encoder(words, idf, matrix)
+        self.vectorizer_ = vectorizer.Vectorizer(words, idf, matrix)
 
     def _new_map(self, n_documents: int, rng: np.random.Generator) -> Map:
         if self.map is not None:
@@ -320,7 +342,7 @@ class WEBSOM(Stored, TransformerMixin, BaseEstimator):
         n_words, n_documents = self.index_.postings.shape
         check_array("unit_topics_", self.unit_topics_, (None,), np.signedinteger)
         check_indices("unit_topics_", self.unit_topics_, self.map_.hits_.shape, self.n_topics_)
-        for part in (self.encoder_, self.word_map_ or self.encoder_):
+        for part in (self.vectorizer_, self.word_map_ or self.vectorizer_):
             check_indices("words", part.words, (None,), n_words)
         if {len(self.labels_), len(self.distances_), len(self.names_), len(self.snippets_)} != {n_documents}:
             raise ValueError("its parts disagree on the number of documents")

@@ -71,7 +71,7 @@ def documents_payload(websom: WEBSOM, X: Any = None) -> dict[str, Any]:
             "texts": _strings(_excerpts([texts[at] for at in listed])),
         },
         "index": _index(websom, listed),
-        "word_map": word_map and _word_map(word_map, websom.index_.holders),
+        "word_map": word_map and _word_map(word_map, websom.index_.document_counts),
     }
 
 
@@ -149,7 +149,7 @@ def _common_word_map(websom: WEBSOM, texts: list[str]) -> WordMap | None:
     return map_words(texts, websom.index_.vocabulary, words, BROWSED_CATEGORIES, np.random.default_rng(0))
 
 
-def _word_map(word_map: WordMap, holders: Array) -> dict[str, Any]:
-    order = np.argsort(-holders[word_map.words], kind="stable")
+def _word_map(word_map: WordMap, document_counts: Array) -> dict[str, Any]:
+    order = np.argsort(-document_counts[word_map.words], kind="stable")
     tiling = tiling_payload(Tiling.of(word_map.map.geometry_))
     return {"tiling": tiling, "words": word_map.words[order], "units": word_map.map.labels_[order]}

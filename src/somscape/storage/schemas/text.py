@@ -3,15 +3,15 @@
 from somscape.storage.schemas.schema import Schema
 
 SCHEMAS = [
-    Schema("document-vectorizer", "text:Encoder", "words idf matrix"),
+    Schema("document-vectorizer", "text:Vectorizer", "words idf matrix"),
     Schema("sparse-rows", "text:SparseRows", "values columns starts width"),
     Schema("vocabulary", "text:Vocabulary", "joined"),
     Schema(
         "websom",
         "text:WEBSOM",
         "n_topics method n_components max_units map min_df max_df max_words stop_words random_state",
-        fitted="index_ word_map_ encoder_ map_ distances_ unit_topics_ topic_keywords_ names_ snippets_ title_"
-        " columns_",
+        fitted="index_ word_map_ encoder_=vectorizer_ map_ distances_ unit_topics_ topic_keywords_ names_"
+        " snippets_ title_ columns_",
     ),
     Schema("word-index", "text:WordIndex", "vocabulary postings idf lengths"),
     Schema("word-map", "text:WordMap", "map words"),
