@@ -10,8 +10,9 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.utils.estimator_checks import check_estimator
 
 from somscape import SOM, MultilayerSOM
+from somscape.config.registry import MAPS, PREDICTORS
 from somscape.lab import ClusterClassifier, LinearClassifier, LinearRegressor, compare, damaged, trials
-from somscape.lab.catalog import LEARNERS, MAPS, make_models
+from somscape.lab.catalog import make_models
 from somscape.lab.perturbations import add_noise
 from somscape.prepare import TypedRows
 from somscape.tables import Column, Settings
@@ -41,7 +42,7 @@ def test_scikit_learn_accepts_it(model):
 
 
 def test_every_named_model_beats_the_baseline_that_comes_with_it():
-    found = means(compare(X, Y, [*MAPS, *(LEARNERS.keys() - {"baseline"})], folds=2, n_jobs=1))
+    found = means(compare(X, Y, [*MAPS, *(PREDICTORS.keys() - {"baseline"})], folds=2, n_jobs=1))
     assert found.pop("baseline") == pytest.approx(1 / 3)
     assert min(found.values()) > 0.8, found
 

@@ -14,7 +14,7 @@ from somscape.arrays import Array, Seed
 from somscape.engines import ArraySource
 from somscape.lab.folds import Fold, losses, scores
 from somscape.maps import SOM
-from somscape.maps.parameters import check_number, first_and_last
+from somscape.maps.parameters import check_number, first_and_last, usual_units
 from somscape.prepare import TypedRows
 from somscape.prepare.base import some_rows
 
@@ -114,7 +114,7 @@ def _clearly_less(loss: Array, best: Array) -> bool:
 
 def map_shapes(n_rows: int, max_units: int) -> list[tuple[int, int]]:
     """Shapes from an eighth to four times the usual ``5 * sqrt(rows)`` units. Their rows are even, for a torus."""
-    units = [min(size * 5 * n_rows**0.5, max_units) for size in SIZES]
+    units = [min(size * usual_units(n_rows, np.inf), max_units) for size in SIZES]
     heights = [max(2, 2 * round((count / 1.5) ** 0.5 / 2)) for count in units]
     return sorted({(rows, max(2, int(count // rows))) for rows, count in zip(heights, units, strict=True)})
 
