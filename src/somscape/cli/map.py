@@ -1,6 +1,7 @@
 """`somscape map`: from a table to explained segments."""
 
 import sys
+import warnings
 from collections.abc import Callable
 from contextlib import nullcontext
 from pathlib import Path
@@ -97,17 +98,20 @@ def open_report(out: Path) -> None:
 def _fit(files: list[str], settings: "Settings", client: Any, step: Callable[..., None]) -> "Segmenter":
     from somscape.maps import Frame
     from somscape.segments import Segmenter
+    from somscape.segments.reviewing import NameWithheld
     from somscape.tables import Role, Roles, choose_roles, open_table
 
     def watch(frame: Frame) -> None:
         step("Training the map" if frame.progress < 1 else "Finding segments", 0.25 + 0.35 * frame.progress)
 
     step("Reading", 0.0)
+    settings, earlier = Segmenter(settings=settings).resolved_settings()
     table = open_table(files, settings)
     if not settings.prepare:
         show_reading(table, choose_roles(table, settings))
     step("Training the map", 0.25)
-    seg = Segmenter(settings=settings).fit(table, callbacks=[watch], client=client)
+    with warnings.catch_warnings(action="ignore", category=NameWithheld):  # The summary has it.
+        seg = Segmenter(like=earlier, settings=settings).fit(table, callbacks=[watch], client=client)
     if settings.prepare and seg.table_ is not None:
         show_reading(seg.table_, Roles({reading.name: Role(reading.role) for reading in seg.readings_}))
     for text in seg.encoding_.notes:

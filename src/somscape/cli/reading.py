@@ -62,7 +62,11 @@ def _settings(given: dict[str, Any]) -> "Settings":
     given["missing"] = {EVERY_COLUMN: given["missing"]} if "missing" in given else {}
     given["map"] = {name: given.pop(name) for name in MAP_OPTIONS if name in given}
     settings = kept.overridden(Settings(**given))
-    if kept.segment_names and kept.map.get("segments") not in (None, settings.map.get("segments")):
+    if (
+        kept.segment_names
+        and not kept.segment_marks
+        and kept.map.get("segments") not in (None, settings.map.get("segments"))
+    ):
         note(f"The names in the settings are for {kept.map['segments']} segments, so they were not used.")
         settings.segment_names = {}
     return settings

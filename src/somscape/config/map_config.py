@@ -53,6 +53,8 @@ class MapConfig:
     model: str = "som"
     options: dict[str, Any] = field(default_factory=dict)
     map: Map | None = None
+    like: str | None = None
+    totals: list[str] = field(default_factory=list)
 
     @classmethod
     def of(cls, table: Mapping[str, Any], map: Map | None = None) -> Self:
@@ -64,6 +66,8 @@ class MapConfig:
             method=Method(options.pop("method", "auto"), **grouping),
             seed=options.pop("seed", 0),
             model=options.pop("model", "som"),
+            like=options.pop("like", None),
+            totals=[total] if isinstance(total := options.pop("total", []), str) else total,
             options={name: _from_toml(value) for name, value in options.items()},
             map=map,
         )
@@ -72,6 +76,8 @@ class MapConfig:
         check_count("The number of segments", self.n_segments, 1, MOST_SEGMENTS, optional=True)
         check_choice("model", self.model, MAPS)
         self.method.check()
+        if not isinstance(self.totals, list) or not all(isinstance(name, str) for name in self.totals):
+            raise ValueError(f"total takes the names of columns, not {self.totals!r}.")
         generator(self.seed)
         if self.map is not None and not isinstance(self.map, Map):
             raise ValueError(f"map must be one of somscape's maps, such as SOM(); not {self.map!r}.")
@@ -97,6 +103,7 @@ class MapConfig:
         grouping = self.method._asdict()
         table = {"model": model, "segments": self.n_segments, "method": grouping.pop("name")}
         table |= {key: value for key, value in grouping.items() if value != Method._field_defaults[key]}
+        table["total"] = self.totals or None
         table["seed"] = options.pop("random_state", None) or self.seed
         return {key: _plain(value) for key, value in (table | options).items() if _plain(value) is not None}
 

@@ -69,6 +69,12 @@ MAP_OPTIONS = {
     "segments": Option(int, "K", "Segments", "How many; by default chosen for you."),
     "method": Option(str, "NAME", "Segments", "auto, kmeans, ward, single, complete or average."),
     "neighbors_only": Option(bool, "", "Segments", "Link only neighboring units."),
+    "like": Option(
+        str, "MODEL", "Segments", "Take an earlier model's settings, and its segments' numbers and names."
+    ),
+    "total": Option(
+        list[str], "A,B", "Segments", "Show each segment's share of these columns' totals.", parse_names
+    ),
     "seed": Option(int, "N", "Segments", "For whatever is drawn at random; 0 by default."),
     "model": Option(str, "NAME", "Map", f"One of {', '.join(MAPS)}; by default som."),
     "max_units": Option(int, "N", "Map", "By default 5 * sqrt(rows), and at most 900."),
@@ -86,7 +92,7 @@ MAP_OPTIONS = {
     "checkpoint": Option(str, "FILE", "SOM", "Lets a run that was cut short go on."),
 }
 # What [map] says of the segments, whatever the model
-SEGMENT_KEYS = ("segments", "method", "weighted", "neighbors_only", "on", "seed")
+SEGMENT_KEYS = ("segments", "method", "weighted", "neighbors_only", "on", "seed", "like", "total")
 # An option also wins over the settings that would undo it.
 _RIVALS = {"max_units": ("shape", "shapes"), "epochs": ("steps",), "steps": ("epochs",)}
 

@@ -13,7 +13,7 @@ import numpy as np
 from somscape.config.options import FILE_OPTIONS, merged_map
 from somscape.config.roles import KINDS, USES
 from somscape.config.settings_file import EVERY_COLUMN as EVERY_COLUMN
-from somscape.config.settings_file import read_fields
+from somscape.config.settings_file import parse_fields, read_fields
 from somscape.storage.annotations import conformed
 from somscape.storage.serialization import Record
 from somscape.wording import quote, unknown
@@ -59,6 +59,10 @@ class Settings(Record):
         ``log1p`` if `log`. Preparation sets this; it is not in the file.
     segment_names : dict
         Segment number to name.
+    segment_marks : dict
+        What the segments of those numbers were like, as a run wrote it. With it, a name follows its group of rows.
+    optional : list of str
+        Columns that the table may lack, though they are mentioned here. ``like`` sets this; it is not in the file.
     map, prepare : dict
         The ``[map]`` and ``[prepare]`` tables, which the commands interpret.
     encoding, separator : str, optional
@@ -89,6 +93,8 @@ class Settings(Record):
     codes: dict[str, dict[Any, str]] = field(default_factory=dict)
     scales: dict[str, tuple[bool, float, float]] = field(default_factory=dict)
     segment_names: dict[int, str] = field(default_factory=dict)
+    segment_marks: dict[str, Any] = field(default_factory=dict)
+    optional: list[str] = field(default_factory=list)
     map: dict[str, Any] = field(default_factory=dict)
     prepare: dict[str, Any] = field(default_factory=dict)
     encoding: str | None = None
@@ -141,6 +147,11 @@ class Settings(Record):
         except (ValueError, RecursionError) as error:
             raise ValueError(f"{path}: {error}") from error
 
+    @classmethod
+    def from_toml(cls, text: str) -> "Settings":
+        """The settings that `to_toml` wrote."""
+        return cls(**parse_fields(text))
+
     def overridden(self, given: "Settings") -> "Settings":
         """These settings under the `given` ones: a command's options or an estimator's parameters, which always win."""
         named = {*(given.columns or ()), *given.ignore, *given.describe}
@@ -169,7 +180,7 @@ class Settings(Record):
         return str(resolve_name("somscape.tables.settings_text:settings_toml")(self, table))
 
     def named_columns(self) -> list[str]:
-        """Every column that the settings mention."""
+        """Every column that the settings mention, and the table must have."""
         by_column = (self.uses, self.kinds, self.orders, self.weights, self.missing, self.labels, self.codes)
         names = [
             *(self.columns or ()),
@@ -177,7 +188,7 @@ class Settings(Record):
             *self.describe,
             *(n for part in by_column for n in part),
         ]
-        return [name for name in names if name != EVERY_COLUMN]
+        return [name for name in names if name != EVERY_COLUMN and name not in self.optional]
 
     def use_of(self, name: str) -> str | None:
         """The role that the user gave a column, if any."""

@@ -5,12 +5,13 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
+from somscape.config.marks import SegmentMarks
 from somscape.wording import quote, unknown
 
 EVERY_COLUMN = "*"
 
 _Types = type | tuple[type, ...]
-_SECTIONS = dict.fromkeys(("file", "map", "prepare", "segment_names", "columns"), dict)
+_SECTIONS = dict.fromkeys(("file", "map", "prepare", "segment_names", "segment_marks", "columns"), dict)
 FILE_KEYS: dict[str, _Types] = {
     "encoding": str,
     "separator": str,
@@ -36,7 +37,29 @@ _TYPE_NAMES = {str: "text in quotes", int: "a number", list: "a list in [bracket
 
 def read_fields(path: str | os.PathLike[str]) -> dict[str, Any]:
     """The fields of `Settings` that a TOML file gives."""
-    document = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
+    fields = parse_fields(Path(path).read_text(encoding="utf-8-sig"))
+    used = Path(path).with_name("settings-used.toml")
+    if Path(path).name == "settings.toml" and fields["segment_names"] and used.is_file():
+        fields |= _as_last_run(fields["segment_names"], parse_fields(used.read_text(encoding="utf-8-sig")))
+    elif fields["segment_marks"]:
+        fields["segment_marks"]["withheld"] = []
+    return fields
+
+
+def _as_last_run(names: dict[int, str], used: dict[str, Any]) -> dict[str, Any]:
+    """An edited file is left as it is, so a name that was added since the last run has that run's number."""
+    if not (marks := used["segment_marks"]):
+        return {}
+    withheld = [name for name in names.values() if name in marks.get("withheld", ())]
+    placed = {number: name for number, name in used["segment_names"].items() if name in names.values()}
+    added = {number: name for number, name in names.items() if name not in (*withheld, *placed.values())}
+    withheld += [name for number, name in added.items() if number in placed]
+    return {"segment_names": added | placed, "segment_marks": marks | {"withheld": withheld}}
+
+
+def parse_fields(text: str) -> dict[str, Any]:
+    """The fields of `Settings` that TOML text gives."""
+    document = tomllib.loads(text)
     _check(document, _SECTIONS | {"only": list}, "At the top")
     fields = dict(_check(document.get("file", {}), FILE_KEYS, "In [file]"))
     fields["missing"] = {EVERY_COLUMN: fields["missing"]} if "missing" in fields else {}
@@ -48,6 +71,10 @@ def read_fields(path: str | os.PathLike[str]) -> dict[str, Any]:
         for key, value in section.items():
             fields.setdefault(COLUMN_KEYS[key][1], {})[name] = value
     fields["segment_names"] = _segment_names(document.get("segment_names", {}))
+    if marks := document.get("segment_marks"):
+        size = len(SegmentMarks.of(marks).sizes)
+        marks |= {"in_doubt": document.get("map", {}).get("segments", size) != size}
+    fields["segment_marks"] = marks or {}
     return fields | {"map": document.get("map", {}), "prepare": document.get("prepare", {})}
 
 

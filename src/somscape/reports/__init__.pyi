@@ -1,13 +1,14 @@
 from .comparison import export_comparison as export_comparison
 from .documents import export_documents as export_documents
+from .pages.changes import changes_page as changes_page
 from .pages.comparison import comparison_page as comparison_page
 from .pages.documents import documents_page as documents_page
 from .pages.segments import map_page as map_page
 from .pages.segments import segmenter_page as segmenter_page
 from .pages.showing import notebook_view as notebook_view
 from .pages.showing import write_page as write_page
+from .phrases import summary_lines as summary_lines
 from .rows import write_rows as write_rows
 from .scoring import describe_rows as describe_rows
 from .segments import export_segments as export_segments
 from .summary import segments_summary as segments_summary
-from .summary import summary_lines as summary_lines

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 import somscape
-from somscape.wording import count, quote
+from somscape.reports.changes import change_lines, share_lines
+from somscape.wording import count
 
 if TYPE_CHECKING:
     from somscape.lab import Predicted
@@ -13,34 +14,13 @@ if TYPE_CHECKING:
     from somscape.text import Placed
 
 
-def describe_rows(result: "Scored | Placed | Predicted") -> list[str]:
-    """The result of a model's `apply`, as lines to print."""
+def describe_rows(result: "Scored | Placed | Predicted", outcomes: bool = False) -> list[str]:
+    """The result of a model's `apply`, as lines to print. Telling of segments' `outcomes` takes another reading."""
     if isinstance(result, somscape.segments.Scored):
-        return _segment_lines(result)
+        return [*result.table.notes, *share_lines(result), *change_lines(result, outcomes)]
     if isinstance(result, somscape.text.Placed):
         return _document_lines(result)
     return _prediction_lines(result)
-
-
-def _segment_lines(scored: "Scored") -> list[str]:
-    drift = scored.drift
-    unplaced = int(np.count_nonzero(scored.units < 0))
-    lines = [
-        f"{segment.number:>2}  {segment.name}: {now:.1%} now, {before:.1%} before"
-        for segment, now, before in zip(scored.segments, drift.shares, drift.shares_before, strict=True)
-    ]
-    mix = "has drifted" if drift.mix_drifted else "shows no clear drift"
-    fit = "has drifted" if drift.fit_drifted else "shows no clear drift"
-    lines += [
-        f"The mix of segments {mix}: it moved by {drift.shift:.1%} of the rows.",
-        f"The fit {fit}: rows lie {drift.fit:.2f} times as far from the map as expected.",
-        f"Far from the map: {count(int(scored.far.sum()), 'row')} of {len(scored.far):,}.",
-    ]
-    lines += [
-        f"Unseen categories in {quote(name)}: {count(n, 'cell')}." for name, n in scored.unseen.items() if n
-    ]
-    lines += [f"No values, and so no segment: {count(unplaced, 'row')}."] * bool(unplaced)
-    return [*scored.table.notes, *lines]
 
 
 def _document_lines(placed: "Placed") -> list[str]:

@@ -26,8 +26,10 @@ def export_segments(
     check_is_fitted(seg)
     check_choice("report_rows", report_rows, REPORT_ROWS)
     profiles = seg.profiles_.with_columns(pl.selectors.float().round_sig_figs(10))
-    if split and seg.table_ is None:
-        raise ValueError("A loaded model holds no rows to split. Score the table with `somscape apply`.")
+    if seg.table_ is None and (split or seg.distances_ is not None):  # A pickle keeps the distances.
+        raise ValueError(
+            "A loaded or unpickled model holds no rows to write. Call attach with its table first."
+        )
     settings = "settings-used.toml" if is_foreign(Path(folder, "settings.toml")) else "settings.toml"
     with output_folder(Path(folder), SEGMENT_FILES) as scratch:
         seg.to_html(

@@ -10,6 +10,8 @@ import numpy as np
 from somscape.arrays import Array
 from somscape.segments import Segmenter
 
+LINEAGE = ("heirs", "splits", "mergers", "gone", "new")
+
 
 def segments_summary(seg: Segmenter) -> dict[str, Any]:
     """The findings as plain data. Rows are counted from 0."""
@@ -31,19 +33,12 @@ def segments_summary(seg: Segmenter) -> dict[str, Any]:
             asdict(each) | {"significance": _ranked(names, each.significance)} for each in partition.segments
         ],
         "unusual_rows": [asdict(row) for row in seg.unusual_],
+        "lineage": seg.lineage_ and {key: getattr(seg.lineage_, key) for key in LINEAGE},
         "warnings": seg.warnings_,
         "notes": seg.notes_,
         "columns": [asdict(reading) for reading in seg.readings_],
     }
     return dict(_plain(found))
-
-
-def summary_lines(seg: Segmenter) -> list[str]:
-    """The verdict and a line for each segment, for wherever the page cannot be shown."""
-    cards = [
-        f"{s.number}. {s.name} ({s.share:.0%}). {'; '.join(map(str, s.facts[:3]))}" for s in seg.segments_
-    ]
-    return [seg.verdict_, *cards]
 
 
 def _ranked(names: Sequence[str], values: Array) -> dict[str, float]:

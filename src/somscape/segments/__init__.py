@@ -14,6 +14,7 @@ from somscape.segments.findings import (
 )
 from somscape.segments.partition.grouping import group_units
 from somscape.segments.segmenter import Segmenter
+from somscape.segments.validate.matching import Matching
 from somscape.segments.validate.outliers import OutlierScorer
 from somscape.segments.validate.scoring import Assigned, Drift, Scored
 
@@ -23,6 +24,7 @@ __all__ = [
     "Drift",
     "Fact",
     "Histogram",
+    "Matching",
     "Outcome",
     "OutlierScorer",
     "Partition",

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from functools import cached_property
 
 import numpy as np
-import polars as pl
 
 from somscape.arrays import Array
 from somscape.config.map_config import MapConfig, Method
@@ -12,19 +11,17 @@ from somscape.engines import ArraySource, Source
 from somscape.maps import Map
 from somscape.segments.explain.explainer import Explainer
 from somscape.segments.explain.histograms import Binned, count_columns
-from somscape.segments.findings import Partition, RowSample, Unusual
+from somscape.segments.findings import Partition, Unusual
 from somscape.segments.partition.choice import CATEGORICAL, Choice, choose, is_trivial
 from somscape.segments.partition.grouping import Grouping
 from somscape.segments.partition.nodes import FEW_ROWS
 from somscape.segments.sample import Sample
 from somscape.segments.validate.outliers import OutlierScorer, farthest_rows, row_distances, unusual_rows
 from somscape.segments.validate.stability import Stability, resample_stability
-from somscape.tables import Column, Encoding, Table
+from somscape.tables import Encoding, Table
 
 MOST_OFFERED = 10
 FEW_VALUES = 10
-SHOWN_ROWS = 5_000
-SHOWN_CELLS = 300_000
 DENSITY_ROWS = 4_000
 
 
@@ -98,7 +95,7 @@ class Analysis:
         }
 
     @cached_property
-    def yardstick(self) -> OutlierScorer:
+    def outlier_scorer(self) -> OutlierScorer:
         nodes = self.grouping.valleys.nodes
         return OutlierScorer.of(self.map, nodes, self.sample, self.distances, self._trials[1])
 
@@ -106,7 +103,7 @@ class Analysis:
     def unusual(self) -> list[Unusual]:
         winners = self.map.labels_
         groups = self._splits[self.n_segments]
-        farthest = farthest_rows(self.table, self.yardstick, winners, self.distances)
+        farthest = farthest_rows(self.table, self.outlier_scorer, winners, self.distances)
         return unusual_rows(self.table, self.encoding, self.sample, groups, winners, farthest)
 
     def errors(self) -> Array:
@@ -121,18 +118,9 @@ class Analysis:
         rows = self.sample.rows[:: 1 + len(self.sample.rows) // DENSITY_ROWS]
         return np.asarray(self.map.p_matrix(ArraySource(rows)) * (self.map.hits_.sum() / len(rows)))
 
-    def shown_rows(self) -> RowSample:
-        """A random sample of the rows, with the typical and the unusual ones."""
-        size = min(self.table.n_rows, SHOWN_ROWS, max(100, SHOWN_CELLS // len(self.table.columns)))
-        drawn = np.random.default_rng(0).choice(self.table.n_rows, size, replace=False)
-        typical = [
-            row for each in self.partitions.values() for segment in each.segments for row in segment.typical
-        ]
-        index = np.union1d(drawn, np.array([*typical, *(row.index for row in self.unusual)], np.int64))
-        cells = pl.DataFrame(
-            {column.name: _as_text(self.table, column, index) for column in self.table.columns}
-        )
-        return RowSample(cells, index, self.map.labels_[index], self.distances[index], np.isin(index, drawn))
+    def resamples(self) -> dict[int, Array]:
+        """For each partition, each unit's rows by their segment on the resampled maps; see `Stability`."""
+        return {number: self._trials[0][number].resamples for number in self.partitions}
 
     @cached_property
     def _is_discrete(self) -> Array:
@@ -168,16 +156,3 @@ class Analysis:
         return resample_stability(
             self.sample, self.encoding.spans.values(), self.grouping.method, self._splits
         )
-
-
-def _as_text(table: Table, column: Column, index: Array) -> pl.Series:
-    """Some cells, from the typed values: those as typed would take another reading of the file."""
-    if not column.has_values:
-        return pl.repeat(None, len(index), dtype=pl.String, eager=True)
-    values = table.values(column.name, index)
-    if column.has_levels:
-        return pl.Series([*column.levels, None, None], dtype=pl.String).gather(values)
-    if column.kind == "date":
-        return pl.Series([None if np.isnan(v) else column.show(v) for v in values], dtype=pl.String)
-    numbers = pl.Series(values, nan_to_null=True).round_sig_figs(15 if column.whole else 7)
-    return numbers.cast(pl.String).str.strip_suffix(".0")

@@ -115,7 +115,7 @@ class Segment(Record):
     Attributes
     ----------
     number : int
-        From 0, largest first.
+        From 0: largest first, unless the segments were edited or follow earlier ones.
     name : str
     size : int
     share : float
@@ -130,6 +130,10 @@ class Segment(Record):
     typical : list of int
         Positions in the table of a few rows near its middle.
     warnings : list of str
+    named : bool
+        Whether a person gave the name.
+    totals : dict
+        For each column whose total was asked for, the segment's share of it.
     """
 
     number: int
@@ -143,6 +147,8 @@ class Segment(Record):
     outcomes: list[Outcome]
     typical: list[int]
     warnings: list[str] = field(default_factory=list)
+    named: bool = False
+    totals: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass

@@ -1,6 +1,6 @@
 """The roles of the columns, and what a reader should know before trusting the segments."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -8,26 +8,26 @@ from somscape import tables
 from somscape.segments.findings import ColumnReport, Histogram, Partition
 from somscape.storage import check_array, check_indices
 from somscape.tables import Encoding, OneHot, Roles, Table
-from somscape.wording import count
+from somscape.wording import count, some
 
 LEAST_LEAD = 0.02
 LEAST_STEADINESS = 0.6
 
 
+class NameWithheld(UserWarning):
+    """A name in the settings was given to no segment."""
+
+
+def withheld_names(names: Sequence[str]) -> str:
+    return (
+        f"No segment is clearly the group that was called {some(names, 10)}, so none has that name. "
+        "Name the segments again, in the report or in the settings of this run."
+    )
+
+
 def readings(table: Table, roles: Roles) -> list[ColumnReport]:
     """How each column was read and used."""
     return [ColumnReport(c.name, c.label, c.kind, roles[c.name], c.missing, c.reason) for c in table.columns]
-
-
-def rename(partition: Partition, names: Mapping[int, str]) -> None:
-    """Give segments the names that the user chose."""
-    for number, name in names.items():
-        if number not in range(len(partition.segments)):
-            raise ValueError(
-                f"The settings name segment {number}, but the segments are numbered from 0 to "
-                f"{len(partition.segments) - 1}. Remove the name, or set the number of segments."
-            )
-        partition.segments[number].name = name
 
 
 def warnings(partition: Partition, n_unplaced: int, has_gaps: bool) -> list[str]:
@@ -49,10 +49,10 @@ def warnings(partition: Partition, n_unplaced: int, has_gaps: bool) -> list[str]
 
 
 def check_findings(
-    partitions: Mapping[int, Partition], histograms: Sequence[Histogram], n_units: int
+    partitions: Sequence[tuple[int, Partition]], histograms: Sequence[Histogram], n_units: int
 ) -> None:
     """Refuse loaded findings that do not fit the map."""
-    for number, partition in partitions.items():
+    for number, partition in partitions:
         check_indices("a partition", partition.units, (n_units,), len(partition.segments))
         check_array("the importance", partition.importance, (len(histograms),))
         if number != len(partition.segments):
@@ -62,7 +62,7 @@ def check_findings(
         for totals in (histogram.sums, histogram.squares):
             if totals is not None:
                 check_array("a histogram's sums", totals, (n_units,))
-    for segment in (segment for partition in partitions.values() for segment in partition.segments):
+    for segment in (segment for _, partition in partitions for segment in partition.segments):
         check_array("the significance", segment.significance, (len(histograms),))
 
 

@@ -39,8 +39,7 @@ class Sample:
     @classmethod
     def of(cls, source: Source, fitted: Map, winners: Array) -> "Sample":
         """Draw the same sample on every call: all rows, if they are few."""
-        size = int(np.clip(MOST_CELLS // source.n_features, LEAST_ROWS, MOST_ROWS))
-        index = _placed_rows(winners, size)
+        index = _placed_rows(winners, source.n_features)
         values = source.take(index).values
         units = winners[index]
         means = fitted.scan(ArraySource(values), sums=True).means(fitted.codebook_)
@@ -49,6 +48,18 @@ class Sample:
         row, column = np.nonzero(gaps)
         rows[row, column] = means[units[row], column]
         return cls(index, units, rows, means, np.asarray(gaps.any(axis=1)))
+
+    @classmethod
+    def of_units(cls, fitted: Map, winners: Array) -> "Sample":
+        """The same sample where the rows are not at hand: each stands at its unit's vector."""
+        index = _placed_rows(winners, fitted.codebook_.shape[1])
+        return cls(
+            index,
+            winners[index],
+            fitted.codebook_[winners[index]],
+            fitted.codebook_,
+            np.zeros(len(index), bool),
+        )
 
     def centers(self, groups: Array) -> Array:
         """The mean row of each group of units, of shape (groups, features)."""
@@ -60,8 +71,9 @@ class Sample:
         return np.asarray(np.einsum("ij,ij->i", self.rows, self.rows))
 
 
-def _placed_rows(winners: Array, size: int) -> Array:
-    """About `size` of the rows that have a unit, without listing them all."""
+def _placed_rows(winners: Array, n_features: int) -> Array:
+    """Some of the rows that have a unit, without listing them all."""
+    size = int(np.clip(MOST_CELLS // n_features, LEAST_ROWS, MOST_ROWS))
     placed = int(np.count_nonzero(winners >= 0))
     if not placed:
         raise ValueError("No row has a value in the columns that form the segments.")

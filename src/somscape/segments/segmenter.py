@@ -1,6 +1,8 @@
 """The estimator that takes a table through to explained segments."""
 
+import warnings
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from os import PathLike
 from typing import Any, Literal, Self
@@ -11,7 +13,6 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 
 import somscape
-from somscape import tables
 from somscape.arrays import Array, Seed
 from somscape.config.map_config import MapConfig
 from somscape.display import Displayed
@@ -20,18 +21,21 @@ from somscape.engines.threads import one_blas_thread
 from somscape.fitting import all_or_nothing
 from somscape.maps import Callback, Map
 from somscape.prepare import TablePreparation
-from somscape.segments import reviewing
+from somscape.segments import following, reviewing
 from somscape.segments.analysis import Analysis
-from somscape.segments.explain import profiles
-from somscape.segments.findings import ColumnReport, Histogram, Partition, RowSample, Segment, Unusual
-from somscape.segments.validate.outliers import OutlierScorer, row_distances
+from somscape.segments.findings import RowSample
+from somscape.segments.segmentation import Segmentation
+from somscape.segments.shown_rows import sample_rows
+from somscape.segments.totals import check_totals, with_totals
+from somscape.segments.validate.changes import Moves
+from somscape.segments.validate.outliers import row_distances
 from somscape.segments.validate.scoring import Assigned, Filler, Scored, judge
-from somscape.storage import Stored, check_array
-from somscape.tables import Encoding, Settings, Table, as_table, choose_roles
-from somscape.tables.forking import refuse_after_fork
+from somscape.tables import Encoding, Role, Settings, Table, as_table, choose_roles
+
+MOST_MOVED = 0.02  # Training's search may be approximate, so a few of the same rows find another unit.
 
 
-class Segmenter(Stored, Displayed, ClusterMixin, BaseEstimator):
+class Segmenter(Segmentation, Displayed, ClusterMixin, BaseEstimator):
     """Find the kinds of rows that a table holds, and what marks each kind.
 
     Parameters
@@ -54,6 +58,11 @@ class Segmenter(Stored, Displayed, ClusterMixin, BaseEstimator):
         Column to its share in squared distances, which is otherwise 1.
     prepare : dict, default=None
         Steps that prepare the table first, as in the ``[prepare]`` part of the settings.
+    total : list of str, default=None
+        Numbers, such as revenue, of whose total each segment's share is shown.
+    like : Segmenter or path, default=None
+        An earlier model. Its settings are the defaults, and its segments hand their numbers and names on to those
+        that match them.
     settings : Settings or path, default=None
         Labels, missing codes, segment names and all else that ``settings.toml`` holds. Any other parameter that
         you give wins over it.
@@ -73,6 +82,8 @@ class Segmenter(Stored, Displayed, ClusterMixin, BaseEstimator):
         Each segment's means and shares, with intervals, against the whole table's.
     partitions_ : dict of int to Partition
         The same for 2 to 10 segments; `partition_` is the one in use.
+    lineage_ : Matching or None
+        With `like`: which earlier segments have `heirs`, and which are `gone`, `new`, `splits` or `mergers`.
     histograms_ : list of Histogram
     unusual_ : list of Unusual
         The rows farthest from the map, farthest first.
@@ -81,7 +92,7 @@ class Segmenter(Stored, Displayed, ClusterMixin, BaseEstimator):
     map_ : Map
     table_, rows_, distances_ : Table, RowSample, ndarray of shape (rows,)
         The training table, the rows that a report may show, and each row's distance from its unit.
-        A model file holds no cells of the table, so these are None once it is loaded.
+        A model file holds no cells of the table, so these are None once it is loaded; see `attach`.
 
     References
     ----------
@@ -98,26 +109,9 @@ class Segmenter(Stored, Displayed, ClusterMixin, BaseEstimator):
 
     n_features_in_: int
     feature_names_in_: Array
-    map_: Map
-    encoding_: Encoding
-    reading_: tables.TableSchema
     preparation_: TablePreparation | None
-    partitions_: dict[int, Partition]
-    n_segments_: int
-    has_gaps_: bool
-    histograms_: list[Histogram]
-    yardstick_: OutlierScorer
-    unusual_: list[Unusual]
-    errors_: Array
-    density_: Array
-    n_rows_: int
-    readings_: list[ColumnReport]
-    title_: str
-    verdict_: str
-    settings_text_: str
-    notes_: list[str]
-    warnings_: list[str]
-    _unsaved = ("labels_", "rows_", "table_", "distances_")
+    like: "Segmenter | str | PathLike[str] | None" = None
+    _unsaved = ("labels_", "rows_", "table_", "distances_", "like")
 
     def __init__(
         self,
@@ -131,6 +125,8 @@ class Segmenter(Stored, Displayed, ClusterMixin, BaseEstimator):
         kinds: Mapping[str, str] | None = None,
         weights: Mapping[str, float] | None = None,
         prepare: Mapping[str, Any] | None = None,
+        total: Sequence[str] | None = None,
+        like: "Segmenter | str | PathLike[str] | None" = None,
         settings: Settings | str | PathLike[str] | None = None,
         random_state: Seed | Literal["settings"] = "settings",
     ) -> None:
@@ -143,6 +139,8 @@ class Segmenter(Stored, Displayed, ClusterMixin, BaseEstimator):
         self.kinds = kinds
         self.weights = weights
         self.prepare = prepare
+        self.total = total
+        self.like = like
         self.settings = settings
         self.random_state = random_state
 
@@ -160,13 +158,17 @@ class Segmenter(Stored, Displayed, ClusterMixin, BaseEstimator):
         client : dask.distributed.Client, optional
             The cluster that makes the map's passes over all rows.
         """
-        settings = self._merged_settings()
+        settings, earlier = self.resolved_settings()
         config = MapConfig.of(settings.map, self.map)
         table = training = given = as_table(X, settings)
-        settings_text = replace(settings, map=config.table()).to_toml(given)
+        self.settings_text_ = replace(settings, map=config.table()).to_toml(given)
         if preparation := TablePreparation.from_settings(settings):
             table, training, settings = preparation.fit_table(table, settings)
         roles = choose_roles(table, settings)
+        self.totals_ = [
+            name for name in config.totals if name in table.names or name not in settings.optional
+        ]
+        check_totals(self.totals_, table, roles.profiled())
         encoding = Encoding.fit(training, roles.form, settings.weights, settings.scales)
         source = encoding.source(training)
         with one_blas_thread():
@@ -174,12 +176,12 @@ class Segmenter(Stored, Displayed, ClusterMixin, BaseEstimator):
             if training is not table:
                 fitted._label(source := encoding.source(table))
             analysis = Analysis(table, encoding, source, fitted, roles.profiled(), config)
-            self._keep(analysis, settings.segment_names)
+            self._keep(analysis)
         self.readings_ = reviewing.readings(table, roles)
+        self._follow(analysis, settings, earlier, given)
         if "device" in fitted.get_params(deep=False):
             fitted.set_params(device="cpu")  # So that the model also scores on a machine with no card
         self.preparation_ = preparation
-        self.settings_text_ = settings_text
         self.n_features_in_ = len(given.reading.names)
         self.__dict__.pop("feature_names_in_", None)
         if given.reading.layout.format not in ("array", "npy"):
@@ -191,10 +193,20 @@ class Segmenter(Stored, Displayed, ClusterMixin, BaseEstimator):
         table = self._open(X)
         return self._labels(self.map_.predict(self.encoding_.source(table)))
 
-    def apply(self, X: Any, settings: Settings | None = None) -> Scored:
+    def apply(
+        self, X: Any, settings: Settings | None = None, *, key: str | None = None, before: Any = None
+    ) -> Scored:
         """Place new rows, flag those far from the map, count unseen categories, and measure the drift.
 
-        `settings` say how to read a file, where that differs from the training table's.
+        Parameters
+        ----------
+        X : data frame, array, path, list of paths, or Table
+        settings : Settings, default=None
+            How to read a file, where that differs from the training table's.
+        key : str, default=None
+            A column that says who each row is. With it, the result has each row's earlier segment.
+        before : data frame, path or Table, default=None
+            The earlier rows for `key`. None is the training rows.
 
         Examples
         --------
@@ -202,10 +214,20 @@ class Segmenter(Stored, Displayed, ClusterMixin, BaseEstimator):
         >>> Segmenter().fit(penguins()).apply(penguins().head(100)).drift.mix_drifted
         True
         """
-        table = self._open(X, settings)
-        units = self.map_.predict(self.encoding_.source(table))
-        distances = row_distances(table, self.encoding_, self.map_, units)
-        return judge(Assigned(table, self.segments_, self._labels(units), units, distances), self.yardstick_)
+        rows = self._assign(self._open(X, settings))
+        return judge(rows, copy(self), None if key is None else self._moves(rows, key, before))
+
+    def attach(self, X: Any) -> Self:
+        """Give a loaded or unpickled model its training rows `X` again, for `export`, the report and exact rules."""
+        rows = self._assign(self._open(X))
+        if len(rows.units) != self.n_rows_ or np.mean(rows.units != self.units_) > MOST_MOVED:
+            raise ValueError(
+                f"{rows.table.title} does not hold the {self.n_rows_:,} training rows in their order."
+            )
+        self.table_ = rows.table
+        self.distances_ = rows.distances
+        self.rows_ = sample_rows(self)
+        return self
 
     def impute(self, X: Any) -> pl.DataFrame:
         """The input columns of `X`, with missing cells filled from each row's unit, if it has one."""
@@ -226,7 +248,7 @@ class Segmenter(Stored, Displayed, ClusterMixin, BaseEstimator):
         """Write the files of ``somscape map`` into a folder.
 
         They replace an earlier export's, all or none. A file that somscape did not write is never overwritten.
-        A loaded model has no rows, so it writes no ``rows.csv``.
+        A loaded model writes no ``rows.csv`` until you `attach` its rows.
 
         Parameters
         ----------
@@ -264,30 +286,14 @@ class Segmenter(Stored, Displayed, ClusterMixin, BaseEstimator):
         check_is_fitted(self)
         return self.settings_text_
 
-    @property
-    def partition_(self) -> Partition:
-        return self.partitions_[self.n_segments_]
-
-    @property
-    def segments_(self) -> list[Segment]:
-        return self.partition_.segments
-
-    @property
-    def profiles_(self) -> pl.DataFrame:
-        refuse_after_fork()
-        return profiles.profile_table(self.histograms_, self.partition_)
-
-    @property
-    def units_(self) -> Array:
-        return self.map_.labels_
-
-    @property
-    def hits_(self) -> Array:
-        return self.map_.hits_
-
-    @property
-    def n_unplaced_(self) -> int:
-        return self.n_rows_ - int(self.hits_.sum())
+    def resolved_settings(self) -> tuple[Settings, "Segmenter | None"]:
+        """The settings that `fit` uses, from those of `like`, `settings` and the parameters; and the model `like`."""
+        settings = self._merged_settings()
+        like = settings.map.get("like") if self.like is None else self.like
+        if like is None:
+            return settings, None
+        earlier = following.earlier_model(like)
+        return following.settings_like(earlier, settings), earlier
 
     def _merged_settings(self) -> Settings:
         base = Settings() if self.settings is None else self.settings
@@ -298,7 +304,11 @@ class Segmenter(Stored, Displayed, ClusterMixin, BaseEstimator):
         for name in ("kinds", "weights", "prepare"):
             if not isinstance(value := getattr(self, name), Mapping | None):
                 raise ValueError(f"{name} must be a dict, not {value!r}.")
-        own: dict[str, Any] = {"segments": self.n_segments, "method": self.method}
+        own: dict[str, Any] = {
+            "segments": self.n_segments,
+            "method": self.method,
+            "total": _names(self.total) or None,
+        }
         own = {key: value for key, value in own.items() if value is not None}
         if self.random_state != "settings":
             own["seed"] = self.random_state
@@ -313,30 +323,71 @@ class Segmenter(Stored, Displayed, ClusterMixin, BaseEstimator):
         )
         return base.overridden(given)
 
-    def _keep(self, analysis: Analysis, names: Mapping[int, str]) -> None:
+    def _keep(self, analysis: Analysis) -> None:
         table = analysis.table
         encoding = analysis.encoding
-        reviewing.rename(analysis.partitions[analysis.n_segments], names)
         self.map_ = analysis.map
         self.encoding_ = encoding
         self.reading_ = table.reading.only(encoding.names)
-        self.partitions_ = analysis.partitions
-        self.n_segments_ = analysis.n_segments
-        self.has_gaps_ = analysis.choice.natural > 1
-        self.verdict_ = analysis.choice.verdict(self.n_segments_)
+        self.outcome_columns_ = [
+            table.column(name) for name, role in analysis.roles.items() if role == Role.OUTCOME
+        ]
         self.histograms_ = [binned.histogram for binned in analysis.columns]
-        self.yardstick_ = analysis.yardstick
+        self.found_ = {
+            n: with_totals(each, self.histograms_, self.totals_) for n, each in analysis.partitions.items()
+        }
+        self.n_found_ = analysis.n_segments
+        self.edited_ = []
+        self.resamples_ = analysis.resamples()
+        self.has_gaps_ = analysis.choice.natural > 1
+        self.outlier_scorer_ = analysis.outlier_scorer
         self.unusual_ = analysis.unusual
         self.errors_ = analysis.errors()
         self.density_ = analysis.density()
         self.title_ = table.title
         self.n_rows_ = table.n_rows
         self.notes_ = [*table.notes, *encoding.notes]
-        self.warnings_ = reviewing.warnings(self.partition_, self.n_unplaced_, self.has_gaps_)
-        self.labels_ = self._labels(self.units_)
-        self.rows_: RowSample | None = analysis.shown_rows()
-        self.table_: Table | None = table
-        self.distances_: Array | None = analysis.distances
+        self.table_ = table
+        self.distances_ = analysis.distances
+
+    def _follow(
+        self, analysis: Analysis, settings: Settings, earlier: "Segmenter | None", given: Table
+    ) -> None:
+        """Take over earlier numbers and names, and settle all that depends on them."""
+        index = analysis.sample.index
+        self.lineage_ = None
+        if earlier is not None:
+            scored = earlier.apply(given)
+            if len(scored.labels) != self.n_rows_:
+                raise ValueError(
+                    "like needs a model whose rows are of the same kind: these are aggregated otherwise."
+                )
+            labels = np.where(scored.far, -1, scored.labels)[index]
+            following.inherit(self, earlier, labels, index, may_choose=analysis.config.n_segments is None)
+        withheld = following.follow_names(self, settings, analysis.table, index)
+        self.found_verdict_ = analysis.choice.verdict(self.n_found_)
+        self.found_warnings_ = reviewing.warnings(self.partition_, self.n_unplaced_, self.has_gaps_)
+        if withheld:
+            self.found_warnings_.append(reviewing.withheld_names(withheld))
+            warnings.warn(self.found_warnings_[-1], reviewing.NameWithheld, stacklevel=4)
+        self._use([], withheld)
+
+    def _assign(self, table: Table) -> Assigned:
+        units = self.map_.predict(self.encoding_.source(table))
+        distances = row_distances(table, self.encoding_, self.map_, units)
+        return Assigned(table, self.segments_, self._labels(units), units, distances)
+
+    def _moves(self, rows: Assigned, key: str, before: Any) -> Moves:
+        if before is not None:
+            earlier = self._open(before)
+            return Moves.of(
+                key, (earlier, self._assign(earlier).labels), (rows.table, rows.labels), self.n_segments_
+            )
+        if self.table_ is None:
+            raise ValueError(
+                "A saved model holds no keys. Give the earlier rows as `before`, or `attach` them."
+            )
+        return Moves.of(key, (self.table_, self.labels_), (rows.table, rows.labels), self.n_segments_)
 
     def _open(self, X: Any, settings: Settings | None = None) -> Table:
         check_is_fitted(self)
@@ -347,20 +398,10 @@ class Segmenter(Stored, Displayed, ClusterMixin, BaseEstimator):
         opener = self.preparation_.transform_table if self.preparation_ else as_table
         return opener(X, settings, like=self.reading_)
 
-    def _labels(self, units: Array) -> Array:
-        return np.append(self.partition_.units, -1).astype(np.int32)[units]
-
-    def _check_loaded(self) -> None:
-        if hasattr(self, "map_"):
-            units = len(self.map_.codebook_)
-            reviewing.check_findings(self.partitions_, self.histograms_, units)
-            for array in (self.errors_, self.density_, self.yardstick_.remoteness):
-                check_array("a value by unit", array, (units,))
-            if not self.hits_.max() > 0:
-                raise ValueError("its map has no rows")
-            reviewing.check_encoding(self.encoding_, self.reading_, self.map_.n_features_in_)
-            self.labels_ = self._labels(self.units_)
-            self.rows_ = self.table_ = self.distances_ = None
+    def __sklearn_clone__(self) -> Self:
+        """`like` stays fitted."""
+        unfitted: Self = BaseEstimator.__sklearn_clone__(copy(self).set_params(like=None))
+        return unfitted.set_params(like=self.like)  # type: ignore[no-any-return]
 
     def __getstate__(self) -> dict[str, Any]:
         state = dict(super().__getstate__())

@@ -12,7 +12,7 @@ from somscape.explorer.map_view import BareMapView, SegmenterView
 from somscape.explorer.page import render_page
 from somscape.explorer.payload import view_payload
 from somscape.maps import Map
-from somscape.reports.summary import summary_lines
+from somscape.reports.phrases import lineage_lines, summary_lines
 from somscape.segments import RowSample, Segmenter
 from somscape.tables import Role
 from somscape.tables.forking import refuse_after_fork
@@ -62,7 +62,8 @@ def segmenter_page(
             "chosen": sorted(segmenter.partitions_).index(segmenter.n_segments_),
             "verdict": segmenter.verdict_,
             "warnings": segmenter.warnings_,
-            "notes": segmenter.notes_,
+            "notes": [*lineage_lines(segmenter), *segmenter.notes_],
+            "fingerprint": segmenter.fingerprint_,
             "readings": segmenter.readings_,
             "unusual": segmenter.unusual_,
             "settings": _settings_pieces(segmenter.settings_text(), withheld),

@@ -83,14 +83,14 @@ def row_distances(table: Table, encoding: Encoding, fitted: Map, winners: Array)
 
 
 def farthest_rows(
-    table: Table, yardstick: OutlierScorer, winners: Array, distances: Array
+    table: Table, scorer: OutlierScorer, winners: Array, distances: Array
 ) -> tuple[Array, Array]:
     """The positions and scores of the rows farthest beyond the limit, farthest first."""
     index = np.empty(0, np.int64)
     scores = np.empty(0)
     for span in table.spans():
-        found = yardstick.scores(winners[span], distances[span])
-        far = np.flatnonzero(found > yardstick.limit)
+        found = scorer.scores(winners[span], distances[span])
+        far = np.flatnonzero(found > scorer.limit)
         index = np.r_[index, span.start + far]
         scores = np.r_[scores, found[far]]
         kept = np.argsort(-scores, kind="stable")[:MOST_UNUSUAL]

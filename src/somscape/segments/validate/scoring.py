@@ -1,24 +1,30 @@
 """New rows on a fitted map: their segments, their drift from the training rows, and their missing values."""
 
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
+from os import PathLike
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
-from scipy.special import chdtrc
 
+import somscape
 from somscape.arrays import Array
 from somscape.engines import Block, Source
 from somscape.maps import Map
-from somscape.segments.findings import Segment
+from somscape.segments.explain import profiles
+from somscape.segments.findings import Outcome, Segment
 from somscape.segments.partition.nodes import nearest
-from somscape.segments.validate.outliers import OutlierScorer
-from somscape.tables import MISSING, Column, Encoding, Table
+from somscape.segments.validate.changes import ColumnChange, Moves, column_changes, shift_of
+from somscape.tables import MISSING, Column, Encoding, Table, as_table
 from somscape.tables.formats.raw_table import unnamed
 
-LEAST_SHIFT = 0.05
+if TYPE_CHECKING:
+    from somscape.segments.segmentation import Segmentation
+
 LEAST_WORSENING = 1.15
-CHANCE = 0.001
 
 
 @dataclass
@@ -85,18 +91,69 @@ class Scored(Assigned):
     unseen : dict
         For each column, the number of cells with a category that training never saw. They were ignored.
     drift : Drift
+    moves : Moves or None
+        With a key: who changed segment.
+    model : Segmenter
+        As it was when it scored the rows.
     """
 
     far: Array
     unseen: dict[str, int]
     drift: Drift
+    moves: Moves | None
+    model: "Segmentation"
 
     def columns(self, rows: slice) -> dict[str, Array | pl.Series]:
-        return super().columns(rows) | {"far": self.far[rows]}
+        before = (
+            {"segment_before": pl.Series(self.moves.before[rows]).replace(-1, None)} if self.moves else {}
+        )
+        return super().columns(rows) | {"far": self.far[rows]} | before
+
+    def to_html(self, path: str | PathLike[str]) -> None:
+        """Write one offline page that sets these rows beside the training rows."""
+        somscape.reports.write_page(somscape.reports.changes_page(self), path)
+
+    @cached_property
+    def changes(self) -> list[ColumnChange]:
+        """How each input column has changed, the largest change first."""
+        return column_changes(self.model.histograms_, self.table, self.units)
+
+    @cached_property
+    def outcomes(self) -> list[tuple[list[Outcome], list[Outcome]]]:
+        """For each outcome that these rows have too, its figure in each segment before and now."""
+        now: dict[tuple[str, str | None], list[Outcome]] = {}
+        for changed in self._outcome_changes():
+            for outcomes in zip(
+                *profiles.outcomes([changed.later], self.model.partition_.units), strict=True
+            ):
+                now[outcomes[0].column, outcomes[0].level] = list(outcomes)
+        before = {
+            (each[0].column, each[0].level): list(each)
+            for each in zip(*(s.outcomes for s in self.segments), strict=True)
+        }
+        levels = Counter(column for column, _ in before)
+        return [
+            (outcomes, now[key])
+            for key, outcomes in before.items()
+            # Of two levels, the rarer says it all.
+            if key in now
+            and not np.isnan(now[key][0].overall)
+            and (levels[key[0]] != 2 or outcomes[0].overall <= 0.5)
+        ]
+
+    def _outcome_changes(self) -> list[ColumnChange]:
+        model = self.model
+        columns = [column for column in model.outcome_columns_ if column.name in self.table.source.names]
+        try:
+            table = as_table(self.table, like=replace(model.reading_, columns=columns)) if columns else None
+        except ValueError:  # The column holds placeholders, for the outcome is not known yet.
+            return []
+        return [] if table is None else column_changes(model.histograms_, table, self.units)
 
 
-def judge(rows: Assigned, scorer: OutlierScorer) -> Scored:
+def judge(rows: Assigned, model: "Segmentation", moves: Moves | None) -> Scored:
     """Flag far rows, and measure the drift."""
+    scorer = model.outlier_scorer_
     units = rows.units
     sizes_before = np.array([segment.size for segment in rows.segments])
     far = np.empty(len(units), bool)
@@ -110,7 +167,9 @@ def judge(rows: Assigned, scorer: OutlierScorer) -> Scored:
         sizes += np.bincount(rows.labels[span][placed], minlength=len(sizes))
         moments += capped.sum(), capped @ capped
     drift = _drift(sizes, sizes_before, moments)
-    return Scored(**vars(rows), far=far, unseen=dict(rows.table.unseen), drift=drift)
+    return Scored(
+        **vars(rows), far=far, unseen=dict(rows.table.unseen), drift=drift, moves=moves, model=model
+    )
 
 
 def _drift(sizes: Array, before: Array, moments: Array) -> Drift:
@@ -118,19 +177,15 @@ def _drift(sizes: Array, before: Array, moments: Array) -> Drift:
     shares_before = before / before.sum()
     if not rows:
         return Drift(sizes, shares_before, 0.0, 1.0, False, False)
-    change = sizes / rows - shares_before
-    pooled = (sizes + before) / (rows + before.sum())
-    chi_squared = (change**2 / pooled).sum() / (1 / rows + 1 / before.sum())
-    shift = float(abs(change).sum() / 2)
+    shift, mix_drifted = shift_of(sizes, before)
     fit = float(moments[0] / rows)
     error = np.sqrt(max(moments[1] / rows - fit**2, 0.1) / rows)
-    mix_drifted = shift > LEAST_SHIFT and chdtrc(len(sizes) - 1, chi_squared) < CHANCE
     return Drift(
         sizes / rows,
         shares_before,
         shift,
         fit,
-        bool(mix_drifted),
+        mix_drifted,
         bool(fit > max(LEAST_WORSENING, 1 + 3 * error)),
     )
 

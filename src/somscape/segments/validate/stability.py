@@ -12,6 +12,7 @@ from somscape.config.map_config import LAST_RADIUS, Method
 from somscape.engines import ArraySource
 from somscape.engines.threads import thread_count
 from somscape.maps import SOM
+from somscape.segments.explain.profiles import by_segment
 from somscape.segments.partition.grouping import Grouping
 from somscape.segments.partition.kmeans import group_means
 from somscape.segments.sample import Sample
@@ -26,6 +27,7 @@ class Stability(NamedTuple):
     """The figures of one partition; see `Partition`.
 
     `largest` is the largest segment's share of the rows, and `overlaps` has each segment's steadiness.
+    `resamples`, of shape (resamples, units, segments), counts each unit's rows by their segment on a resampled map.
     """
 
     largest: float
@@ -33,6 +35,7 @@ class Stability(NamedTuple):
     explained_shuffled: float
     steadiness: float
     overlaps: Array
+    resamples: Array = np.empty(0)
 
     @property
     def lead(self) -> float:
@@ -84,8 +87,12 @@ def resample_stability(
     trust = {}
     for k, units in splits.items():
         labels = units[sample.units]
+        cells = (sample.units * k + trial.splits[k][trial.winners] for trial in trials)
+        flat = [np.bincount(each, minlength=len(units) * k) for each in cells]
+        resamples = np.array(flat, np.uint16).reshape(-1, len(units), k)
+        tables = [by_segment(counts, units) for counts in resamples]
         trust[k] = Stability(
-            float(np.mean(labels == 0)), real[k], by_chance[k], *_steadiness(labels, k, trials)
+            float(np.mean(labels == 0)), real[k], by_chance[k], *steadiness(tables), resamples
         )
     return trust, max(1.0, float(np.mean([trial.optimism for trial in trials])))
 
@@ -115,13 +122,14 @@ def _explained(rows: Array, winners: Array, splits: Mapping[int, Array]) -> dict
     return found
 
 
-def _steadiness(labels: Array, n_segments: int, trials: list[_Trial]) -> tuple[float, Array]:
-    """The mean adjusted Rand index with the trials, and each segment's mean overlap with its best match."""
+def steadiness(tables: Iterable[Array]) -> tuple[float, Array]:
+    """The mean adjusted Rand index, and each segment's mean overlap with its best match.
+
+    Each of `tables` counts the rows by their segment, and by their segment on one resampled map.
+    """
     indices = []
     overlaps = []
-    for trial in trials:
-        pairs = labels * n_segments + trial.splits[n_segments][trial.winners]
-        table = np.bincount(pairs, minlength=n_segments**2).reshape(n_segments, n_segments)
+    for table in tables:
         union = table.sum(axis=0) + table.sum(axis=1)[:, None] - table
         indices.append(_adjusted_rand(table))
         overlaps.append((table / np.maximum(union, 1)).max(axis=1))

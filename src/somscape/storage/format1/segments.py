@@ -1,5 +1,7 @@
 """From format 1: the classes of its package `segments`."""
 
+import tomllib
+
 from somscape.storage.nodes import Node, State, Upgrade
 
 
@@ -9,7 +11,21 @@ def _segmenter(state: State) -> Node:
         state["random_state"] = "settings" if state["random_state"] == 0 else state["random_state"]
     if "map_" in state:
         _withhold_quoted_cells(state)
-    return Node("segmenter", state)
+        _mark_given_names(state)
+        state["outlier_scorer_"] = state.pop("yardstick_")
+        state |= {"outcome_columns_": [], "edited_": [], "resamples_": {}, "lineage_": None, "totals_": []}
+    return Node("segmenter", state | {"total": None})
+
+
+def _segment(state: State) -> Node:
+    return Node("segment", state | {"named": False, "totals": {}})
+
+
+def _mark_given_names(state: State) -> None:
+    """Only the settings said which names a person had given."""
+    names = tomllib.loads(state["settings_text_"]).get("segment_names", {})
+    for segment in state["partitions_"][state["n_segments_"]].state["segments"]:
+        segment.state["named"] = str(segment.state["number"]) in names
 
 
 def _withhold_quoted_cells(state: State) -> None:
@@ -29,7 +45,7 @@ UPGRADES: dict[str, Upgrade] = {
     "segments.Yardstick": "outlier-scorer",
     "segments.Partition": "partition",
     "segments.Rule": "rule",
-    "segments.Segment": "segment",
+    "segments.Segment": _segment,
     "segments.Segmenter": _segmenter,
     "segments.Unusual": "unusual-row",
 }

@@ -41,6 +41,6 @@ UPGRADES: dict[str, Upgrade] = {
     "tables.Layout": "file-layout",
     "tables.OneHot": "one-hot-coder",
     "tables.Scale": "coder",
-    "tables.Settings": "settings",
+    "tables.Settings": lambda state: Node("settings", state | {"segment_marks": {}, "optional": []}),
     "tables.Reading": "table-schema",
 }

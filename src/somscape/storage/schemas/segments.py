@@ -8,6 +8,7 @@ SCHEMAS = [
     Schema(
         "histogram", "segments:Histogram", "name label kind role bins values edges counts sums squares center"
     ),
+    Schema("matching", "segments:Matching", "counts shares_before names"),
     Schema("outcome", "segments:Outcome", "column level value low high overall"),
     Schema("outlier-scorer", "segments:OutlierScorer", "remoteness usual limit mean optimism"),
     Schema(
@@ -19,15 +20,15 @@ SCHEMAS = [
     Schema(
         "segment",
         "segments:Segment",
-        "number name size share facts rule steadiness significance outcomes typical warnings",
+        "number name size share facts rule steadiness significance outcomes typical warnings named totals",
     ),
     Schema(
         "segmenter",
         "segments:Segmenter",
-        "n_segments map method columns ignore describe kinds weights prepare settings random_state",
-        fitted="map_ encoding_ reading_ partitions_ n_segments_ has_gaps_ verdict_ histograms_ yardstick_ "
-        "unusual_ errors_ density_ title_ n_rows_ notes_ readings_ warnings_ preparation_ "
-        "settings_text_ n_features_in_",
+        "n_segments map method columns ignore describe kinds weights prepare total settings random_state",
+        fitted="map_ encoding_ reading_ outcome_columns_ partitions_=found_ n_segments_=n_found_ edited_ resamples_ "
+        "verdict_=found_verdict_ warnings_=found_warnings_ lineage_ has_gaps_ histograms_ totals_ outlier_scorer_ "
+        "unusual_ errors_ density_ title_ n_rows_ notes_ readings_ preparation_ settings_text_ n_features_in_",
         optional="feature_names_in_",
     ),
     Schema("unusual-row", "segments:Unusual", "index unit score columns"),

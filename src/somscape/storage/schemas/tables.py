@@ -18,7 +18,7 @@ SCHEMAS = [
         "settings",
         "config.settings:Settings",
         "columns ignore describe uses kinds orders weights missing labels codes scales segment_names "
-        "map prepare encoding separator header sheet table decimal dates",
+        "segment_marks optional map prepare encoding separator header sheet table decimal dates",
     ),
     Schema("table-schema", "tables:TableSchema", "columns layout names"),
 ]

@@ -1,0 +1,125 @@
+"""Carrying segments from one run to the next: their settings, numbers and names."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from somscape.arrays import Array
+from somscape.config.marks import SegmentMarks
+from somscape.config.settings import Settings
+from somscape.segments.editing.reexplaining import with_distinct_names
+from somscape.segments.findings import Partition
+from somscape.segments.segmentation import Segmentation
+from somscape.segments.validate.marks import digest, likeliest_segments
+from somscape.segments.validate.matching import Matching
+from somscape.storage import load
+from somscape.tables import Table
+
+if TYPE_CHECKING:
+    from somscape.segments.segmenter import Segmenter
+
+OF_ONE_FILE = ("encoding", "separator", "header", "sheet", "table")
+OF_ONE_RUN = ("like", "checkpoint", "device")
+
+
+def earlier_model(like: Any) -> "Segmenter":
+    """The fitted model that `like` is, or whose file it names."""
+    model: Any = load(like) if isinstance(like, str | PathLike) else like
+    if not isinstance(model, Segmentation) or not hasattr(model, "map_"):
+        raise ValueError(f"like takes a fitted Segmenter, or a model from `somscape map`; not {like!r}.")
+    earlier: Segmenter = model  # type: ignore[assignment]
+    return earlier
+
+
+def settings_like(earlier: "Segmenter", given: Settings) -> Settings:
+    """The earlier run's settings under the `given` ones. The new table may lack what formed no segment."""
+    settings = Settings.from_toml(earlier.settings_text_)
+    needed = {*earlier.encoding_.names, *given.named_columns()}
+    unset: dict[str, Any] = dict.fromkeys(OF_ONE_FILE)
+    kept = replace(
+        settings,
+        **unset,
+        map={key: value for key, value in settings.map.items() if key not in OF_ONE_RUN},
+        optional=[name for name in settings.named_columns() if name not in needed],
+        segment_names={},
+        segment_marks={},
+    )
+    return kept.overridden(given)
+
+
+def inherit(seg: Segmentation, earlier: "Segmenter", labels: Array, index: Array, may_choose: bool) -> None:
+    """Give a new fit the numbers and names of `earlier`, which has these `labels` for its rows at `index`.
+
+    If it `may_choose` the number of segments, it takes the earlier one, unless gaps set it in both tables.
+    """
+    numbers = [seg.n_found_]
+    if may_choose and not (seg.has_gaps_ and earlier.has_gaps_):
+        numbers = [n for n in (earlier.n_segments_, earlier.n_found_) if n in seg.found_] or numbers
+    shares = np.array([segment.share for segment in earlier.segments_])
+    names = [segment.name for segment in earlier.segments_]
+    matchings = {
+        n: Matching.of(labels, seg.found_[n].units[seg.units_[index]], n, shares, names) for n in numbers
+    }
+    seg.n_found_ = max(matchings, key=lambda n: len(matchings[n].heirs))
+    matching = matchings[seg.n_found_]
+    renumbered = matching.numbers()
+    seg.lineage_ = replace(matching, counts=matching.counts[:, renumbered.argsort()])
+    partition = seg.found_[seg.n_found_]
+    segments = [replace(partition.segments[old], number=new) for new, old in enumerate(renumbered.argsort())]
+    for old, new in seg.lineage_.heirs.items():
+        segments[new] = replace(segments[new], name=names[old], named=earlier.segments_[old].named)
+    seg.found_[seg.n_found_] = replace(
+        partition, units=renumbered[partition.units], segments=with_distinct_names(segments)
+    )
+
+
+def follow_names(seg: Segmentation, settings: Settings, table: Table, index: Array) -> list[str]:
+    """Give the names in the settings to the segments that they were meant for. Return those that have none."""
+    names = settings.segment_names
+    partition = seg.found_[seg.n_found_]
+    if names and settings.segment_marks:
+        places = _places(seg, SegmentMarks.of(settings.segment_marks), names, table, index)
+    else:
+        places = {number: number for number in names}
+    placed = {places[old]: name for old, name in names.items() if old in places}
+    seg.found_[seg.n_found_] = _named(partition, placed)
+    return [
+        *(name for old, name in names.items() if old not in places),
+        *settings.segment_marks.get("withheld", ()),
+    ]
+
+
+def _places(
+    seg: Segmentation, marks: SegmentMarks, names: Mapping[int, str], table: Table, index: Array
+) -> dict[int, int]:
+    """The segment that each marked one has become."""
+    size = len(marks.sizes)
+    units = seg.units_[index]
+    same = seg.found_.get(size)
+    is_same_map = same is not None and digest(same.units, seg.hits_) == marks.digest
+    if (
+        is_same_map and max(names) >= size
+    ):  # The names are for another number of segments, as the report shows them.
+        return {number: number for number in names}
+    labels = same.units[units] if same and is_same_map else likeliest_segments(marks, table, index)
+    shares = np.array(marks.sizes) / sum(marks.sizes)
+    heirs = Matching.of(labels, seg.partition_.units[units], seg.n_found_, shares, []).heirs
+    # Where it is unclear which numbering the names follow, one stays only if both agree on it.
+    return {
+        old: new for old, new in heirs.items() if old == new or not (marks.in_doubt or max(names) >= size)
+    }
+
+
+def _named(partition: Partition, names: Mapping[int, str]) -> Partition:
+    for number in names.keys() - range(len(partition.segments)):
+        raise ValueError(
+            f"The settings name segment {number}, but the segments are numbered from 0 to "
+            f"{len(partition.segments) - 1}. Remove the name, or set the number of segments."
+        )
+    segments = [
+        replace(s, name=names[s.number], named=True) if s.number in names else s for s in partition.segments
+    ]
+    return replace(partition, segments=with_distinct_names(segments))

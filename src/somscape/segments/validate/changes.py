@@ -1,0 +1,138 @@
+"""New rows beside the training rows: which columns moved, and who changed segment."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from scipy.special import chdtrc
+
+from somscape.arrays import Array
+from somscape.engines.threads import in_order
+from somscape.segments.explain.histograms import count_rows
+from somscape.segments.findings import Histogram
+from somscape.segments.validate.matching import cross_counts
+from somscape.tables import Table
+from somscape.wording import quote
+
+CHANCE = 0.001
+LEAST_SHIFT = 0.05
+
+
+def shift_of(now: Array, before: Array) -> tuple[float, bool]:
+    """The share of rows that must change bin to restore the earlier mix, and whether that is large and no chance."""
+    if not now.sum() or not before.sum():
+        return 0.0, False
+    used = now + before > 0
+    change = (now / now.sum() - before / before.sum())[used]
+    pooled = (now + before)[used] / (now.sum() + before.sum())
+    chi_squared = (change**2 / pooled).sum() / (1 / now.sum() + 1 / before.sum())
+    shift = float(abs(change).sum() / 2)
+    return shift, bool(shift > LEAST_SHIFT and chdtrc(used.sum() - 1, chi_squared) < CHANCE)
+
+
+@dataclass
+class ColumnChange:
+    """One column's histogram for the training rows and for the new ones, which has `unseen` cells of new levels."""
+
+    earlier: Histogram
+    later: Histogram
+    unseen: int = 0
+
+    @property
+    def bins(self) -> list[str]:
+        return [*self.earlier.bins, "missing", "(new values)"]
+
+    @cached_property
+    def before(self) -> Array:
+        """The training rows in each of `bins`."""
+        return np.append(self.earlier.counts.sum(axis=0), 0)
+
+    @cached_property
+    def now(self) -> Array:
+        """The new rows in each of `bins`."""
+        *filled, missing = self.later.counts.sum(axis=0)
+        unseen = min(self.unseen, missing)
+        return np.array([*filled, missing - unseen, unseen])
+
+    @property
+    def differences(self) -> Array:
+        """The growth in each bin's share."""
+        return np.asarray(self.now / max(self.now.sum(), 1) - self.before / self.before.sum())
+
+    @property
+    def means(self) -> tuple[float, float]:
+        """A number's mean before and now."""
+        return _mean(self.earlier), _mean(self.later)
+
+    @property
+    def shift(self) -> float:
+        return shift_of(self.now, self.before)[0]
+
+    @property
+    def has_drifted(self) -> bool:
+        return shift_of(self.now, self.before)[1]
+
+
+def _mean(histogram: Histogram) -> float:
+    assert histogram.sums is not None
+    return float(histogram.center + histogram.sums.sum() / (histogram.counts[:, :-1].sum() or np.nan))
+
+
+def column_changes(histograms: Sequence[Histogram], table: Table, units: Array) -> list[ColumnChange]:
+    """The change in each column that `table` has too, the largest first. `units` are those of its rows."""
+
+    def change(earlier: Histogram) -> ColumnChange:
+        later = count_rows(earlier, table, units, len(earlier.counts))
+        return ColumnChange(earlier, later, table.unseen.get(earlier.name, 0))
+
+    shared = [histogram for histogram in histograms if histogram.name in table.names]
+    return sorted(in_order(change, shared), key=lambda column: (not column.has_drifted, -column.shift))
+
+
+@dataclass
+class Moves:
+    """Who is where, among the rows whose key is in both tables.
+
+    Attributes
+    ----------
+    key : str
+    before : ndarray of shape (rows,)
+        Each new row's earlier segment; -1 if it had none.
+    counts : ndarray of shape (segments + 1, segments + 1)
+        The rows by earlier and by present segment. The last line counts arrivals, and the last column leavers.
+    """
+
+    key: str
+    before: Array
+    counts: Array
+
+    @classmethod
+    def of(
+        cls, key: str, earlier: tuple[Table, Array], later: tuple[Table, Array], n_segments: int
+    ) -> "Moves":
+        """From each table with its rows' segments."""
+        old, new = (_keys(table, key) for table, _ in (earlier, later))
+        places = new.join(old.with_row_index(), on="key", how="left", maintain_order="left")["index"]
+        found = places.cast(pl.Int64).fill_null(-1).to_numpy()
+        if (found < 0).all():
+            raise ValueError(
+                f"No value of {quote(key)} is in both tables. Is it written in the same way in both?"
+            )
+        before = np.append(earlier[1], -1)[found]
+        counts = cross_counts(before, later[1], (n_segments, n_segments))
+        left = np.delete(earlier[1], found[found >= 0])
+        counts[:-1, -1] += np.bincount(left[left >= 0], minlength=n_segments)
+        counts[-1, -1] = 0
+        return cls(key, before, counts)
+
+
+def _keys(table: Table, key: str) -> pl.DataFrame:
+    """The keys as text, with null for a blank. A spreadsheet may have turned 17 into 17.0."""
+    index = table.source.index
+    cells = index[key].cast(pl.String) if index is not None and key in index.columns else table.text(key)
+    keys = cells.str.strip_chars().str.replace(r"^([0-9]+)\.0$", "$1").replace("", None)
+    if keys.drop_nulls().is_duplicated().any():
+        raise ValueError(f"{quote(key)} is no key: {table.title} has the same value of it in several rows.")
+    return keys.to_frame("key")

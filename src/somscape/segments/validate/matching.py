@@ -1,0 +1,111 @@
+"""Which segments of one division of some rows are which of another."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from somscape.arrays import Array
+from somscape.storage import check_array
+from somscape.storage.serialization import Record
+
+LEAST_PURITY = (
+    0.6  # Of a new segment's rows, the share that must be of an earlier one for it to take that name
+)
+LEAST_PART = 0.25  # A smaller share of a segment is the usual wobble of a border, and no split or merger
+
+
+def cross_counts(first: Array, second: Array, shape: tuple[int, int]) -> Array:
+    """How many rows have each pair of labels. The label -1 is counted in an added last row or column."""
+    rows = shape[0] + 1
+    columns = shape[1] + 1
+    pairs = first.astype(np.int64) % rows * columns + second % columns
+    return np.bincount(pairs, minlength=rows * columns).reshape(rows, columns)
+
+
+@dataclass
+class Matching(Record):
+    """Earlier segments against new ones, on the same rows.
+
+    Attributes
+    ----------
+    counts : ndarray of shape (earlier + 1, new)
+        The rows of each earlier segment in each new one. The last line has those that fit no earlier segment.
+    shares_before : ndarray of shape (earlier,)
+        Each earlier segment's share of its own table.
+    names : list of str
+        The earlier segments' names.
+    """
+
+    counts: Array
+    shares_before: Array
+    names: list[str]
+
+    @classmethod
+    def of(cls, earlier: Array, new: Array, n_new: int, shares_before: Array, names: list[str]) -> "Matching":
+        """From each row's label in both divisions."""
+        return cls(cross_counts(earlier, new, (len(shares_before), n_new))[:, :-1], shares_before, names)
+
+    @cached_property
+    def heirs(self) -> dict[int, int]:
+        """For each earlier segment that lives on, the new one: it has most of its rows, and few others."""
+        pairs = np.argwhere((self._sent > 0.5) & (self._received >= LEAST_PURITY))
+        return {int(old): int(new) for old, new in pairs}
+
+    @property
+    def splits(self) -> dict[int, list[int]]:
+        """For each earlier segment that fell apart, the new ones that have a good part of it."""
+        parts = {old: np.flatnonzero(sent >= LEAST_PART).tolist() for old, sent in enumerate(self._sent)}
+        return {old: new for old, new in parts.items() if len(new) > 1 and old not in self._vanished}
+
+    @property
+    def mergers(self) -> dict[int, list[int]]:
+        """For each new segment that joins earlier ones, those that mostly went into it."""
+        parts = {
+            new: [old for old in np.flatnonzero(sent > 0.5).tolist() if old not in self._vanished]
+            for new, sent in enumerate(self._sent.T)
+        }
+        return {new: old for new, old in parts.items() if len(old) > 1}
+
+    @property
+    def gone(self) -> list[int]:
+        """The earlier segments that have no heir, and neither split nor merged."""
+        accounted = {*self.heirs, *self.splits, *(old for olds in self.mergers.values() for old in olds)}
+        return [old for old in range(len(self.shares_before)) if old not in accounted]
+
+    @property
+    def new(self) -> list[int]:
+        """The new segments that are no heir, part or merger."""
+        accounted = {
+            *self.heirs.values(),
+            *self.mergers,
+            *(new for news in self.splits.values() for new in news),
+        }
+        return [new for new in range(self.counts.shape[1]) if new not in accounted]
+
+    def numbers(self) -> Array:
+        """The number to give each new segment: an heir's is its forerunner's, if there are that many segments."""
+        size = self.counts.shape[1]
+        merits = np.zeros((max(size, len(self.shares_before)), size))
+        merits[: len(self._sent)] = self._sent * self._received
+        for old, new in self.heirs.items():
+            merits[old, new] += size
+        return np.asarray(linear_sum_assignment(merits[:size].T, maximize=True)[1])
+
+    def _check_loaded(self) -> None:
+        check_array("the matching", self.counts, (len(self.names) + 1, None), np.integer)
+        check_array("the earlier shares", self.shares_before, (len(self.names),))
+
+    @cached_property
+    def _sent(self) -> Array:
+        return np.asarray(self.counts[:-1] / np.maximum(self.counts[:-1].sum(axis=1, keepdims=True), 1))
+
+    @cached_property
+    def _received(self) -> Array:
+        return np.asarray(self.counts[:-1] / np.maximum(self.counts.sum(axis=0), 1))
+
+    @cached_property
+    def _vanished(self) -> list[int]:
+        shares = self.counts[:-1].sum(axis=1) / self.counts.sum()
+        return list(np.flatnonzero(shares < LEAST_PART * self.shares_before).tolist())
