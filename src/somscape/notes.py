@@ -1,5 +1,7 @@
 """What a user should know about how their data was read and used."""
 
+import sys
+import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
@@ -75,6 +77,26 @@ class Note(str):
     def within(self, title: str) -> "Note":
         """The same note, said of one of several files or sheets."""
         return Note(self.code, f"{title}: {self.message}", self.column, self.examples, self.remedy)
+
+
+class ReadingWarning(UserWarning):
+    """Tells a program's user what the command would print: its `note`, with examples."""
+
+    def __init__(self, note: Note) -> None:
+        super().__init__(note)
+        self.note = note
+
+    def __str__(self) -> str:
+        return self.note.with_examples()
+
+
+def warn(notes: Iterable[Note]) -> None:
+    """Issue a `ReadingWarning` for each note, at the line that called this package."""
+    level = 1
+    while sys._getframe(level - 1).f_globals.get("__name__", "").startswith("somscape."):
+        level += 1
+    for note in notes:
+        warnings.warn(ReadingWarning(note), stacklevel=level)
 
 
 class AmbiguousError(ValueError):

@@ -5,6 +5,7 @@ import gc
 import os
 import signal
 import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
@@ -13,6 +14,8 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from somscape.notes import ReadingWarning
 
 COMMANDS = ("demo", "map", "inspect", "apply", "train", "compare", "documents", "search", "studio")
 
@@ -34,6 +37,7 @@ def _root(
     ] = False,
 ) -> None:
     """Turn a table into a map with explained segments. Start with `somscape demo`."""
+    warnings.simplefilter("ignore", ReadingWarning)  # The commands print them as notes.
 
 
 def main() -> None:

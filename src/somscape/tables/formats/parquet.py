@@ -28,7 +28,9 @@ def parquet_cells(path: Path, title: str) -> RawTable:
                 frame = scan.slice(start, 2 * size).collect()
             yield from map(flat, frame.iter_slices(size))
 
-    return RawTable(title, schema.names(), batches, Layout("parquet"), kinds=declared_categories(schema))
+    return RawTable(
+        title, schema.names(), batches, Layout("parquet"), kinds=declared_categories(schema), types=schema
+    )
 
 
 def _unnested(scan: pl.LazyFrame) -> pl.LazyFrame:

@@ -19,7 +19,8 @@ class RawTable:
     """Named columns that can be read from the top, in batches, any number of times.
 
     A batch holds text, or a format's own numbers and dates. `kinds` and `orders` are what the format itself
-    declares. `pointed` names the text columns that were made from true numbers, whose decimal mark is
+    declares, as are `levels`, among which NA is no marker, and `types`, a typed source's columns before `flat`.
+    `pointed` names the text columns that were made from true numbers, whose decimal mark is
     therefore a point. `own_names` holds the file's names for columns that go by a model's. `notes` may
     grow during the first pass.
     """
@@ -31,6 +32,8 @@ class RawTable:
     notes: list[Note] = field(default_factory=list)
     kinds: dict[str, str] = field(default_factory=dict)
     orders: dict[str, list[str]] = field(default_factory=dict)
+    levels: dict[str, list[str]] = field(default_factory=dict)
+    types: dict[str, pl.DataType] = field(default_factory=dict)
     pointed: set[str] = field(default_factory=set)
     own_names: dict[str, str] = field(default_factory=dict)
     index: pl.DataFrame | None = None  # A pandas frame's named index, which is only written back
@@ -40,7 +43,9 @@ class RawTable:
         """The cells of a frame that is in memory."""
         limits.check_width(frame.width, title)
         size = limits.batch_rows(frame.width)
-        return cls(title, frame.columns, lambda: map(flat, frame.iter_slices(size)), layout)
+        return cls(
+            title, frame.columns, lambda: map(flat, frame.iter_slices(size)), layout, types=frame.schema
+        )
 
     def renamed(self, names: dict[str, str]) -> "RawTable":
         """The same cells with some columns renamed, from old name to new."""
