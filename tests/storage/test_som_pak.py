@@ -20,7 +20,7 @@ MAP = """# A comment may come first
 
 
 @pytest.mark.parametrize(
-    ("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")]
+    ("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("cp1250", "\r")]
 )
 def test_a_map_that_is_not_square_survives_a_round_trip(tmp_path, encoding, newline):
     (tmp_path / "a.cod").write_text(MAP, encoding, newline=newline)

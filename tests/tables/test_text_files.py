@@ -7,7 +7,9 @@ import pytest
 from polars.testing import assert_frame_equal
 from table_samples import as_text, customers
 
-from somscape.tables import decode
+from somscape.decoding import decode
+from somscape.notes import AmbiguousError
+from somscape.tables import Settings
 
 CLEAN = customers()
 TEXT = as_text(CLEAN)
@@ -30,6 +32,8 @@ SAME = {
     "no last line end": TEXT.rstrip(),
     "bom": TEXT.encode("utf-8-sig"),
     "utf-16": as_text(CLEAN, "\t").encode("utf-16"),
+    "cp1250": TEXT.encode("cp1250"),
+    "utf-16 with no mark": TEXT.encode("utf-16-le"),
     "pipes": as_text(CLEAN, "|"),
     "spaces": as_text(CLEAN, " "),
     "all quoted": as_text(CLEAN, quoting=csv.QUOTE_ALL),
@@ -215,3 +219,51 @@ def test_encodings(opened):
         opened(TEXT, encoding="rot13")
     assert decode("World Wide Wъeb".encode()) == "World Wide Wъeb"
     assert decode("Plzeň".encode("utf-16")) == "Plzeň"
+
+
+@pytest.mark.parametrize(
+    ("encoding", "cells"),
+    [
+        ("cp1252", ["£63.70", "£8.05"]),
+        ("cp1252", ["31.97 €", "4.10 €"]),
+        ("cp1252", ["São Paulo", "Lima"]),
+        ("cp1252", ["Tromsø", "Oslo"]),
+        ("cp1252", ["Città", "Forlì"]),
+        ("cp1252", ["Men’s", "12 m²"]),
+        ("cp1250", ["Plzeň", "Brno"]),
+        ("cp1250", ["Wrocław", "Kraków"]),
+        ("cp1251", ["да", "нет"]),
+        ("cp1253", ["Αθήνα", "Πάτρα"]),
+        ("cp1254", ["Kadın", "Erkek"]),
+        ("cp932", ["東京", "大阪"]),
+    ],
+)
+def test_a_few_accents_tell_the_code_page(opened, encoding, cells):
+    text = lines("n,cell", *(f"{n},{cell}" for n, cell in enumerate(cells * 20)))
+    assert opened(text.encode(encoding)).text("cell").to_list() == cells * 20
+
+
+def test_an_unclear_encoding_shows_a_cell_under_each_reading(opened):
+    content = "n,day\n1,lunedì\n".encode("cp1252")
+    with pytest.raises(AmbiguousError, match=r"--encoding cp1252 \('lunedì'\)") as refusal:
+        opened(content)
+    assert refusal.value.choices["cp1250"] == "'lunedě'"
+    earlier = opened("n,day\n1,caffè\n".encode("cp1252"))
+    assert opened(content, like=earlier.reading).text("day")[0] == "lunedì"
+
+
+def test_new_rows_are_read_in_the_code_page_that_gave_the_models_levels(opened):
+    content = "n,city\n1,São Paulo\n2,Lima\n".encode("cp1252")
+    garbled = opened(content, encoding="cp1250")
+    assert opened(content, like=garbled.reading).unseen == {}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1250"])
+def test_settings_are_read_as_notepad_saves_them(saved, encoding):
+    path = saved('[columns."město"]\r\nlabel = "Příjem"\r\n'.encode(encoding), "settings.toml")
+    assert Settings.read(path).labels == {"město": "Příjem"}
+
+
+def test_one_foreign_line_does_not_garble_a_utf8_file(opened):
+    with pytest.raises(ValueError, match="not all utf-8"):
+        opened(TEXT.encode() + LINES[0].replace("000000", "é").encode("cp1250"))

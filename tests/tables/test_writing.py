@@ -8,7 +8,7 @@ from somscape.tables import as_table, defuse, write_csv, write_rows
 
 
 def read(path):
-    with path.open(encoding="utf-8", newline="") as file:
+    with path.open(encoding="utf-8-sig", newline="") as file:
         return list(csv.reader(file))
 
 
@@ -60,3 +60,10 @@ def test_any_frame_is_written_safely(tmp_path):
     table = as_table(frame)
     write_rows(table, tmp_path / "out.csv", lambda rows: {"segment": np.zeros(1, int)})
     assert read(tmp_path / "out.csv")[0][:2] == table.to_frame().columns[:2] == table.cells([0]).columns[:2]
+
+
+def test_accents_anywhere_give_the_mark_that_excel_needs(opened, streamed, tmp_path):
+    plain = "n,city\n" + "1,Brno\n" * 9_000
+    for text, start in [(plain, ""), (plain + "2,město\n", "\ufeff"), ("č" + plain + "2,ž\n", "\ufeff")]:
+        write_rows(opened(text), tmp_path / "rows.csv", lambda rows: {})
+        assert (tmp_path / "rows.csv").read_bytes() == (start + text).encode()

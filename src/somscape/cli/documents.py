@@ -47,12 +47,14 @@ def command(
     no_open: Annotated[bool, typer.Option("--no-open", help="Do not open the report in a browser.")] = False,
 ) -> None:
     """Map a collection of texts, and find its topics and keywords."""
+    from somscape.decoding import decode
     from somscape.explorer.payload import check_units
-    from somscape.tables import decode
     from somscape.text import WEBSOM, read_documents
 
     check_units(max_units or 0)
-    stops = None if stop_words is None else (decode(stop_words.read_bytes()) or "").split()
+    stops = (
+        None if stop_words is None else (decode(stop_words.read_bytes(), title=str(stop_words)) or "").split()
+    )
     websom = WEBSOM(topics, method=method, max_units=max_units, stop_words=stops, random_state=seed)
     out = out or named_after(sources[0] if sources[0] == "-" else str(Path(sources[0]).resolve()), "-map")
     check_folder(out, DOCUMENT_FILES, sources)

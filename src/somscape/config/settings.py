@@ -142,8 +142,6 @@ class Settings(Record):
         """Read a ``settings.toml``. A mistake in it raises a ValueError that names the place."""
         try:
             return cls(**read_fields(path))
-        except UnicodeDecodeError as error:
-            raise ValueError(f"{path} must be saved as UTF-8.") from error
         except (ValueError, RecursionError) as error:
             raise ValueError(f"{path}: {error}") from error
 

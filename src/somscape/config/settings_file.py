@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from somscape.config.marks import SegmentMarks
+from somscape.decoding import decode
 from somscape.wording import quote, unknown
 
 EVERY_COLUMN = "*"
@@ -37,7 +38,10 @@ _TYPE_NAMES = {str: "text in quotes", int: "a number", list: "a list in [bracket
 
 def read_fields(path: str | os.PathLike[str]) -> dict[str, Any]:
     """The fields of `Settings` that a TOML file gives."""
-    fields = parse_fields(Path(path).read_text(encoding="utf-8-sig"))
+    text = decode(Path(path).read_bytes(), title="It")
+    if text is None:
+        raise ValueError("It is no text.")
+    fields = parse_fields(text)
     used = Path(path).with_name("settings-used.toml")
     if Path(path).name == "settings.toml" and fields["segment_names"] and used.is_file():
         fields |= _as_last_run(fields["segment_names"], parse_fields(used.read_text(encoding="utf-8-sig")))

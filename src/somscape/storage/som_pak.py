@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from charset_normalizer import from_bytes
 
 from somscape.arrays import Array
+from somscape.decoding import decode
 from somscape.storage.atomic import replacing
 
 KINDS = {"hexa": "hex", "rect": "rect", "lvq": "lvq"}
@@ -45,7 +45,7 @@ def read(path: str | PathLike[str]) -> File:
     --------
     >>> X = read("ex.dat").values  # doctest: +SKIP
     """
-    return parse(str(from_bytes(Path(path).read_bytes()).best() or ""), path)
+    return parse(decode(Path(path).read_bytes(), title=str(path)) or "", path)
 
 
 def parse(text: str, source: object = "The file") -> File:

@@ -1,6 +1,9 @@
 """Writing CSV files that are safe to open in a spreadsheet."""
 
+import codecs
+import io
 import os
+import shutil
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
 from functools import cache
@@ -153,7 +156,21 @@ def _safe(columns: list[pl.Series]) -> pl.DataFrame:
 
 
 def _append(rows: pl.DataFrame, header: list[str], path: Path) -> None:
+    text = io.BytesIO()
     with path.open("ab") as file:
         if file.tell() == 0:
-            defuse(pl.Series(header)).to_frame().transpose().write_csv(file, include_header=False)
-        rows.write_csv(file, include_header=False)
+            defuse(pl.Series(header)).to_frame().transpose().write_csv(text, include_header=False)
+        rows.write_csv(text, include_header=False)
+        file.write(text.getvalue())
+    if not text.getvalue().isascii():
+        _mark_as_utf8(path)
+
+
+def _mark_as_utf8(path: Path) -> None:
+    """Put a byte-order mark first. Without one, Excel reads all that is not ASCII in the local code page."""
+    with path.open("rb") as file:
+        if file.read(3) == codecs.BOM_UTF8:
+            return
+    with replacing(path) as scratch, scratch.open("wb") as marked, path.open("rb") as file:
+        marked.write(codecs.BOM_UTF8)
+        shutil.copyfileobj(file, marked)

@@ -13,9 +13,9 @@ from itertools import chain, islice, takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from somscape.tables import Settings, Table, decode, open_table
+from somscape.decoding import decode, find_encoding
+from somscape.tables import Settings, Table, open_table
 from somscape.tables.formats.raw_table import unnamed
-from somscape.tables.formats.textfile import find_encoding
 from somscape.text.documents import Documents
 from somscape.wording import file_name
 
@@ -177,7 +177,7 @@ def _read_file(file: FoundFile, encoding: str | None, documents: Documents) -> N
         return documents.skip(file.name, problem)
     try:
         data = file.read()
-        found = find_encoding(data, encoding)
+        found = find_encoding(data, encoding).encoding
         text = found and decode(data, found)
     except (OSError, EOFError, NotImplementedError, zipfile.BadZipFile, zlib.error, lzma.LZMAError):
         return documents.skip(file.name, "unreadable")

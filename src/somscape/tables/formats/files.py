@@ -99,7 +99,7 @@ class _LocalFile:
             from somscape.tables.formats.workbook import workbook_cells
 
             return workbook_cells(self.path, self.title, settings, like)
-        file = TextFile.of(self.path, self.title, settings.encoding)
+        file = TextFile.of(self.path, self.title, settings.encoding, like)
         head = file.head()
         if arff.is_arff(head) or ".arff" in self.title.lower():
             return arff.arff_cells(file)

@@ -1,60 +1,20 @@
-"""From bytes to text."""
+"""A text file of any size, in its encoding."""
 
 import codecs
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
-import charset_normalizer
-
+from somscape.decoding import decode as decode
+from somscape.decoding import find_encoding, is_wide
 from somscape.tables import limits
-from somscape.wording import quote
+from somscape.tables.columns import TableSchema
 
 HEAD_CHARS = 2**15
 _SAMPLE_BYTES = 2**20
-# What today's programs save. With all of Python's codecs to choose from, a few accents often fit a rare one.
-_ENCODINGS = (
-    *("ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"),
-    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "iso8859_2", "koi8_r"),
-    *("cp932", "gb18030", "big5", "cp949"),
-)
-
-
-def find_encoding(data: bytes, given: str | None = None) -> str | None:
-    """The encoding given, or else the one that charset-normalizer finds; None if the bytes are no text."""
-    if given is None:
-        # The library ranks valid UTF-8 below a code page if its scripts are mixed.
-        if b"\0" not in data and data.decode(errors="ignore").encode() == data:
-            return "utf-8"
-        match = charset_normalizer.from_bytes(data, cp_isolation=list(_ENCODINGS)).best()
-        if match is None:
-            return None
-        given = match.encoding
-    try:
-        "".encode(given)
-    except LookupError:
-        raise ValueError(f"There is no encoding {quote(given)}. Try utf-8, cp1252 or cp1250.") from None
-    name = codecs.lookup(given).name
-    return "utf-8" if name in ("ascii", "utf-8-sig") else name
-
-
-def decode(data: bytes, encoding: str | None = None) -> str | None:
-    """Bytes as text without a byte-order mark; None if they are no text.
-
-    Examples
-    --------
-    >>> decode("Plzeň".encode("utf-16"))
-    'Plzeň'
-    """
-    found = find_encoding(data, encoding)
-    try:
-        return None if found is None else data.decode(found).removeprefix("\ufeff")
-    except UnicodeError as error:
-        raise ValueError(f"The text is not all {found}. Name its --encoding.") from error
 
 
 @dataclass
@@ -66,12 +26,19 @@ class TextFile:
     encoding: str
 
     @classmethod
-    def of(cls, path: Path, title: str, encoding: str | None) -> "TextFile":
-        """The file in the encoding given or found."""
-        found = find_encoding(b"" if encoding else _telling_bytes(path), encoding)
-        if found is None:
+    def of(cls, path: Path, title: str, given: str | None, like: TableSchema | None = None) -> "TextFile":
+        """The file in the encoding given or found. An earlier table's encoding settles any doubt."""
+        sample = b"" if given else _telling_bytes(path)
+        found = find_encoding(sample, given)
+        earlier = like.layout.encoding if like and not given and _is_code_page(found.encoding) else None
+        if like and earlier and (earlier in found.choices or _has_words_of(like, sample, earlier)):
+            return cls(path, title, earlier)
+        if not given and _is_code_page(found.encoding) and _is_mostly_utf8(sample):
+            raise cls(path, title, "utf-8").wrong_encoding()
+        encoding = found.certain(title)
+        if encoding is None:
             raise _no_table(title)
-        return cls(path, title, found)
+        return cls(path, title, encoding)
 
     @contextmanager
     def open(self) -> Iterator[TextIO]:
@@ -126,13 +93,30 @@ def _no_table(title: str) -> ValueError:
 
 
 def _telling_bytes(path: Path) -> bytes:
-    """The sample from which to tell a file's encoding: its first lines that are not plain ASCII."""
+    """The sample from which to tell a file's encoding: its first stretch that is not plain ASCII."""
     with path.open("rb") as file:
-        first = block = file.read(_SAMPLE_BYTES)
-        if first.startswith((codecs.BOM_LE, codecs.BOM_BE)) or b"\0" in first[:8]:  # UTF-16 or UTF-32
-            return first
+        block = file.read(_SAMPLE_BYTES)
+        if is_wide(block):
+            return block
+        before = b""
         while block and block.isascii():
+            before = block[block.rfind(b"\n") :]
             block = file.read(_SAMPLE_BYTES)
-        block += file.readline(limits.MAX_LINE_CHARS)
-    lines = (line for line in block.replace(b"\0", b"").splitlines() if not line.isascii())
-    return b"\n".join(islice(lines, 2_000))
+        return before + block + file.readline(limits.MAX_LINE_CHARS) if block else b""
+
+
+def _has_words_of(like: TableSchema, sample: bytes, code_page: str) -> bool:
+    """Whether the sample holds an earlier table's names or levels that have accents, in its code page."""
+    text = sample.decode(code_page, "replace")
+    words = [*like.names, *(level for column in like.columns for level in column.levels[:100])]
+    return _is_code_page(code_page) and any(word in text for word in words if not word.isascii())
+
+
+def _is_mostly_utf8(sample: bytes) -> bool:
+    """Whether a few foreign bytes are all that keeps text from being UTF-8: a code page would garble the rest."""
+    text = sample.decode(errors="replace")
+    return len(text) - len(text.encode("ascii", "ignore")) > 3 * text.count("\ufffd")
+
+
+def _is_code_page(encoding: str | None) -> bool:
+    return encoding is not None and not encoding.startswith("utf")
