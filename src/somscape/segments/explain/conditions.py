@@ -11,6 +11,7 @@ from somscape.segments.explain.bins import DAY, show
 from somscape.segments.explain.histograms import Binned
 from somscape.wording import number_text
 
+NEARLY_ALL = 0.9
 NUMBER = re.compile(r"[-+]?[0-9]*\.?[0-9]+(e[-+]?[0-9]+)?")
 UNIT = re.compile(r"(?<=\S) \([^()\d]{1,6}\)$")  # As in "length (mm)"
 VAGUE = re.compile("true|false|none|other|unknown|unset|high|medium|good|normal|small|large", re.IGNORECASE)
@@ -55,19 +56,21 @@ class Condition(NamedTuple):
             return f"{histogram.label} is {negation} {' nor '.join(names[others])}"
         return f"{histogram.label} = {' or '.join(names[self.mask])}"
 
-    def phrase(self) -> str:
-        """The condition in as few words as make sense in a name: "low age", "parked vehicle"."""
+    def phrase(self, share: float = 1.0) -> str:
+        """The condition in few words, for the name of a segment of which `share` meets it: "mostly female"."""
         histogram = self.binned.histogram
-        text = self.text()
+        hedge = "" if share >= NEARLY_ALL else "mostly " if share > 0.5 else "often "
         if self.is_missing:
-            return f"{histogram.label} missing"
+            return f"{histogram.label} {hedge}missing"
         if self.speaks_for_itself:
-            return histogram.bins[self._ends()[0]]
+            return hedge + histogram.bins[self._ends()[0]]
+        verb, _, rest = self.text().removeprefix(f"{histogram.label} ").partition(" ")
         is_range = histogram.kind in ("number", "ordered") and not self.mask[-1] and not self.mask[:-1].all()
-        if not is_range or text.startswith(f"{histogram.label} = "):
-            return text
+        if not is_range or verb == "=":
+            return f"{histogram.label} {hedge or f'{verb} '}{rest}"
+        # "Low" and "high" speak of a tendency already, so they need no "mostly".
         degree = "low" if self.mask[0] else "high" if self.mask[-2] else "middling"
-        return f"{degree} {UNIT.sub('', histogram.label)}"
+        return f"{'' if share > 0.5 else hedge}{degree} {UNIT.sub('', histogram.label)}"
 
     def sql(self) -> str:
         """The condition in standard SQL. Cells that hold a code for "missing" count as NULL."""
@@ -101,7 +104,11 @@ class Condition(NamedTuple):
             low = self._edge(first)
             high = self._edge(last + 1)
             return (
-                f"before {high}" if self.mask[0] else f"from {low}" if self.mask[-2] else f"{low} to {high}"
+                f"before {high}"
+                if self.mask[0]
+                else f"from {low}"
+                if self.mask[-2]
+                else f"{low} to before {high}"
             )
         else:
             assert histogram.edges is not None
@@ -110,7 +117,7 @@ class Condition(NamedTuple):
             if self.mask[0] and (not whole or (top % 10 == 0 and top >= 10)):
                 return f"under {show(top)}"
             low = show(histogram.edges[first])
-            high = show(top - whole)
+            high = show(top - 1) if whole else f"under {show(top)}"
         if low == high and (histogram.values or not self.mask[-2]):
             return f"= {low}"
         return f"up to {high}" if self.mask[0] else f"{low} or more" if self.mask[-2] else f"{low} to {high}"

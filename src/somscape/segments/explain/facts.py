@@ -14,6 +14,9 @@ LEADING_FACTS = 3
 MOST_FACTS = 6
 PENALTY = 0.15  # What each further level must add to the difference from the other segments
 LEAST_DIFFERENCE = 0.05
+LEAST_EFFECT = 0.3  # Cohen's h between the segment and the rest; by his rule 0.2 is small and 0.5 medium
+LEAST_SURPRISE = 2.5  # That effect in standard errors
+LEAST_LIFT = 1.5  # How much commoner than overall a fact must be, if it is true of under half the segment
 SAME_ROWS = 0.9  # Two facts with this correlation say the same thing
 COMPARED_ROWS = 2_000
 LONG_NAME = 64
@@ -61,9 +64,20 @@ def find_marks(candidates: Candidates, counts: Sequence[Array], segment: int) ->
         condition = candidates.condition(index, masks[index])
         meeting = table[index, masks[index]].sum(axis=0)
         shares = (float(meeting[segment] / size), float(meeting.sum() / sizes.sum()))
-        fact = Fact(condition.binned.histogram.name, condition.text(), condition.phrase(), *shares)
-        marks.append(Mark(fact, condition, meeting / sizes))
+        if _is_telling(*shares, size, rest):
+            fact = Fact(
+                condition.binned.histogram.name, condition.text(), condition.phrase(shares[0]), *shares
+            )
+            marks.append(Mark(fact, condition, meeting / sizes))
     return sorted(marks, key=lambda mark: -mark.difference)
+
+
+def _is_telling(here: float, overall: float, size: float, rest: float) -> bool:
+    """Whether a share differs from that of the other rows by enough to matter, and by more than chance."""
+    elsewhere = np.clip((overall * (size + rest) - here * size) / rest, 0, 1)
+    effect = 2 * (np.arcsin(np.sqrt(min(here, 1))) - np.arcsin(np.sqrt(elsewhere)))
+    is_sure = effect * np.sqrt(size * rest / (size + rest)) >= LEAST_SURPRISE or here - elsewhere > 0.999
+    return bool(effect >= LEAST_EFFECT and is_sure and (here >= 0.5 or here >= LEAST_LIFT * overall))
 
 
 def name_segments(marks: Sequence[Sequence[Mark]], sizes: Array) -> list[tuple[str, list[Fact]]]:
