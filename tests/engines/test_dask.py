@@ -233,3 +233,21 @@ def test_masked_cells_are_missing():
 def test_other_input_imports_neither_dask_nor_torch():
     script = "import somscape, sys; somscape.SOM(2).fit([[0.0], [1.0]]); print({'dask', 'torch'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+def test_labels_can_be_assigned_to_a_filtered_frame_with_empty_partitions():
+    whole = pd.DataFrame(ROWS[:4000, :2], columns=["a", "b"]).assign(at=np.arange(4000.0))
+    frame = dd.from_pandas(whole, npartitions=4)
+    frame = frame[(frame["at"] < 700) | (frame["at"] > 3100)]
+    som = batch_som().fit(frame)
+    labelled = frame.assign(unit=som.labels_).compute()
+    assert_array_equal(labelled["unit"], som.predict(labelled.drop(columns="unit")))
+
+
+def test_rows_that_change_each_time_they_are_computed_are_named_as_the_cause():
+    frame = dd.from_pandas(pd.DataFrame(ROWS[:, :2], columns=["a", "b"]), npartitions=8)
+    drawn = frame.map_partitions(lambda part: part[np.random.default_rng().random(len(part)) < 0.5])
+    with pytest.raises(ValueError, match="Seed whatever chooses rows at random"):
+        batch_som().fit(drawn)
+    kept = drawn.persist()
+    assert batch_som().fit(kept).hits_.sum() == len(kept.dropna(how="all"))

@@ -13,6 +13,7 @@ import dask.array as da
 import numpy as np
 from dask import delayed
 from dask.array.utils import meta_from_array
+from dask.highlevelgraph import HighLevelGraph
 
 from somscape.arrays import Array
 from somscape.engines.sources import ArraySource, Block, Source, check_weights
@@ -27,17 +28,18 @@ SENDINGS = 4
 
 
 class _Part(NamedTuple):
-    """A partition's values and weights, as delayed values or futures, and the number of its first row."""
+    """A partition's values and weights, as delayed values or futures, its first row's number and its length."""
 
     values: Any
     weights: Any
     first: int
+    n_rows: int
 
     def take(self, indices: Array) -> Any:
-        return delayed(_take)(self.values, self.weights, indices - self.first)
+        return delayed(_take)(self.values, self.weights, self.n_rows, indices - self.first)
 
     def fetch(self) -> Source:
-        return ArraySource(*dask.compute(self.values, self.weights))
+        return _source(*dask.compute(self.values, self.weights), self.n_rows)
 
 
 class CollectionSource(Source):
@@ -56,8 +58,8 @@ class CollectionSource(Source):
         self.n_features = matrix.shape[1]
         if not self.n_rows or not self.n_features:
             raise ValueError(f"There is nothing to map: the shape is ({self.n_rows}, {self.n_features}).")
-        parts = zip(_chunks(matrix), self._weight_parts(weights, kept), self._bounds.tolist(), strict=False)
-        self._parts = [_Part(*part) for part in parts]
+        weight_parts = self._weight_parts(weights, kept)
+        self._parts = list(map(_Part, _chunks(matrix), weight_parts, self._bounds.tolist(), lengths))
         self._filled = np.flatnonzero(lengths).tolist()
         self._fetch = lru_cache(2)(lambda number, parts=self._parts: parts[number].fetch())
 
@@ -66,16 +68,20 @@ class CollectionSource(Source):
         return result
 
     def defer(self, work: Callable[[Source, int], Array]) -> Any:
-        """The array reads the user's collection, not the partitions kept here, so it outlives the client."""
+        """The array reads the user's collection, not the partitions kept here, so it outlives the client.
+
+        It has a chunk for each partition, empty ones too, so that it can be assigned to the user's frame.
+        """
         job = _job(work)
-        chunks = _chunks(self._lazy)
-        bounds = self._bounds.tolist()
-
-        def piece(number: int) -> Any:
-            task = delayed(_run)(job, chunks[number], None, bounds[number])
-            return da.from_delayed(task, (bounds[number + 1] - bounds[number],), meta=np.empty(0, np.int32))
-
-        return da.concatenate([piece(number) for number in self._filled])
+        name = f"labels-{uuid4().hex}"
+        nothing = np.empty(0, np.int32)
+        pieces = [
+            delayed(_run)(job, chunk, None, part.first, part.n_rows) if part.n_rows else delayed(nothing)
+            for chunk, part in zip(_chunks(self._lazy), self._parts, strict=True)
+        ]
+        keys = {(name, number): piece.key for number, piece in enumerate(pieces)}
+        graph = HighLevelGraph.from_collections(name, keys, dependencies=pieces)
+        return da.Array(graph, name, (tuple(part.n_rows for part in self._parts),), meta=nothing)
 
     def take(self, indices: Array) -> Block:
         order = np.argsort(indices, kind="stable")
@@ -135,7 +141,7 @@ class SentSource(Source):
     def _part(self, start: int, stop: int) -> _Part:
         if start not in self._sent or self._sent[start].status != "finished":
             self._sent[start] = self.client.scatter(ArraySource(*self.whole.rows(start, stop)), hash=False)
-        return _Part(self._sent[start], None, start)
+        return _Part(self._sent[start], None, start, stop - start)
 
 
 def _tree(work: Callable[[Source, int], T], combine: Callable[[list[T]], T], parts: list[_Part]) -> Any:
@@ -152,12 +158,23 @@ def _job(work: Callable[[Source, int], Any]) -> Any:
     return delayed(pickle.dumps(work), name=f"codebook-{uuid4().hex}")
 
 
-def _run(job: bytes, values: Any, weights: Array | None, first: int) -> Any:
-    return pickle.loads(job)(values if isinstance(values, Source) else ArraySource(values, weights), first)
+def _run(job: bytes, values: Any, weights: Array | None, first: int, n_rows: int) -> Any:
+    return pickle.loads(job)(_source(values, weights, n_rows), first)
 
 
-def _take(values: Any, weights: Array | None, indices: Array) -> Block:
-    return ArraySource(values, weights).take(indices)
+def _take(values: Any, weights: Array | None, n_rows: int, indices: Array) -> Block:
+    return _source(values, weights, n_rows).take(indices)
+
+
+def _source(values: Any, weights: Array | None, n_rows: int) -> Source:
+    if isinstance(values, Source):
+        return values
+    if values.shape[0] != n_rows:
+        raise ValueError(
+            f"A partition had {n_rows:,} rows, and has {values.shape[0]:,} when it is computed again. "
+            "Seed whatever chooses rows at random, or call persist() on the collection first."
+        )
+    return ArraySource(values, weights)
 
 
 def _stacked(blocks: Sequence[Block]) -> Block:
