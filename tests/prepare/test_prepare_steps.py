@@ -73,6 +73,14 @@ def test_awkward_columns_survive_a_model_file_and_the_input_is_untouched(step, r
     assert not np.isinf(step.transform(X)).any()
 
 
+@pytest.mark.parametrize("step", DEFAULTS, ids=repr)
+def test_a_masked_cell_is_missing(step, rng):
+    X, y = rng.integers(9, size=(60, 3)), np.arange(60) % 3
+    masked = np.ma.masked_equal(np.where(X == 0, -9999, X), -9999)
+    expected = clone(step).fit_transform(np.where(X == 0, np.nan, X), y)
+    np.testing.assert_array_equal(clone(step).fit_transform(masked, y), expected)
+
+
 def test_class_means_fill_training_rows_only():
     X, y = np.array([[1.0], [3.0], [np.nan], [20.0], [np.nan], [np.nan]]), list("aaabbc")
     imputer = Imputer("class")

@@ -59,7 +59,7 @@ def test_defaults_learn_from_unscaled_columns(name):
 
 
 @every_model
-def test_gaps_and_a_wild_cell_cost_little(model):
+def test_missing_values_and_an_outlier_cost_little(model):
     X, y, new_X, new_y = task(model)
     clean = clone(model).fit(X, y).score(new_X, new_y)
     rng = np.random.default_rng(0)
@@ -71,7 +71,7 @@ def test_gaps_and_a_wild_cell_cost_little(model):
 
 
 @every_model
-def test_nothing_explodes_on_new_rows(model):
+def test_no_curve_explodes_on_new_rows(model):
     X, y, new_X, _ = task(model)
     far = np.vstack([new_X * 1e6, -new_X, np.full_like(new_X, 1e30), np.full_like(new_X, np.nan)])
     fitted = clone(model).fit(X, y)
@@ -80,7 +80,58 @@ def test_nothing_explodes_on_new_rows(model):
         np.testing.assert_allclose(result.sum(axis=1), 1)
         assert (fitted.classes_[result.argmax(axis=1)] == fitted.predict(far)).all()
     else:
-        assert y.min() <= result.min() and result.max() <= y.max()
+        lines = fitted.trend_ != 0
+        assert (
+            lines[3:].all() and not lines[2]
+        )  # Friedman's function is straight in two columns, and bent in this.
+        far[:, lines] = X[0, lines]
+        assert y.min() <= fitted.predict(far).min() and fitted.predict(far).max() <= y.max()
+
+
+@pytest.mark.parametrize("name", [name for name in NAMES if name.endswith("Regressor")])
+def test_a_straight_line_goes_on_past_the_training_range(name):
+    month = np.arange(300.0)
+    X, y = np.column_stack([month, month % 12]), 2 * month + 1 + 20 * np.sin(month % 12)
+    model = getattr(supervised, name)().fit(X, y)
+    assert model.predict([[600, 0], [-300, 0]]) == pytest.approx(
+        [1201, -599], abs=60
+    )  # A map's unit is that wide.
+
+
+def test_no_line_is_followed_in_a_column_that_had_outliers():
+    x = np.r_[np.arange(299.0), 1e9]
+    assert supervised.GMDHRegressor().fit(x[:, None], np.arange(300.0)).predict([[1e8]]) < 300
+
+
+@pytest.mark.parametrize("name", [name for name in NAMES if name.endswith("Classifier")])
+def test_class_weights_find_the_rare_class(name):
+    rng = np.random.default_rng(0)
+    y = np.where(np.arange(1000) % 10, "no", "yes")
+    X = rng.normal(size=(1000, 1)) + 1.5 * (y == "yes")[:, None]
+    plain, balanced, given = (
+        quick(name).set_params(class_weight=weight).fit(X, y).predict(X)
+        for weight in (None, "balanced", {"yes": 9})
+    )
+    assert np.mean(balanced[y == "yes"] == "yes") > np.mean(plain[y == "yes"] == "yes") + 0.15
+    assert (given == balanced).all()
+
+
+@pytest.mark.parametrize("weight", ["even", {"barolo": -1}, {"merlot": 2}])
+def test_bad_class_weights_are_named(weight):
+    model = LVQClassifier(class_weight=weight)
+    with pytest.raises(ValueError, match="class_weight"):
+        model.fit(*task(model)[:2])
+
+
+@every_model
+def test_a_masked_cell_is_missing(model):
+    X, y, _, _ = task(model)
+    mask = np.random.default_rng(0).random(X.shape) < 0.1
+    masked, with_nan = np.ma.array(np.where(mask, -9999, X), mask=mask), np.where(mask, np.nan, X)
+    expected = answers(clone(model).fit(with_nan, y), with_nan)
+    np.testing.assert_array_equal(answers(clone(model).fit(masked, y), masked), expected)
+    with pytest.raises(ValueError, match="masked"):
+        clone(model).fit(X, np.ma.array(y, mask=mask[:, 0]))
 
 
 @every_model

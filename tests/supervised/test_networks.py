@@ -9,6 +9,7 @@ from scipy.optimize import least_squares
 from sklearn.datasets import load_iris, make_friedman1
 
 import somscape
+from somscape import load
 from somscape.kernels.neurons import fire, fit_neurons
 from somscape.kernels.pairs import judge_pairs
 from somscape.supervised import GAMEClassifier, GAMERegressor, GMDHClassifier, GMDHRegressor
@@ -165,3 +166,19 @@ def test_a_damaged_network_is_refused(harm, tmp_path):
     model.save(tmp_path / "model.somscape")
     with pytest.raises(ValueError, match="damaged"):
         somscape.load(tmp_path / "model.somscape")
+
+
+@pytest.mark.parametrize("model", [GMDHClassifier(class_weight={0: 3}), GAMEClassifier(6)], ids=repr)
+def test_many_classes_share_their_networks(model, tmp_path):
+    rows = np.random.default_rng(0).uniform(-1, 1, (1500, 4))
+    y = (np.hypot(rows[:, 0], rows[:, 1]) * 4).astype(int).clip(0, 4) * 5 + (2.5 * (rows[:, 2] + 1)).astype(
+        int
+    )
+    model.fit(rows[:1000], y[:1000]).save(tmp_path / "model")
+    new = rows[1000:]
+    probabilities = load(tmp_path / "model").predict_proba(new)
+    accuracy = model.score(new, y[1000:])
+    assert len(model.networks_) == 1 and accuracy > 0.7  # A linear model gets a quarter right.
+    assert probabilities.max(axis=1).mean() == pytest.approx(accuracy, abs=0.1)
+    shares = np.column_stack(list(run(model.formulas(12), new.T)["share"].values()))
+    np.testing.assert_allclose(shares / shares.sum(axis=1, keepdims=True), probabilities, atol=5e-3)

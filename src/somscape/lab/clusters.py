@@ -6,12 +6,12 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import clone
 
-from somscape.arrays import Array, Seed
+from somscape.arrays import Array, Seed, unmasked
 from somscape.maps import SOM, Map, MultilayerSOM
 from somscape.maps.parameters import check_count, check_flags
 from somscape.segments import group_units
 from somscape.storage import check_array, check_indices
-from somscape.supervised.base import Classifier
+from somscape.supervised.base import Classifier, ClassWeight
 
 
 class ClusterClassifier(Classifier):
@@ -31,6 +31,9 @@ class ClusterClassifier(Classifier):
         Where distances between units are measured, as for `group_units`; by default on their Sammon image.
     scale : bool, default=True
         Measure distances between standard scores. If False, the columns are used as given.
+    class_weight : "balanced" or dict, default=None
+        How much a row of each class counts; "balanced" gives every class the same total. The probabilities are
+        multiplied by the weights, so a heavier class is predicted more often.
     random_state : int, Generator or None, default=0
         Seeds the default map. A given map has its own seed.
 
@@ -44,6 +47,8 @@ class ClusterClassifier(Classifier):
         Class shares of each group, and last of all rows.
     classes_ : ndarray of shape (n_classes,)
         The classes, in the order of `predict_proba`.
+    class_weight_ : ndarray of shape (n_classes,)
+        Their weights.
     scaler_ : Scaler
         Turns the columns into the standard scores that the model learns from.
 
@@ -73,6 +78,7 @@ class ClusterClassifier(Classifier):
         weighted: bool = False,
         on: str = "sammon",
         scale: bool = True,
+        class_weight: ClassWeight = None,
         random_state: Seed = 0,
     ) -> None:
         self.map = map
@@ -81,11 +87,14 @@ class ClusterClassifier(Classifier):
         self.weighted = weighted
         self.on = on
         self.scale = scale
+        self.class_weight = class_weight
         self.random_state = random_state
 
     def regroup(self, X: Any, y: Any) -> Self:
         """Group and name the units afresh, as after damage, given the training rows and their classes."""
-        self._group(self.scaler_.transform(np.asarray(X, np.float64)), np.searchsorted(self.classes_, y))
+        self._group(
+            self.scaler_.transform(np.asarray(unmasked(X), np.float64)), np.searchsorted(self.classes_, y)
+        )
         return self
 
     def _check_parameters(self) -> None:

@@ -6,7 +6,7 @@ from sklearn.linear_model import LogisticRegression, RidgeCV
 
 from somscape.arrays import Array, Seed
 from somscape.storage import check_array
-from somscape.supervised.base import Classifier, Regressor, Supervised, unconverged_is_fine
+from somscape.supervised.base import Classifier, ClassWeight, Regressor, Supervised, unconverged_is_fine
 
 PENALTIES = np.logspace(-3, 4, 15)
 
@@ -29,6 +29,9 @@ class LinearClassifier(Classifier, _Linear):
 
     Parameters
     ----------
+    class_weight : "balanced" or dict, default=None
+        How much a row of each class counts; "balanced" gives every class the same total. The probabilities are
+        multiplied by the weights, so a heavier class is predicted more often.
     random_state : int, Generator or None, default=0
         Has no effect: the fit draws nothing.
 
@@ -38,6 +41,8 @@ class LinearClassifier(Classifier, _Linear):
         The constants, and then the weights.
     classes_ : ndarray of shape (n_classes,)
         The classes, in the order of `predict_proba`.
+    class_weight_ : ndarray of shape (n_classes,)
+        Their weights.
     scaler_ : Scaler
         Turns the columns into the standard scores that the model learns from.
 
@@ -46,6 +51,10 @@ class LinearClassifier(Classifier, _Linear):
     >>> LinearClassifier().fit([[0], [1], [8], [9]], list("aabb")).predict([[2], [7]]).tolist()
     ['a', 'b']
     """
+
+    def __init__(self, random_state: Seed = 0, *, class_weight: ClassWeight = None) -> None:
+        super().__init__(random_state)
+        self.class_weight = class_weight
 
     def _fit(self, Z: Array, y: Array, rng: np.random.Generator) -> None:
         self.weights_ = np.zeros((1 + Z.shape[1], self._n_outputs))
@@ -75,6 +84,8 @@ class LinearRegressor(Regressor, _Linear):
         Turns the columns into the standard scores that the model learns from.
     target_ : Scaler
         Does the same for the target.
+    trend_ : ndarray of shape (n_features,)
+        The slopes, in standard scores, that are followed past the training range; 0 where the relation is no line.
 
     References
     ----------
@@ -88,7 +99,13 @@ class LinearRegressor(Regressor, _Linear):
     """
 
     def _fit(self, Z: Array, y: Array, rng: np.random.Generator) -> None:
+        # Inputs in range may add up to a new extreme, but hardly to the first negative amount.
+        self.target_.low = np.where(self.target_.low >= 0, 0, -np.inf)
+        self.target_.high = np.array([np.inf])
         self.weights_ = np.zeros((1 + Z.shape[1], 1))
         if len(Z) > 1:
             fitted = RidgeCV(PENALTIES).fit(self.scaler_.fill(Z), y)
             self.weights_[:, 0] = [fitted.intercept_, *fitted.coef_]
+
+    def _slopes(self, X: Array, y: Array) -> Array:
+        return self.weights_[1:, 0]

@@ -14,7 +14,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from somscape.arrays import Array, Seed
+from somscape.arrays import Array, Seed, unmasked
 from somscape.fitting import all_or_nothing, generator
 from somscape.maps.parameters import check_count
 from somscape.storage import Stored
@@ -32,7 +32,7 @@ class Step(Stored, TransformerMixin, BaseEstimator):
     @all_or_nothing
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn from the rows `X`, of shape (n_rows, n_features), and their target `y` if the step uses one."""
-        self._fit(self._checked(X, reset=True), None if y is None else np.asarray(y))
+        self._fit(self._checked(X, reset=True), None if y is None else checked_target(y))
         return self
 
     def transform(self, X: Any) -> Array:
@@ -48,7 +48,7 @@ class Step(Stored, TransformerMixin, BaseEstimator):
 
     def _checked(self, X: Any, reset: bool) -> Array:
         return np.asarray(
-            validate_data(self, X, reset=reset, dtype=np.float64, ensure_all_finite="allow-nan")
+            validate_data(self, unmasked(X), reset=reset, dtype=np.float64, ensure_all_finite="allow-nan")
         )
 
     def _check_loaded(self) -> None:
@@ -98,6 +98,13 @@ class RowStep(ValueStep):
 
     def _transform(self, X: Array) -> Array:
         return X
+
+
+def checked_target(y: Any) -> Array:
+    """The target as an array. A masked one would pass its fill value for a real one."""
+    if np.ma.is_masked(y):
+        raise ValueError("The target has missing values: some are masked. Leave those rows out.")
+    return np.asarray(y)
 
 
 def required(y: Array | None, step: str) -> Array:

@@ -10,10 +10,11 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from somscape.arrays import Array, Seed
+from somscape.arrays import Array, Seed, unmasked
 from somscape.config.settings import check_weights
 from somscape.fitting import all_or_nothing
 from somscape.notes import Note
+from somscape.prepare.base import checked_target
 from somscape.prepare.rows import TypedRows, group_codes, new_column
 from somscape.prepare.scales import Rescaler
 from somscape.prepare.stages import Stage
@@ -132,7 +133,7 @@ class Preparation(Stored, TransformerMixin, BaseEstimator):
     def fit_resample(self, X: Any, y: Any = None) -> tuple[Array, Array | None]:
         """Fit, and return the matrix and the target of the rows to train on."""
         rows = self._new_rows(X)
-        y = None if y is None else np.asarray(y)
+        y = None if y is None else checked_target(y)
         if y is not None and y.shape != (len(rows.values),):
             raise ValueError(f"y must have shape ({len(rows.values)},), not {y.shape}.")
         rows = self.fit_rows(replace(rows, target=y))
@@ -226,7 +227,7 @@ class Preparation(Stored, TransformerMixin, BaseEstimator):
         return self.table_rows(table, names)
 
     def _array_rows(self, X: Any, reset: bool) -> TypedRows:
-        X = validate_data(self, X, reset=reset, dtype=np.float64, ensure_all_finite="allow-nan")
+        X = validate_data(self, unmasked(X), reset=reset, dtype=np.float64, ensure_all_finite="allow-nan")
         names = [f"x{place}" for place in range(X.shape[1])]
         sampled = reset and self.sample is not None
         return (

@@ -1,10 +1,10 @@
 """What all supervised models share: checking and scaling the input, and turning outputs into answers."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from functools import cache
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
@@ -14,17 +14,22 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 from threadpoolctl import ThreadpoolController
 
-from somscape.arrays import Array, Seed
+from somscape.arrays import Array, Seed, unmasked
 from somscape.engines.sources import LARGEST_VALUE, ArraySource
 from somscape.engines.threads import one_blas_thread
 from somscape.fitting import all_or_nothing, generator
-from somscape.maps.parameters import check_flags
+from somscape.maps.parameters import check_flags, check_number
 from somscape.storage import Stored, check_array
+from somscape.supervised.trend import linear_trend
 from somscape.tables.scaler import Scaler
+from somscape.wording import some
 
 BLOCK_ROWS = 1024
+TREND_ROWS = 2000
 MOST_CLASSES = 1000
 LEAST_SAMPLED = 20  # Rows of each class
+
+ClassWeight: TypeAlias = str | Mapping[Any, float] | None
 
 # scikit-learn breaks ties and rounds sums differently on each number of threads.
 _openmp = cache(lambda: ThreadpoolController().select(user_api="openmp"))
@@ -46,18 +51,24 @@ class Supervised(Stored, BaseEstimator):
         Parameters
         ----------
         X : array or data frame of shape (n_rows, n_features)
-            Numbers on any scales; NaN marks a missing value.
+            Numbers on any scales; NaN, or a mask, marks a missing value.
         y : array of shape (n_rows,)
             Each row's class or value.
         """
         check_flags(self, "scale")
         self._check_parameters()
-        X, y = validate_data(self, X, y, dtype=np.float64, order="C", ensure_all_finite=False)
+        if np.ma.is_masked(y):
+            raise ValueError("The target has missing values: some are masked. Leave those rows out.")
+        X, y = validate_data(self, unmasked(X), y, dtype=np.float64, order="C", ensure_all_finite=False)
         _refuse_infinite(X)
         self.scaler_ = Scaler.standard(X) if self.scale else Scaler.identity(X)
         with one_blas_thread(), _openmp().limit(limits=1):
-            self._fit(self.scaler_.transform(X), self._encode(y), generator(self.random_state))
+            self._learn(X, self._encode(y))
         return self
+
+    def _learn(self, X: Array, y: Array) -> None:
+        """Learn from the checked rows and the encoded target."""
+        self._fit(self.scaler_.transform(X), y, generator(self.random_state))
 
     def _check_parameters(self) -> None:
         """Raise `ValueError` for a parameter that makes no sense."""
@@ -90,13 +101,18 @@ class Supervised(Stored, BaseEstimator):
         """The numbers of about `size` rows, in random order."""
         return rng.choice(len(y), min(size, len(y)), replace=False)
 
-    def _in_blocks(self, compute: Callable[[Array], Array], X: Any) -> Array:
-        """Apply `compute` to the scores of new rows, a few at a time so that memory stays small."""
+    def _in_blocks(self, compute: Callable[[Array], Array], X: Any, scaled: bool = True) -> Array:
+        """Apply `compute` to new rows, `scaled` or not, a few at a time so that memory stays small."""
         check_is_fitted(self)
-        X = validate_data(self, X, dtype=np.float64, order="C", ensure_all_finite=False, reset=False)
+        X = validate_data(
+            self, unmasked(X), dtype=np.float64, order="C", ensure_all_finite=False, reset=False
+        )
         _refuse_infinite(X)
+        parts = (X[rows] for rows in blocks(len(X)))
         with one_blas_thread():
-            return np.concatenate([compute(self.scaler_.transform(X[rows])) for rows in blocks(len(X))])
+            return np.concatenate(
+                [compute(self.scaler_.transform(part) if scaled else part) for part in parts]
+            )
 
     def _check_loaded(self) -> None:
         if hasattr(self, "scaler_"):
@@ -116,11 +132,16 @@ class Supervised(Stored, BaseEstimator):
 class Classifier(ClassifierMixin, Supervised):
     """A model whose outputs estimate the share of each class."""
 
+    class_weight: ClassWeight
     classes_: Array
+    class_weight_: Array
 
     def predict_proba(self, X: Any) -> Array:
-        """Each row's probability of each of `classes_`, of shape (n_rows, n_classes)."""
-        shares = np.clip(self._in_blocks(self._outputs, X), 1e-4, 1)
+        """Each row's probability of each of `classes_`, of shape (n_rows, n_classes).
+
+        With `class_weight`, they are those of a table in which each class's rows count that many times.
+        """
+        shares = np.clip(self._in_blocks(self._outputs, X), 1e-4, 1) * self.class_weight_
         return np.asarray(shares / shares.sum(axis=1, keepdims=True))
 
     def predict(self, X: Any) -> Array:
@@ -140,7 +161,29 @@ class Classifier(ClassifierMixin, Supervised):
                 f"The target has {len(self.classes_):,} classes, and the limit is {MOST_CLASSES:,}. "
                 "For a number use a regressor, or cut it into bands."
             )
+        self.class_weight_ = self._class_weights(np.bincount(codes))
         return np.asarray(codes)
+
+    def _class_weights(self, sizes: Array) -> Array:
+        if isinstance(self.class_weight, str) and self.class_weight == "balanced":
+            return np.asarray(sizes.mean() / sizes)
+        if not isinstance(self.class_weight, Mapping | None):
+            raise ValueError(
+                f'class_weight must be "balanced" or a dict by class, not {self.class_weight!r}.'
+            )
+        given = self.class_weight or {}
+        labels = self.classes_.tolist()
+        for label, weight in given.items():
+            check_number(f"class_weight[{label!r}]", weight, 1e-12, 1e12)
+            # A fold may lack a rare class, so a strange label is a slip only if some class is left with no weight.
+            if label not in labels and not given.keys() >= set(labels):
+                raise ValueError(f"class_weight names {label!r}, but the classes are {some(labels, 8)}.")
+        return np.array([given.get(label, 1) for label in labels], float)
+
+    def _check_loaded(self) -> None:
+        super()._check_loaded()
+        if self.__sklearn_is_fitted__():
+            check_array("class_weight_", self.class_weight_, (self._n_outputs,))
 
     def _sample(self, y: Array, size: int, rng: np.random.Generator) -> Array:
         """However rare a class is, some of its rows are taken."""
@@ -163,12 +206,30 @@ class Regressor(RegressorMixin, Supervised):
     """A model whose one output is the target's standard score."""
 
     target_: Scaler
+    trend_: Array
 
     def predict(self, X: Any) -> Array:
-        """Each row's value, of shape (n_rows,). It never leaves the range of the training targets."""
-        outputs = self._in_blocks(self._outputs, X)
+        """Each row's value, of shape (n_rows,). Past the training range it follows the straight lines in `trend_`."""
+        return self._in_blocks(self._values, X, scaled=False)
+
+    def _values(self, X: Array) -> Array:
         target = self.target_
-        return np.clip(target.inverse_transform(outputs), target.low, target.high).ravel()
+        Z = self.scaler_.transform(X)
+        inside = np.clip(target.inverse_transform(self._outputs(Z)), target.low, target.high)[:, 0]
+        lines = np.flatnonzero(self.trend_)
+        beyond = np.nan_to_num(self.scaler_[lines].scores(X[:, lines]) - Z[:, lines])
+        return np.asarray(inside + beyond @ self.trend_[lines] * target.scale)
+
+    def _learn(self, X: Array, y: Array) -> None:
+        super()._learn(X, y)
+        # Where the training rows had outliers, a new far value is likelier another than the way on.
+        clean = (self.scaler_.low <= np.fmin.reduce(X)) & (np.fmax.reduce(X) <= self.scaler_.high)
+        self.trend_ = np.where(clean & self.scale, self._slopes(X, y), 0.0)
+
+    def _slopes(self, X: Array, y: Array) -> Array:
+        """The slope, in standard scores, of each column along which the target is a straight line."""
+        step = -(-len(X) // TREND_ROWS)
+        return linear_trend(self.scaler_.fill(self.scaler_.transform(X[::step])), y[::step])
 
     def _encode(self, y: Array) -> Array:
         column = np.asarray(y, dtype=np.float64)[:, None]
@@ -188,6 +249,7 @@ class Regressor(RegressorMixin, Supervised):
         super()._check_loaded()
         if self.__sklearn_is_fitted__():
             check_array("target_", self.target_.center, (1,))
+            check_array("trend_", self.trend_, (self.n_features_in_,))
 
 
 def _refuse_infinite(X: Array) -> None:

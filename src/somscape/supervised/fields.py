@@ -4,11 +4,11 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import clone
 
-from somscape.arrays import Array, Seed
+from somscape.arrays import Array, Seed, unmasked
 from somscape.maps import SOM
 from somscape.maps.base import Map
 from somscape.storage import check_array
-from somscape.supervised.base import Classifier, Regressor, Supervised
+from somscape.supervised.base import Classifier, ClassWeight, Regressor, Supervised
 
 
 def output_fields(fitted: Map, values: Array) -> Array:
@@ -32,7 +32,7 @@ def output_fields(fitted: Map, values: Array) -> Array:
     >>> output_fields(som, np.array([[20.0], [40.0]])).ravel()
     array([20., 30., 40.])
     """
-    values = np.asarray(values, np.float64)
+    values = np.asarray(unmasked(values), np.float64)
     if values.ndim != 2 or len(values) != len(fitted.labels_):
         raise ValueError(f"values must have shape ({len(fitted.labels_)}, fields), not {values.shape}.")
     wins = _wins(fitted)
@@ -105,6 +105,9 @@ class MapClassifier(Classifier, _MapModel):
         Any unfitted map; None means ``SOM()``. On a small, noisy table a smaller map predicts better.
     scale : bool, default=True
         Measure distances between standard scores. If False, the columns are used as given.
+    class_weight : "balanced" or dict, default=None
+        How much a row of each class counts; "balanced" gives every class the same total. The probabilities are
+        multiplied by the weights, so a heavier class is predicted more often.
     random_state : int, Generator or None, default=0
         Seeds the default map. A given map has its own seed.
 
@@ -118,6 +121,8 @@ class MapClassifier(Classifier, _MapModel):
         The answer for a row with no values.
     classes_ : ndarray of shape (n_classes,)
         The classes, in the order of `predict_proba`.
+    class_weight_ : ndarray of shape (n_classes,)
+        Their weights.
     scaler_ : Scaler
         Turns the columns into the standard scores that the model learns from.
 
@@ -132,6 +137,17 @@ class MapClassifier(Classifier, _MapModel):
     >>> MapClassifier(SOM((6, 4))).fit(X, y).outputs_.shape
     (24, 3)
     """
+
+    def __init__(
+        self,
+        map: Map | None = None,
+        *,
+        scale: bool = True,
+        class_weight: ClassWeight = None,
+        random_state: Seed = 0,
+    ) -> None:
+        super().__init__(map, scale=scale, random_state=random_state)
+        self.class_weight = class_weight
 
 
 class MapRegressor(Regressor, _MapModel):
@@ -158,6 +174,8 @@ class MapRegressor(Regressor, _MapModel):
         Turns the columns into the standard scores that the model learns from.
     target_ : Scaler
         Does the same for the target.
+    trend_ : ndarray of shape (n_features,)
+        The slopes, in standard scores, that are followed past the training range; 0 where the relation is no line.
 
     References
     ----------

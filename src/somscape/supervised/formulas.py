@@ -10,8 +10,22 @@ from somscape.tables.scaler import Scaler
 
 def score_formula(scaler: Scaler, column: int, name: object) -> str:
     """How one column becomes its standard score."""
-    held = f"clip(x[{name!r}], {scaler.low[column]:.12g}, {scaler.high[column]:.12g})"
+    held = _clipped(scaler, column, name)
     return _tidy(f"z{column} = ({held} + {-scaler.center[column]:.12g}) / {scaler.scale[column]:.8g}")
+
+
+def trend_formula(scaler: Scaler, column: int, name: object, slope: float) -> str:
+    """How the answer goes on past one column's training range."""
+    return f"y = y {'+-'[int(slope < 0)]} {abs(slope):.8g} * (x[{name!r}] - {_clipped(scaler, column, name)})"
+
+
+def sum_formula(terms: Sequence[str], weights: Array, digits: int) -> str:
+    """A constant and a weighted sum."""
+    return _tidy(_affine(terms, _printed(weights, digits)))
+
+
+def _clipped(scaler: Scaler, column: int, name: object) -> str:
+    return f"clip(x[{name!r}], {scaler.low[column]:.12g}, {scaler.high[column]:.12g})"
 
 
 def neuron_formulas(network: Network, first: int, digits: int) -> list[str]:

@@ -8,12 +8,10 @@ import numpy as np
 
 from somscape.arrays import Array, Seed
 from somscape.maps.parameters import check_choice, check_count
-from somscape.supervised.base import Classifier, Regressor
+from somscape.supervised.base import Classifier, ClassWeight, Regressor
 from somscape.supervised.evolution import Evolution
-from somscape.supervised.inductive import Inductive
+from somscape.supervised.inductive import USUAL_NETWORKS, Inductive
 from somscape.supervised.network import KINDS, Layer, grow
-
-USUAL_NETWORKS = 20
 
 
 class _GAME(Inductive):
@@ -57,6 +55,9 @@ class _GAME(Inductive):
     def _bag_size(self, n_targets: int) -> int:
         return self.n_models or max(USUAL_NETWORKS // n_targets, 2)
 
+    def _n_shared(self) -> int:
+        return self.n_models or USUAL_NETWORKS
+
     def _grow(self, signals: Array, y: Array, rng: np.random.Generator) -> list[Layer]:
         kinds = np.array([KINDS.index(kind) for kind in self.kinds])
         evolution = Evolution(signals, y, kinds, self.width * self.max_layers, rng)
@@ -69,8 +70,8 @@ class GAMERegressor(Regressor, _GAME):
 
     A neuron's genes are its kind and its inputs, which come from any earlier layer and are at most as many
     as its layer's number. Each network fits its neurons on its own two thirds of the rows and ranks them on
-    the rest. Inputs and responses are held to the ranges seen in training, so nothing explodes on new
-    rows. A missing value counts as its column's mean.
+    the rest. Curves end at the training range, so none explodes on new rows; straight lines go on.
+    A missing value counts as its column's mean.
 
     Parameters
     ----------
@@ -106,6 +107,8 @@ class GAMERegressor(Regressor, _GAME):
         Turns the columns into the standard scores that the model learns from.
     target_ : Scaler
         Does the same for the target.
+    trend_ : ndarray of shape (n_features,)
+        The slopes, in standard scores, that are followed past the training range; 0 where the relation is no line.
 
     References
     ----------
@@ -131,6 +134,8 @@ class GAMERegressor(Regressor, _GAME):
 class GAMEClassifier(Classifier, _GAME):
     """One bag of GAME networks for each class. See `GAMERegressor` for how it learns.
 
+    More than 20 classes share one bag, and a linear discriminant of its neurons gives the probabilities.
+
     Parameters
     ----------
     n_models : int, default=None
@@ -152,6 +157,9 @@ class GAMEClassifier(Classifier, _GAME):
         From a longer table each network draws its own sample.
     n_jobs : int, default=-1
         Threads, each of which grows one network; -1 for all cores. The result does not depend on it.
+    class_weight : "balanced" or dict, default=None
+        How much a row of each class counts; "balanced" gives every class the same total. The probabilities are
+        multiplied by the weights, so a heavier class is predicted more often.
     random_state : int, Generator or None, default=0
         Seeds the samples and the breeding.
 
@@ -161,8 +169,12 @@ class GAMEClassifier(Classifier, _GAME):
         One bag for the target, or for each class (of two classes, for the second).
     feature_importances_ : ndarray of shape (n_features,)
         Each column's share of the change in the outputs when its values are shuffled.
+    readout_ : ndarray of shape (1 + n_signals, n_classes) or None
+        For more than 20 classes, the discriminant's constants, and its weights on the columns in use and the neurons.
     classes_ : ndarray of shape (n_classes,)
         The classes, in the order of `predict_proba`.
+    class_weight_ : ndarray of shape (n_classes,)
+        Their weights.
     scaler_ : Scaler
         Turns the columns into the standard scores that the model learns from.
 
@@ -179,6 +191,40 @@ class GAMEClassifier(Classifier, _GAME):
     (178, 3)
     """
 
+    def __init__(
+        self,
+        n_models: int | None = None,
+        *,
+        kinds: Sequence[str] = KINDS,
+        width: int = 3,
+        population: int = 12,
+        generations: int = 2,
+        max_layers: int = 20,
+        patience: int = 3,
+        max_rows: int = 5000,
+        n_jobs: int | None = -1,
+        class_weight: ClassWeight = None,
+        random_state: Seed = 0,
+    ) -> None:
+        super().__init__(
+            n_models,
+            kinds=kinds,
+            width=width,
+            population=population,
+            generations=generations,
+            max_layers=max_layers,
+            patience=patience,
+            max_rows=max_rows,
+            n_jobs=n_jobs,
+            random_state=random_state,
+        )
+        self.class_weight = class_weight
+
     def spread(self, X: Any) -> Array:
-        """The deviation of the networks' shares, for the class where it is largest, of shape (n_rows,)."""
+        """The deviation of the networks' shares, for the class where it is largest, of shape (n_rows,).
+
+        Networks that many classes share give no shares of their own. It is then that of a vote by the probabilities.
+        """
+        if getattr(self, "readout_", None) is not None:
+            return np.asarray(np.sqrt((shares := self.predict_proba(X)) * (1 - shares)).max(axis=1))
         return self._in_blocks(lambda Z: self._responses(Z).std(axis=2).max(axis=1), X)

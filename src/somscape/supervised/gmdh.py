@@ -8,7 +8,7 @@ from somscape.arrays import Array, Seed
 from somscape.kernels.neurons import POLYNOMIAL
 from somscape.kernels.pairs import Folds, add_layer, judge_pairs
 from somscape.maps.parameters import check_count, check_flags
-from somscape.supervised.base import Classifier, Regressor
+from somscape.supervised.base import Classifier, ClassWeight, Regressor
 from somscape.supervised.inductive import Inductive
 from somscape.supervised.network import Layer, grow, ridge_for
 
@@ -91,8 +91,8 @@ class GMDHRegressor(Regressor, _GMDH):
     """The group method of data handling: a network of quadratics that chooses its own inputs and depth.
 
     Each layer fits a quadratic to pairs of signals on one part of the rows, ranks those on the other part,
-    and freezes the best. Inputs and responses are held to the ranges seen in training, so nothing explodes
-    on new rows. A missing value counts as its column's mean. `formulas` prints the network.
+    and freezes the best. Curves end at the training range, so none explodes on new rows; straight lines go on.
+    A missing value counts as its column's mean. `formulas` prints the network.
 
     Parameters
     ----------
@@ -124,6 +124,8 @@ class GMDHRegressor(Regressor, _GMDH):
         Turns the columns into the standard scores that the model learns from.
     target_ : Scaler
         Does the same for the target.
+    trend_ : ndarray of shape (n_features,)
+        The slopes, in standard scores, that are followed past the training range; 0 where the relation is no line.
 
     References
     ----------
@@ -142,6 +144,8 @@ class GMDHRegressor(Regressor, _GMDH):
 class GMDHClassifier(Classifier, _GMDH):
     """One GMDH network for each class. See `GMDHRegressor` for how it learns.
 
+    More than 20 classes share 20 networks, and a linear discriminant of their neurons gives the probabilities.
+
     Parameters
     ----------
     width : int, default=6
@@ -159,6 +163,9 @@ class GMDHClassifier(Classifier, _GMDH):
         A longer table is sampled.
     n_jobs : int, default=-1
         Threads, each of which grows one network; -1 for all cores. The result does not depend on it.
+    class_weight : "balanced" or dict, default=None
+        How much a row of each class counts; "balanced" gives every class the same total. The probabilities are
+        multiplied by the weights, so a heavier class is predicted more often.
     random_state : int, Generator or None, default=0
         Seeds the sample and its parts.
 
@@ -168,8 +175,12 @@ class GMDHClassifier(Classifier, _GMDH):
         One network for the target, or for each class (of two classes, for the second).
     feature_importances_ : ndarray of shape (n_features,)
         Each column's share of the change in the outputs when its values are shuffled.
+    readout_ : ndarray of shape (1 + n_signals, n_classes) or None
+        For more than 20 classes, the discriminant's constants, and its weights on the columns in use and the neurons.
     classes_ : ndarray of shape (n_classes,)
         The classes, in the order of `predict_proba`.
+    class_weight_ : ndarray of shape (n_classes,)
+        Their weights.
     scaler_ : Scaler
         Turns the columns into the standard scores that the model learns from.
 
@@ -185,3 +196,28 @@ class GMDHClassifier(Classifier, _GMDH):
     >>> GMDHClassifier().fit(X, y).predict_proba(X).shape
     (178, 3)
     """
+
+    def __init__(
+        self,
+        width: int = 6,
+        *,
+        max_layers: int = 30,
+        patience: int = 3,
+        break_through: bool = True,
+        folds: int = 3,
+        max_rows: int = 20_000,
+        n_jobs: int | None = -1,
+        class_weight: ClassWeight = None,
+        random_state: Seed = 0,
+    ) -> None:
+        super().__init__(
+            width,
+            max_layers=max_layers,
+            patience=patience,
+            break_through=break_through,
+            folds=folds,
+            max_rows=max_rows,
+            n_jobs=n_jobs,
+            random_state=random_state,
+        )
+        self.class_weight = class_weight

@@ -8,7 +8,7 @@ from somscape.kernels.graph import Graph, Rule
 from somscape.maps.dynamic import GROWING_SHARE
 from somscape.maps.growth import COUNTER_MEMORY, GraphLearner, Growth
 from somscape.maps.parameters import check_count, check_flags, check_number
-from somscape.supervised.base import Classifier, Regressor
+from somscape.supervised.base import Classifier, ClassWeight, Regressor
 from somscape.supervised.prototypes import training_order
 from somscape.supervised.radial import MOST_UNITS, Radial, radius, usual_units
 
@@ -142,6 +142,8 @@ class GrowingRBFRegressor(Regressor, _GrowingRBF):
         Turns the columns into the standard scores that the model learns from.
     target_ : Scaler
         Does the same for the target.
+    trend_ : ndarray of shape (n_features,)
+        The slopes, in standard scores, that are followed past the training range; 0 where the relation is no line.
 
     References
     ----------
@@ -182,6 +184,9 @@ class GrowingRBFClassifier(Classifier, _GrowingRBF):
         least squares. If False, the delta rule's weights are kept, as published.
     scale : bool, default=True
         Measure distances between standard scores. If False, the columns are used as given.
+    class_weight : "balanced" or dict, default=None
+        How much a row of each class counts; "balanced" gives every class the same total. The probabilities are
+        multiplied by the weights, so a heavier class is predicted more often.
     random_state : int, Generator or None, default=0
         Seeds the start and the order of the rows.
 
@@ -197,6 +202,8 @@ class GrowingRBFClassifier(Classifier, _GrowingRBF):
         The pairs of neighboring units.
     classes_ : ndarray of shape (n_classes,)
         The classes, in the order of `predict_proba`.
+    class_weight_ : ndarray of shape (n_classes,)
+        Their weights.
     scaler_ : Scaler
         Turns the columns into the standard scores that the model learns from.
 
@@ -212,3 +219,34 @@ class GrowingRBFClassifier(Classifier, _GrowingRBF):
     >>> GrowingRBFClassifier(12).fit(X, y).predict(X[[0, 60, 120]])
     array([0, 1, 2])
     """
+
+    def __init__(
+        self,
+        max_units: int | None = None,
+        *,
+        dimension: int = 2,
+        epochs: int | None = None,
+        interval: int | None = None,
+        winner_rate: float = 0.06,
+        neighbor_rate: float = 0.002,
+        output_rate: float = 0.15,
+        decay: float | None = None,
+        refit: bool = True,
+        scale: bool = True,
+        class_weight: ClassWeight = None,
+        random_state: Seed = 0,
+    ) -> None:
+        super().__init__(
+            max_units,
+            dimension=dimension,
+            epochs=epochs,
+            interval=interval,
+            winner_rate=winner_rate,
+            neighbor_rate=neighbor_rate,
+            output_rate=output_rate,
+            decay=decay,
+            refit=refit,
+            scale=scale,
+            random_state=random_state,
+        )
+        self.class_weight = class_weight

@@ -1,22 +1,34 @@
 """What GMDH and GAME share: grown networks for each output, their formulas, and the ranking of inputs."""
 
+from typing import Any
+
 import numpy as np
+from scipy.special import softmax
 from sklearn.utils.validation import check_is_fitted
 
 from somscape.arrays import Array
 from somscape.engines.threads import in_order
 from somscape.maps.parameters import check_count
-from somscape.supervised.base import Regressor, Supervised
-from somscape.supervised.formulas import neuron_formulas, score_formula
+from somscape.storage import check_array
+from somscape.supervised.base import Classifier, Regressor, Supervised
+from somscape.supervised.discriminant import fit_discriminant
+from somscape.supervised.formulas import neuron_formulas, score_formula, sum_formula, trend_formula
 from somscape.supervised.network import Layer, Network
 
 RANKING_ROWS = 256
+USUAL_NETWORKS = 20  # More classes than this share their networks.
+READOUT_ROWS = 10_000
 
 
 class Inductive(Supervised):
-    """Averaged networks for the target or for each class. Subclasses say how one network's layers arise."""
+    """Averaged networks for the target or for each class. Subclasses say how one network's layers arise.
+
+    Many classes share their networks, as in flexible discriminant analysis (Hastie, Tibshirani and Buja, 1994):
+    each network learns random scores of the classes, and a linear discriminant reads all the neurons.
+    """
 
     networks_: list[list[Network]]
+    readout_: Array | None
     feature_importances_: Array
     max_rows: int
     n_jobs: int | None
@@ -33,13 +45,10 @@ class Inductive(Supervised):
         -------
         str
             The columns' standard scores `z` (0 where a value is missing), the neurons `n`, and then `y`,
-            or ``share[label]`` for each class.
+            or for each class a ``share[label]`` in proportion to its probability.
         """
         check_is_fitted(self)
         names = getattr(self, "feature_names_in_", range(self.n_features_in_))
-        used = sorted(
-            {int(column) for bag in self.networks_ for network in bag for column in network.columns}
-        )
         neurons: list[str] = []
         means = []
         for bag in self.networks_:
@@ -48,15 +57,41 @@ class Inductive(Supervised):
                 neurons += neuron_formulas(network, len(neurons) + 1, digits)
                 outputs.append(f"n{len(neurons)}")
             means.append(outputs[0] if len(bag) == 1 else f"({' + '.join(outputs)}) / {len(bag)}")
-        scores = [score_formula(self.scaler_, column, names[column]) for column in used]
-        return "\n".join([*scores, *neurons, *self._answer_formulas(means)])
+        scores = [score_formula(self.scaler_, column, names[column]) for column in self._used]
+        return "\n".join([*scores, *neurons, *self._answer_formulas(means, names, len(neurons), digits)])
 
-    def _answer_formulas(self, means: list[str]) -> list[str]:
+    def _answer_formulas(self, means: list[str], names: Any, n_neurons: int, digits: int) -> list[str]:
         if isinstance(self, Regressor):
-            return [f"y = {self.target_.center[0]:.12g} + {self.target_.scale[0]:.8g} * {means[0]}"]
-        means = [f"1 - {means[0]}", *means] if self._n_outputs == 2 else means
-        shares = (f"{label!r}: {mean}" for label, mean in zip(self.classes_.tolist(), means, strict=True))
-        return ["share = {" + ", ".join(shares) + "}"]
+            slopes = self.trend_ * self.target_.scale / self.scaler_.scale
+            lines = [
+                trend_formula(self.scaler_, k, names[k], slopes[k]) for k in np.flatnonzero(slopes).tolist()
+            ]
+            y = f"y = {self.target_.center[0]:.12g} + {self.target_.scale[0]:.8g} * {means[0]}"
+            return [y, *lines]
+        assert isinstance(self, Classifier)
+        labels = self.classes_.tolist()
+        lines = []
+        if self.readout_ is not None:
+            signals = [*(f"z{column}" for column in self._used), *(f"n{k + 1}" for k in range(n_neurons))]
+            lines = [f"score = [{', '.join(sum_formula(signals, w, digits) for w in self.readout_.T)}]"]
+            means = [
+                f"1 / sum(exp(clip(s - score[{k}], -99, 99)) for s in score)" for k in range(len(labels))
+            ]
+        elif self._n_outputs == 2:
+            means = [f"1 - {means[0]}", *means]
+        shares = (
+            f"{label!r}: {mean}" if weight == 1 else f"{label!r}: {weight:.8g} * ({mean})"
+            for label, weight, mean in zip(labels, self.class_weight_, means, strict=True)
+        )
+        return [*lines, "share = {" + ", ".join(shares) + "}"]
+
+    @property
+    def _used(self) -> Array:
+        """The columns that some network reads."""
+        return np.unique(np.concatenate([network.columns for bag in self.networks_ for network in bag]))
+
+    def _n_shared(self) -> int:
+        return USUAL_NETWORKS
 
     def _bag_size(self, n_targets: int) -> int:
         raise NotImplementedError
@@ -72,8 +107,26 @@ class Inductive(Supervised):
 
     def _fit(self, Z: Array, y: Array, rng: np.random.Generator) -> None:
         Z = self.scaler_.fill(Z)
-        targets = [1] if self._n_outputs == 2 else list(range(self._n_outputs))  # One class of two tells all.
-        size = self._bag_size(len(targets))
+        self.readout_ = None
+        if self._n_outputs > USUAL_NETWORKS:
+            self._fit_shared(Z, y, rng)
+            return
+        outputs = [1] if self._n_outputs == 2 else range(self._n_outputs)  # One class of two tells all.
+        targets = [y] if isinstance(self, Regressor) else [y == output for output in outputs]
+        self._fit_bags(Z, y, targets, self._bag_size(len(targets)), rng)
+
+    def _fit_shared(self, Z: Array, y: Array, rng: np.random.Generator) -> None:
+        rows = self._sample(y, READOUT_ROWS, rng)
+        n_held = len(rows) // 8
+        grown = np.setdiff1d(np.arange(len(y)), rows[:n_held])
+        scores = rng.normal(size=(self._n_shared(), self._n_outputs))
+        self._fit_bags(Z[grown], y[grown], list(scores[:, y[grown]]), 1, rng)
+        self.networks_ = [[network for (network,) in self.networks_]]
+        self.readout_ = fit_discriminant(self._all_signals(Z[rows]), y[rows], self._n_outputs, n_held)
+
+    def _fit_bags(
+        self, Z: Array, y: Array, targets: list[Array], size: int, rng: np.random.Generator
+    ) -> None:
         jobs = [(target, int(seed)) for target in targets for seed in rng.integers(2**63, size=size)]
         grown = in_order(lambda job: self._fit_network(Z, y, *job), jobs, self.n_jobs)
         networks, reliances = zip(*grown, strict=True)
@@ -81,13 +134,18 @@ class Inductive(Supervised):
         reliance = np.sum(reliances, axis=0)
         self.feature_importances_ = reliance / (reliance.sum() or 1)
 
-    def _fit_network(self, Z: Array, y: Array, output: int, seed: int) -> tuple[Network, Array]:
+    def _fit_network(self, Z: Array, y: Array, target: Array, seed: int) -> tuple[Network, Array]:
         rng = np.random.default_rng(seed)
         rows = self._sample(y, self.max_rows, rng)
         signals = Z[rows].T.copy()
-        target = self._columns(y[rows])[:, output].copy()
+        target = target[rows].astype(np.float64)
         network = Network.from_layers(self._grow(signals, target, rng), signals, target)
         return network, network.reliance(signals[:, :RANKING_ROWS])
+
+    def _all_signals(self, Z: Array) -> Array:
+        """The columns in use and every shared neuron's response, of shape (n_rows, n_signals)."""
+        signals = self.scaler_.fill(Z).T.copy()
+        return np.vstack([signals[self._used], *(net.responses(signals) for net in self.networks_[0])]).T
 
     def _responses(self, Z: Array) -> Array:
         """Every network's output, of shape (n_rows, n_outputs, bag size)."""
@@ -98,10 +156,16 @@ class Inductive(Supervised):
         return responses.transpose(2, 0, 1)
 
     def _outputs(self, Z: Array) -> Array:
+        if self.readout_ is not None:
+            return np.asarray(softmax(self.readout_[0] + self._all_signals(Z) @ self.readout_[1:], axis=1))
         return np.asarray(self._responses(Z).mean(axis=2))
 
     def _check_fitted_state(self) -> None:
         networks = [network for bag in self.networks_ for network in bag]
         sound = all(isinstance(net, Network) and net.n_features == self.n_features_in_ for net in networks)
-        if not sound or len(self.networks_) != (1 if self._n_outputs == 2 else self._n_outputs):
+        one_bag = self._n_outputs == 2 or self.readout_ is not None
+        if not sound or len(self.networks_) != (1 if one_bag else self._n_outputs):
             raise ValueError("the networks do not fit the model")
+        if self.readout_ is not None:
+            n_signals = len(self._used) + sum(len(network.kinds) for network in networks)
+            check_array("readout_", self.readout_, (1 + n_signals, self._n_outputs))

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from somscape.arrays import Array, Seed
 from somscape.maps.parameters import check_choice, check_count, check_number
 from somscape.storage import check_array, check_indices, som_pak
-from somscape.supervised.base import BLOCK_ROWS, Classifier
+from somscape.supervised.base import BLOCK_ROWS, Classifier, ClassWeight
 from somscape.supervised.fields import class_fields
 from somscape.supervised.lvq_rules import Training
 from somscape.supervised.lvq_starts import apportion, typical_rows
@@ -58,6 +58,9 @@ class LVQClassifier(Classifier):
         LVQ3's share of the rate when both nearest prototypes are right.
     scale : bool, default=True
         Measure distances between standard scores. If False, the columns are used as given.
+    class_weight : "balanced" or dict, default=None
+        How much a row of each class counts; "balanced" gives every class the same total. The probabilities are
+        multiplied by the weights, so a heavier class is predicted more often.
     random_state : int, Generator or None, default=0
         Seeds the start and the order of the rows.
 
@@ -75,6 +78,8 @@ class LVQClassifier(Classifier):
         How fast a class's probability falls as its nearest prototype gets farther than the winner.
     classes_ : ndarray of shape (n_classes,)
         The classes, in the order of `predict_proba`.
+    class_weight_ : ndarray of shape (n_classes,)
+        Their weights.
     scaler_ : Scaler
         Turns the columns into the standard scores that the model learns from.
 
@@ -113,6 +118,7 @@ class LVQClassifier(Classifier):
         window: float = 0.3,
         epsilon: float = 0.3,
         scale: bool = True,
+        class_weight: ClassWeight = None,
         random_state: Seed = 0,
     ) -> None:
         self.rule = rule
@@ -124,6 +130,7 @@ class LVQClassifier(Classifier):
         self.window = window
         self.epsilon = epsilon
         self.scale = scale
+        self.class_weight = class_weight
         self.random_state = random_state
 
     @classmethod

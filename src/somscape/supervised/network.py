@@ -99,6 +99,11 @@ class Network(Record):
         """The output for samples laid out as (n_features, n_rows)."""
         return self._fire(self._with_room(signals)).copy()
 
+    def responses(self, signals: Array) -> Array:
+        """Every neuron's response, of shape (n_neurons, n_rows)."""
+        self._fire(room := self._with_room(signals))
+        return room[self.n_features :].copy()
+
     def reliance(self, signals: Array) -> Array:
         """For each column, the mean squared change of the output when samples swap their values of it."""
         signals = self._with_room(signals)

@@ -9,7 +9,7 @@ from sklearn.neural_network import MLPClassifier, MLPRegressor
 from somscape.arrays import Array, Seed
 from somscape.maps.parameters import check_choice, check_count, check_number
 from somscape.storage import check_array
-from somscape.supervised.base import Classifier, Regressor, Supervised, unconverged_is_fine
+from somscape.supervised.base import Classifier, ClassWeight, Regressor, Supervised, unconverged_is_fine
 
 
 class _Layered(Supervised):
@@ -134,6 +134,9 @@ class PerceptronClassifier(Classifier, _Perceptron):
         The most passes over the rows.
     penalty : float, default=1.0
         On squared weights, against the loss summed over the rows.
+    class_weight : "balanced" or dict, default=None
+        How much a row of each class counts; "balanced" gives every class the same total. The probabilities are
+        multiplied by the weights, so a heavier class is predicted more often.
     random_state : int, Generator or None, default=0
         Seeds the first weights.
 
@@ -143,6 +146,8 @@ class PerceptronClassifier(Classifier, _Perceptron):
         For each layer, the constants and then the weights.
     classes_ : ndarray of shape (n_classes,)
         The classes, in the order of `predict_proba`.
+    class_weight_ : ndarray of shape (n_classes,)
+        Their weights.
     scaler_ : Scaler
         Turns the columns into the standard scores that the model learns from.
 
@@ -156,6 +161,18 @@ class PerceptronClassifier(Classifier, _Perceptron):
     >>> [layer.shape for layer in PerceptronClassifier("classes").fit(*load_iris(return_X_y=True)).weights_]
     [(5, 3), (4, 3)]
     """
+
+    def __init__(
+        self,
+        hidden: int | str = "mean",
+        *,
+        epochs: int = 200,
+        penalty: float = 1.0,
+        class_weight: ClassWeight = None,
+        random_state: Seed = 0,
+    ) -> None:
+        super().__init__(hidden, epochs=epochs, penalty=penalty, random_state=random_state)
+        self.class_weight = class_weight
 
 
 class PerceptronRegressor(Regressor, _Perceptron):
@@ -181,6 +198,8 @@ class PerceptronRegressor(Regressor, _Perceptron):
         Turns the columns into the standard scores that the model learns from.
     target_ : Scaler
         Does the same for the target.
+    trend_ : ndarray of shape (n_features,)
+        The slopes, in standard scores, that are followed past the training range; 0 where the relation is no line.
 
     References
     ----------
@@ -224,6 +243,8 @@ class BackpropRegressor(Regressor, _Backprop):
         Turns the columns into the standard scores that the model learns from.
     target_ : Scaler
         Does the same for the target.
+    trend_ : ndarray of shape (n_features,)
+        The slopes, in standard scores, that are followed past the training range; 0 where the relation is no line.
 
     References
     ----------
@@ -254,6 +275,9 @@ class BackpropClassifier(Classifier, _Backprop):
         The share of each step that is carried into the next.
     penalty : float, default=1.0
         On squared weights, against the loss summed over the rows.
+    class_weight : "balanced" or dict, default=None
+        How much a row of each class counts; "balanced" gives every class the same total. The probabilities are
+        multiplied by the weights, so a heavier class is predicted more often.
     random_state : int, Generator or None, default=0
         Seeds the first weights and the order of the rows.
 
@@ -263,6 +287,8 @@ class BackpropClassifier(Classifier, _Backprop):
         For each layer, the constants and then the weights.
     classes_ : ndarray of shape (n_classes,)
         The classes, in the order of `predict_proba`.
+    class_weight_ : ndarray of shape (n_classes,)
+        Their weights.
     scaler_ : Scaler
         Turns the columns into the standard scores that the model learns from.
 
@@ -277,3 +303,19 @@ class BackpropClassifier(Classifier, _Backprop):
     >>> BackpropClassifier().fit(X, y).predict(X[[0, 60, 120]])
     array([0, 1, 2])
     """
+
+    def __init__(
+        self,
+        hidden: int | str = "2n+1",
+        *,
+        epochs: int = 200,
+        rate: float | None = None,
+        momentum: float = 0.9,
+        penalty: float = 1.0,
+        class_weight: ClassWeight = None,
+        random_state: Seed = 0,
+    ) -> None:
+        super().__init__(
+            hidden, epochs=epochs, rate=rate, momentum=momentum, penalty=penalty, random_state=random_state
+        )
+        self.class_weight = class_weight

@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from somscape.arrays import Array, Seed
 from somscape.maps import SOM
 from somscape.maps.parameters import check_choice, check_count, check_flags, check_number
-from somscape.supervised.base import Classifier, Regressor, unconverged_is_fine
+from somscape.supervised.base import Classifier, ClassWeight, Regressor, unconverged_is_fine
 from somscape.supervised.lvq_starts import apportion
 from somscape.supervised.prototypes import map_units, squared_distances
 from somscape.supervised.radial import MOST_UNITS, Radial, radius, usual_units
@@ -142,6 +142,8 @@ class RBFRegressor(Regressor, _RBF):
         Turns the columns into the standard scores that the model learns from.
     target_ : Scaler
         Does the same for the target.
+    trend_ : ndarray of shape (n_features,)
+        The slopes, in standard scores, that are followed past the training range; 0 where the relation is no line.
 
     References
     ----------
@@ -178,6 +180,9 @@ class RBFClassifier(Classifier, _RBF):
         Least squares, or logistic regression, which is slower and gives better probabilities.
     scale : bool, default=True
         Measure distances between standard scores. If False, the columns are used as given.
+    class_weight : "balanced" or dict, default=None
+        How much a row of each class counts; "balanced" gives every class the same total. The probabilities are
+        multiplied by the weights, so a heavier class is predicted more often.
     random_state : int, Generator or None, default=0
         Seeds the choice of the centers.
 
@@ -191,6 +196,8 @@ class RBFClassifier(Classifier, _RBF):
         The constant, then each unit's weight.
     classes_ : ndarray of shape (n_classes,)
         The classes, in the order of `predict_proba`.
+    class_weight_ : ndarray of shape (n_classes,)
+        Their weights.
     scaler_ : Scaler
         Turns the columns into the standard scores that the model learns from.
 
@@ -220,6 +227,7 @@ class RBFClassifier(Classifier, _RBF):
         normalize: bool = False,
         output: str = "ridge",
         scale: bool = True,
+        class_weight: ClassWeight = None,
         random_state: Seed = 0,
     ) -> None:
         super().__init__(
@@ -233,6 +241,7 @@ class RBFClassifier(Classifier, _RBF):
             random_state=random_state,
         )
         self.output = output
+        self.class_weight = class_weight
 
     def _check_parameters(self) -> None:
         super()._check_parameters()

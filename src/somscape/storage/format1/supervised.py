@@ -1,24 +1,44 @@
 """From format 1: the classes of its package `supervised`."""
 
+import numpy as np
+
 from somscape.storage.format1.tables import scaler
-from somscape.storage.nodes import Upgrade
+from somscape.storage.nodes import Node, State, Upgrade
+
+
+def predictor(tag: str) -> Upgrade:
+    """Classes had no weights and shared no networks, and no regressor went past the training range."""
+
+    def upgrade(state: State) -> Node:
+        if tag.endswith("classifier"):
+            state["class_weight"] = None
+        if "classes_" in state:
+            state["class_weight_"] = np.ones(len(state["classes_"]))
+        if "target_" in state:
+            state["trend_"] = np.zeros(len(state["scaler_"].state["center"]))
+        if "networks_" in state:
+            state["readout_"] = None
+        return Node(tag, state)
+
+    return upgrade
+
 
 UPGRADES: dict[str, Upgrade] = {
-    "supervised.BackpropClassifier": "backprop-classifier",
-    "supervised.BackpropRegressor": "backprop-regressor",
-    "supervised.GAMEClassifier": "game-classifier",
-    "supervised.GAMERegressor": "game-regressor",
-    "supervised.GMDHClassifier": "gmdh-classifier",
-    "supervised.GMDHRegressor": "gmdh-regressor",
-    "supervised.GrowingRBFClassifier": "growing-rbf-classifier",
-    "supervised.GrowingRBFRegressor": "growing-rbf-regressor",
-    "supervised.LVQClassifier": "lvq-classifier",
-    "supervised.MapClassifier": "map-classifier",
-    "supervised.MapRegressor": "map-regressor",
+    "supervised.BackpropClassifier": predictor("backprop-classifier"),
+    "supervised.BackpropRegressor": predictor("backprop-regressor"),
+    "supervised.GAMEClassifier": predictor("game-classifier"),
+    "supervised.GAMERegressor": predictor("game-regressor"),
+    "supervised.GMDHClassifier": predictor("gmdh-classifier"),
+    "supervised.GMDHRegressor": predictor("gmdh-regressor"),
+    "supervised.GrowingRBFClassifier": predictor("growing-rbf-classifier"),
+    "supervised.GrowingRBFRegressor": predictor("growing-rbf-regressor"),
+    "supervised.LVQClassifier": predictor("lvq-classifier"),
+    "supervised.MapClassifier": predictor("map-classifier"),
+    "supervised.MapRegressor": predictor("map-regressor"),
     "supervised.Network": "network",
-    "supervised.PerceptronClassifier": "perceptron-classifier",
-    "supervised.PerceptronRegressor": "perceptron-regressor",
-    "supervised.RBFClassifier": "rbf-classifier",
-    "supervised.RBFRegressor": "rbf-regressor",
+    "supervised.PerceptronClassifier": predictor("perceptron-classifier"),
+    "supervised.PerceptronRegressor": predictor("perceptron-regressor"),
+    "supervised.RBFClassifier": predictor("rbf-classifier"),
+    "supervised.RBFRegressor": predictor("rbf-regressor"),
     "supervised.Scaler": lambda state: scaler(state["center"], state["scale"], others=state),
 }

@@ -6,22 +6,22 @@ SCHEMAS = [
     Schema(
         "cluster-classifier",
         "lab:ClusterClassifier",
-        "map n_groups method weighted on scale random_state",
-        fitted="n_features_in_ scaler_ classes_ map_ groups_ outputs_",
+        "map n_groups method weighted on scale class_weight random_state",
+        fitted="n_features_in_ scaler_ classes_ class_weight_ map_ groups_ outputs_",
         optional="feature_names_in_",
     ),
     Schema(
         "linear-classifier",
         "lab:LinearClassifier",
-        "random_state",
-        fitted="n_features_in_ scaler_ classes_ weights_",
+        "class_weight random_state",
+        fitted="n_features_in_ scaler_ classes_ class_weight_ weights_",
         optional="feature_names_in_",
     ),
     Schema(
         "linear-regressor",
         "lab:LinearRegressor",
         "random_state",
-        fitted="n_features_in_ scaler_ target_ weights_",
+        fitted="n_features_in_ scaler_ target_ trend_ weights_",
         optional="feature_names_in_",
     ),
     Schema(
