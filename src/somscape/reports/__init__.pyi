@@ -8,6 +8,8 @@ from .pages.segments import segmenter_page as segmenter_page
 from .pages.showing import notebook_view as notebook_view
 from .pages.showing import write_page as write_page
 from .phrases import summary_lines as summary_lines
+from .reasons import explain_row as explain_row
+from .results import attach_results as attach_results
 from .rows import write_rows as write_rows
 from .scoring import describe_rows as describe_rows
 from .segments import export_segments as export_segments

@@ -21,7 +21,7 @@ SCRATCH = ".unfinished-"
 # Glob patterns for the files that each kind of result may hold. An edited settings.toml is no clash.
 SEGMENT_FILES = (
     *("report.html", "rows.csv", "profiles.csv", "summary.json", "model.somscape"),
-    *("profiles.xlsx", "segment-[0-9]*.csv", "settings-used.toml"),
+    *("profiles.xlsx", "slides.pptx", "segment-[0-9]*.csv", "settings-used.toml"),
 )
 DOCUMENT_FILES = ("report.html", "documents.csv", "model.somscape")
 COMPARISON_FILES = ("report.html", "scores.csv", "runs.csv")

@@ -55,6 +55,22 @@ def total_lines(seg: Segmentation, segment: Segment) -> list[str]:
     return [f"{percent(share)} of the total {label_of(seg, name)}" for name, share in shares]
 
 
+def figure_columns(seg: Segmentation) -> list[tuple[str, list[str]]]:
+    """A title and each segment's figure, for each total and for each outcome that one figure sums up."""
+    segments = seg.segments_
+    columns = [
+        (f"Share of {label_of(seg, name)}", [percent(s.totals[name]) for s in segments])
+        for name in seg.totals_
+        if not math.isnan(segments[0].totals[name])
+    ]
+    for outcomes in zip(*(segment.outcomes for segment in segments), strict=True):
+        levels = [each for each in segments[0].outcomes if each.column == outcomes[0].column]
+        if len(levels) <= 2 and outcomes[0] is _one_of(levels):
+            cells = ["" if math.isnan(each.value) else outcome_value(each, each.value) for each in outcomes]
+            columns.append((outcome_title(seg, outcomes[0]), cells))
+    return columns
+
+
 def size_text(segment: Segment) -> str:
     """A segment's size, and its steadiness if that is known."""
     steadiness = "" if math.isnan(segment.steadiness) else f"; steadiness {segment.steadiness:.2f}"

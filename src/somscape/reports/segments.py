@@ -2,6 +2,7 @@
 
 import json
 import warnings
+from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
 
@@ -20,11 +21,19 @@ REPORT_ROWS = ("sample", "all-columns", "none")
 
 
 def export_segments(
-    seg: Segmenter, folder: str | PathLike[str], *, split: bool, workbook: bool, report_rows: str
+    seg: Segmenter,
+    folder: str | PathLike[str],
+    *,
+    split: bool,
+    workbook: bool,
+    report_rows: str,
+    slides: bool = False,
 ) -> None:
     """See `Segmenter.export`."""
     check_is_fitted(seg)
     check_choice("report_rows", report_rows, REPORT_ROWS)
+    if slides:
+        require_slides()
     profiles = seg.profiles_.with_columns(pl.selectors.float().round_sig_figs(10))
     if seg.table_ is None and (split or seg.distances_ is not None):  # A pickle keeps the distances.
         raise ValueError(
@@ -36,12 +45,25 @@ def export_segments(
             scratch / "report.html", rows=report_rows != "none", identifiers=report_rows == "all-columns"
         )
         write_csv(profiles, scratch / "profiles.csv")
-        _write_text(scratch / "summary.json", json.dumps(seg.summary(), indent=2, ensure_ascii=False))
+        _write_text(
+            scratch / "summary.json",
+            json.dumps(seg.summary() | {"report_rows": report_rows}, indent=2, ensure_ascii=False),
+        )
         _write_text(scratch / settings, seg.settings_text())
         _save(seg, scratch / "model.somscape")
         if workbook:
             write_workbook(seg, profiles, scratch / "profiles.xlsx")
+        if slides:
+            from somscape.reports.slides import write_slides
+
+            write_slides(seg, scratch / "slides.pptx")
         _write_training_rows(seg, scratch, split)
+
+
+def require_slides() -> None:
+    """Refuse slides where the extra is not installed."""
+    if not all(map(find_spec, ("pptx", "matplotlib"))):
+        raise ValueError('Slides need an extra: pip install "somscape[slides]"')
 
 
 def _save(seg: Segmenter, path: Path) -> None:

@@ -13,6 +13,7 @@ from somscape.segments.findings import (
     Unusual,
 )
 from somscape.segments.partition.grouping import group_units
+from somscape.segments.reasons import Reasons
 from somscape.segments.segmenter import Segmenter
 from somscape.segments.validate.matching import Matching
 from somscape.segments.validate.outliers import OutlierScorer
@@ -28,6 +29,7 @@ __all__ = [
     "Outcome",
     "OutlierScorer",
     "Partition",
+    "Reasons",
     "RowSample",
     "Rule",
     "Scored",

@@ -16,7 +16,7 @@ from somscape.segments.partition.choice import CATEGORICAL, Choice, choose, is_t
 from somscape.segments.partition.grouping import Grouping
 from somscape.segments.partition.nodes import FEW_ROWS
 from somscape.segments.sample import Sample
-from somscape.segments.validate.outliers import OutlierScorer, farthest_rows, row_distances, unusual_rows
+from somscape.segments.validate.outliers import OutlierScorer, row_distances, unusual_rows
 from somscape.segments.validate.stability import Stability, resample_stability
 from somscape.tables import Encoding, Table
 
@@ -97,14 +97,16 @@ class Analysis:
     @cached_property
     def outlier_scorer(self) -> OutlierScorer:
         nodes = self.grouping.valleys.nodes
-        return OutlierScorer.of(self.map, nodes, self.sample, self.distances, self._trials[1])
+        scorer = OutlierScorer.of(self.map, nodes, self.sample, self.distances, self._trials[1])
+        return scorer.with_tails(self.table, self.encoding.names, self.sample.index)
 
     @cached_property
     def unusual(self) -> list[Unusual]:
         winners = self.map.labels_
         groups = self._splits[self.n_segments]
-        farthest = farthest_rows(self.table, self.outlier_scorer, winners, self.distances)
-        return unusual_rows(self.table, self.encoding, self.sample, groups, winners, farthest)
+        return unusual_rows(
+            self.table, self.encoding, self.sample, groups, winners, self.outlier_scorer, self.distances
+        )
 
     def errors(self) -> Array:
         """The sum of the distances of each unit's rows."""

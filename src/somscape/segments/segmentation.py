@@ -29,6 +29,8 @@ from somscape.tables import Column, Encoding, Table, TableSchema
 from somscape.tables.forking import refuse_after_fork
 from somscape.wording import count
 
+MOST_MOVED = 0.02  # Training's search may be approximate, so a few of the same rows find another unit.
+
 
 class Segmentation(Stored):
     """The fitted state of a `Segmenter`, which lists the attributes.
@@ -179,6 +181,9 @@ class Segmentation(Stored):
         changed.rows_ = sample_rows(changed)
         vars(self).update(vars(changed))
         return self
+
+    def _are_training_units(self, units: Array) -> bool:
+        return len(units) == self.n_rows_ and bool(np.mean(units != self.units_) <= MOST_MOVED)
 
     def _labels(self, units: Array) -> Array:
         return np.append(self.partition_.units, -1).astype(np.int32)[units]

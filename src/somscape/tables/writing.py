@@ -45,6 +45,14 @@ def defuse(cells: pl.Series) -> pl.Series:
     return cells.clone().scatter(suspects.filter(risky), "'" + typed.filter(risky)) if risky.any() else cells
 
 
+def undefuse(cells: pl.Series) -> pl.Series:
+    """Text as it was before `defuse`."""
+    if not cells.str.starts_with("'").any():
+        return cells
+    bare = cells.str.strip_prefix("'")
+    return bare.zip_with(defuse(bare) == cells, cells)
+
+
 def write_csv(frame: pl.DataFrame, path: str | os.PathLike[str]) -> None:
     """Write a frame as UTF-8 with commas, whole or not at all, with no cell or name that runs as a formula.
 

@@ -86,6 +86,10 @@ class Edits:
     def sizes(self) -> Array:
         return np.bincount(self.units, self.hits)
 
+    def unit_of(self, segment: int) -> int:
+        """One of a segment's units."""
+        return int(np.argmax(self.units == self._check_number(segment)))
+
     def renamed(self, segment: int, name: str) -> "Edits":
         self._check_number(segment)
         return Edits(self.units, self.names | {int(segment): name}, self.hits)

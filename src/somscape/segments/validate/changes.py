@@ -14,6 +14,7 @@ from somscape.segments.explain.histograms import count_rows
 from somscape.segments.findings import Histogram
 from somscape.segments.validate.matching import cross_counts
 from somscape.tables import Table
+from somscape.tables.keys import keys_of
 from somscape.wording import quote
 
 CHANCE = 0.001
@@ -129,10 +130,7 @@ class Moves:
 
 
 def _keys(table: Table, key: str) -> pl.DataFrame:
-    """The keys as text, with null for a blank. A spreadsheet may have turned 17 into 17.0."""
-    index = table.source.index
-    cells = index[key].cast(pl.String) if index is not None and key in index.columns else table.text(key)
-    keys = cells.str.strip_chars().str.replace(r"^([0-9]+)\.0$", "$1").replace("", None)
-    if keys.drop_nulls().is_duplicated().any():
+    keys = keys_of(table, key)
+    if keys.drop_nulls().n_unique() < keys.count():
         raise ValueError(f"{quote(key)} is no key: {table.title} has the same value of it in several rows.")
     return keys.to_frame("key")

@@ -1,6 +1,6 @@
 """How far rows are from the map, and which of them are unusual."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -18,6 +18,9 @@ BLOCK_CELLS = 2**19
 LEAST_USUAL = 0.01  # Features have a variance near 1, and rows that repeat exactly have no distance to go by.
 LEAST_LIMIT = 1.25
 MOST_UNUSUAL = 50
+TAIL_QUANTILES = (0.01, 0.1, 0.9, 0.99)
+LEAST_TAIL = 0.1  # Of the range between the outer two. A uniform column's tail is as short as that.
+TAIL_ROWS = 200  # With fewer, one far value would itself set the outer quantile.
 
 
 @dataclass
@@ -25,7 +28,8 @@ class OutlierScorer(Record):
     """What counts as far from a map.
 
     A row's score joins its distance from its unit with that unit's distance from the bulk of the rows, so
-    that a rare far group is still far when the map has given it a unit.
+    that a rare far group is still far when the map has given it a unit. One absurd value would be lost among
+    many ordinary columns, so a value far beyond the tail of its own column scores by itself.
 
     Attributes
     ----------
@@ -38,6 +42,10 @@ class OutlierScorer(Record):
         The mean score of the training rows, each cut off at `limit`.
     optimism : float
         How much farther new rows are than the training rows, which the map has had the chance to fit.
+    tails : dict
+        For each number, its `TAIL_QUANTILES`.
+    rarity : float
+        How many steps beyond a tail count as the `limit`; see `steps_beyond`.
     """
 
     remoteness: Array
@@ -45,6 +53,8 @@ class OutlierScorer(Record):
     limit: float = np.inf
     mean: float = 1.0
     optimism: float = 1.0
+    tails: dict[str, Array] = field(default_factory=dict)
+    rarity: float = 1.0
 
     @classmethod
     def of(
@@ -57,12 +67,63 @@ class OutlierScorer(Record):
         limit = float(max(third + 3 * (third - first), top, LEAST_LIMIT))
         return cls(remoteness, usual, limit, float(np.minimum(lengths / usual, limit).mean()), optimism)
 
+    def with_tails(self, table: Table, names: list[str], index: Array) -> "OutlierScorer":
+        """The same, with the tails of these columns in the rows at `index`."""
+        tails = {}
+        rows = table.store.locate(index)
+        for name in (name for name in names if table.column(name).kind == "number"):
+            values = table.values(name, rows)
+            if len(filled := values[~np.isnan(values)]) >= TAIL_ROWS:
+                tails[name] = np.quantile(filled, TAIL_QUANTILES)
+        # Past that many steps, one table of this size in a hundred would have a value.
+        return replace(self, tails=tails, rarity=float(np.log10(max(table.n_rows, TAIL_ROWS))))
+
+    def value_scores(self, table: Table, rows: slice | Array, name: str) -> Array:
+        """The score that a column's value alone earns each of some rows; 0 unless that is beyond the limit."""
+        values = table.values(name, rows)
+        lowest, low, high, highest = self.tails[name]
+        near = (lowest - self.rarity * (low - lowest), highest + self.rarity * (highest - high))
+        beyond = np.flatnonzero((values < near[0]) | (values > near[1]))
+        steps = steps_beyond(values[beyond], self.tails[name])
+        scores = np.zeros(len(values), np.float32)
+        scores[beyond] = np.where(steps > self.rarity, self.limit * np.minimum(steps / self.rarity, 1e9), 0)
+        return scores
+
+    def row_scores(self, table: Table, rows: slice, scores: Array) -> Array:
+        """The `scores` of some rows, raised to that of their farthest value."""
+        for name in self.tails:
+            scores = np.maximum(scores, self.value_scores(table, rows, name))
+        return scores
+
     def scores(self, units: Array, distances: Array) -> Array:
         """Each row's distance in multiples of the usual one; NaN for a row with no values."""
         return np.asarray(np.hypot(distances, self.remoteness.astype(np.float32)[units]) / self.usual)
 
     def _check_loaded(self) -> None:
         check_array("remoteness", self.remoteness, (None,))
+        for quantiles in self.tails.values():
+            check_array("a tail", quantiles, (len(TAIL_QUANTILES),))
+
+
+def steps_beyond(values: Array, quantiles: Array) -> Array:
+    """How far values lie beyond the outer 1% of a column, in steps as long as that from its outer 10%.
+
+    In an exponential tail each step is ten times rarer. A long tail is exponential in the logarithm, so the lesser
+    of the two counts. A tail of one repeated value tells nothing.
+    """
+
+    def steps(values: Array, quantiles: Array) -> Array:
+        lowest, low, high, highest = quantiles
+        lengths = np.array([low - lowest, highest - high])
+        below, above = np.where(lengths > 0, np.maximum(lengths, LEAST_TAIL * (highest - lowest)), np.inf)
+        return np.asarray(np.maximum((lowest - values) / below, (values - highest) / above))
+
+    unit = (
+        abs(quantiles).max() / 1000 or 1.0
+    )  # The inverse hyperbolic sine is a logarithm on both sides of 0.
+    return np.minimum(
+        steps(values, quantiles), steps(np.arcsinh(values / unit), np.arcsinh(quantiles / unit))
+    )
 
 
 def row_distances(table: Table, encoding: Encoding, fitted: Map, winners: Array) -> Array:
@@ -89,7 +150,7 @@ def farthest_rows(
     index = np.empty(0, np.int64)
     scores = np.empty(0)
     for span in table.spans():
-        found = scorer.scores(winners[span], distances[span])
+        found = scorer.row_scores(table, span, scorer.scores(winners[span], distances[span]))
         far = np.flatnonzero(found > scorer.limit)
         index = np.r_[index, span.start + far]
         scores = np.r_[scores, found[far]]
@@ -105,10 +166,11 @@ def unusual_rows(
     sample: Sample,
     groups: Array,
     winners: Array,
-    farthest: tuple[Array, Array],
+    scorer: OutlierScorer,
+    distances: Array,
 ) -> list[Unusual]:
     """Say in which columns each of the farthest rows differs most from its segment. `groups` is by unit."""
-    index, scores = farthest
+    index, scores = farthest_rows(table, scorer, winners, distances)
     if not len(index):
         return []
     centers = sample.centers(groups)
@@ -117,8 +179,10 @@ def unusual_rows(
     )
     by_column = np.add.reduceat(offsets**2, [span.start for span in encoding.spans.values()], axis=1)
     names = encoding.names
+    by_value = {name: scorer.value_scores(table, index, name) for name in scorer.tails}
     found = []
-    for row, score, parts in zip(index.tolist(), scores.tolist(), by_column, strict=True):
-        columns = [names[c] for c in np.argsort(-parts, kind="stable")[:3] if parts[c] >= 0.4 * parts.max()]
-        found.append(Unusual(row, int(winners[row]), score, columns))
+    for place, (row, parts) in enumerate(zip(index.tolist(), by_column, strict=True)):
+        columns = [name for name in by_value if by_value[name][place]]
+        columns += [names[c] for c in np.argsort(-parts, kind="stable")[:3] if parts[c] >= 0.4 * parts.max()]
+        found.append(Unusual(row, int(winners[row]), float(scores[place]), list(dict.fromkeys(columns))[:3]))
     return found

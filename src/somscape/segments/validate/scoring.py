@@ -161,7 +161,7 @@ def judge(rows: Assigned, model: "Segmentation", moves: Moves | None) -> Scored:
     moments = np.zeros(2)
     for span in rows.table.spans():
         scores = scorer.scores(units[span], rows.distances[span] / np.float32(scorer.optimism))
-        far[span] = scores > scorer.limit
+        far[span] = scorer.row_scores(rows.table, span, scores) > scorer.limit
         placed = units[span] >= 0
         capped = np.minimum(scores[placed], scorer.limit, dtype=float) / max(scorer.mean, 0.1)
         sizes += np.bincount(rows.labels[span][placed], minlength=len(sizes))

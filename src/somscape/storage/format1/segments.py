@@ -42,7 +42,7 @@ UPGRADES: dict[str, Upgrade] = {
     "segments.Fact": "fact",
     "segments.Histogram": "histogram",
     "segments.Outcome": "outcome",
-    "segments.Yardstick": "outlier-scorer",
+    "segments.Yardstick": lambda state: Node("outlier-scorer", state | {"tails": {}, "rarity": 1.0}),
     "segments.Partition": "partition",
     "segments.Rule": "rule",
     "segments.Segment": _segment,

@@ -10,7 +10,7 @@ SCHEMAS = [
     ),
     Schema("matching", "segments:Matching", "counts shares_before names"),
     Schema("outcome", "segments:Outcome", "column level value low high overall"),
-    Schema("outlier-scorer", "segments:OutlierScorer", "remoteness usual limit mean optimism"),
+    Schema("outlier-scorer", "segments:OutlierScorer", "remoteness usual limit mean optimism tails rarity"),
     Schema(
         "partition",
         "segments:Partition",

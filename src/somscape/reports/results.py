@@ -1,0 +1,82 @@
+"""Reading a folder of results back, for a model file holds no rows."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from somscape.segments import Segmenter
+from somscape.segments.shown_rows import sample_rows
+from somscape.tables import Layout, Settings, Table, limits
+from somscape.tables.formats.raw_table import RawTable
+from somscape.tables.opening import type_cells
+from somscape.tables.writing import undefuse
+from somscape.wording import unknown
+
+ADDED = ("segment", "segment_name", "unit", "distance", "map_x", "map_y")
+
+
+def attach_results(seg: Segmenter, folder: Path, only: str | None = None) -> bool:
+    """Give a loaded model the rows of the ``rows.csv`` in `folder`, or `only` one column. False if there is none."""
+    if not (path := folder / "rows.csv").is_file():
+        return False
+    try:
+        scan = pl.scan_csv(path, infer_schema=False, glob=False)
+        header = scan.collect_schema().names()
+        ours = _added_columns(header)
+        placed = scan.select(
+            unit=pl.nth(ours["unit"]).cast(pl.Int32), distance=pl.nth(ours["distance"]).cast(pl.Float32)
+        )
+        units, distances = (column.to_numpy() for column in placed.collect())
+    except (pl.exceptions.PolarsError, KeyError):
+        units = distances = np.empty(0)
+    if not np.array_equal(units, seg.units_):
+        raise ValueError(f"{path} is not as it was written with this model.")
+    names = undefuse(pl.Series(header)).to_list()
+    places = [p for p, name in enumerate(names) if p not in ours.values() and only in (None, name)]
+    if not places:
+        raise unknown("column", only, names)
+    cells = _cells(scan.select(pl.nth(places)), seg.title_, [names[place] for place in places])
+    seg.table_ = (None if only else _typed(seg, cells)) or type_cells(
+        cells, Settings(), seg.reading_.only([])
+    )
+    seg.distances_ = distances
+    seg.rows_ = None if only else sample_rows(seg)
+    return True
+
+
+def export_options(folder: Path) -> dict[str, Any]:
+    """The options of `Segmenter.export` that wrote `folder`. If it does not say which rows its report has, none."""
+    report_rows = "none"
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        report_rows = json.loads((folder / "summary.json").read_bytes())["report_rows"]
+    files = {"split": "segment-0.csv", "workbook": "profiles.xlsx", "slides": "slides.pptx"}
+    return {"report_rows": report_rows} | {option: (folder / name).exists() for option, name in files.items()}
+
+
+def _added_columns(header: list[str]) -> dict[str, int]:
+    """The place of each column that was added: they come last, with a prefix where the table has the name."""
+    plain = [re.sub("^(somscape_)+", "", name) for name in header]
+    first = max((place for place, name in enumerate(plain) if name == "segment"), default=len(plain))
+    return {name: place for place, name in enumerate(plain) if place >= first and name in ADDED}
+
+
+def _cells(scan: pl.LazyFrame, title: str, names: list[str]) -> RawTable:
+    def batches() -> Iterator[pl.DataFrame]:
+        for batch in scan.collect_batches(chunk_size=limits.batch_rows(len(names))):
+            yield pl.DataFrame(dict(zip(names, map(undefuse, batch), strict=True)))
+
+    return RawTable(title, names, batches, Layout("csv", "utf-8", ",", header=True))
+
+
+def _typed(seg: Segmenter, cells: RawTable) -> Table | None:
+    """The rows with their inputs typed, if those are as the map had them. Preparation may have changed them."""
+    with suppress(ValueError):
+        table = type_cells(cells, Settings(), seg.reading_)
+        return table if seg._are_training_units(seg.map_.predict(seg.encoding_.source(table))) else None
+    return None
