@@ -1,31 +1,46 @@
-"""Real Chromium for tests of pages. `conftest.py` offers these fixtures to every test."""
+"""A real browser for tests of pages: Chromium, or Firefox with SOMSCAPE_BROWSER=firefox.
+
+`conftest.py` offers these fixtures to every test.
+"""
 
 import os
 import shutil
+import tempfile
+from pathlib import Path
 
 import pytest
 
-CHROMIUM_NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
+BROWSER = os.environ.get("SOMSCAPE_BROWSER", "chromium")
+PROGRAMS = {
+    "chromium": ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome"),
+    "firefox": ("firefox-esr", "firefox"),
+}
 WINDOW = {"width": 1280, "height": 860}
+DOWNLOADS = tempfile.TemporaryDirectory(prefix="downloads-")
+
+chromium_only = pytest.mark.skipif(BROWSER != "chromium", reason="Playwright emulates this only in Chromium.")
 
 
 @pytest.fixture(scope="session")
-def chromium():
-    path = next(filter(None, map(shutil.which, CHROMIUM_NAMES)), None)
+def browser():
+    path = next(filter(None, map(shutil.which, PROGRAMS[BROWSER])), None)
     if path is None:
         report = pytest.fail if os.environ.get("CI", "").lower() == "true" else pytest.skip
-        report(f"The browser tests need Chromium on PATH, as one of: {', '.join(CHROMIUM_NAMES)}.")
+        report(f"The browser tests need one of these on PATH: {', '.join(PROGRAMS[BROWSER])}.")
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
         playwright.selectors.set_test_id_attribute("data-test")
-        browser = playwright.chromium.launch(executable_path=path)
-        yield browser
-        browser.close()
+        channel = "moz-firefox" if BROWSER == "firefox" else None  # The stock Firefox, by WebDriver BiDi
+        launched = getattr(playwright, BROWSER).launch(
+            executable_path=path, channel=channel, downloads_path=DOWNLOADS.name
+        )
+        yield launched
+        launched.close()
 
 
 @pytest.fixture
-def browse(chromium, tmp_path):
+def browse(browser, tmp_path):
     """Open a page, given as HTML or as a local server's address, and wait until it is drawn.
 
     Keywords go to Playwright's `new_context`. The test fails if the page throws, breaks its security policy,
@@ -40,7 +55,7 @@ def browse(chromium, tmp_path):
             file.write_text(source, encoding="utf-8")
             url = file.as_uri()
         own = ("blob:", "data:", url if url != source else "/".join(url.split("/")[:3]) + "/")
-        contexts.append(chromium.new_context(**{"viewport": WINDOW, **options}))
+        contexts.append(browser.new_context(**{"viewport": WINDOW, **options}))
         page = contexts[-1].new_page()
         page.on("pageerror", lambda error: faults.append(error.stack))
         page.on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
@@ -65,6 +80,20 @@ def settle(page):
 
 def downloaded(page, test_id):
     """Press a button, and return the bytes of the file that it saves."""
+    if BROWSER == "firefox":
+        return _found_in_folder(page, test_id)
     with page.expect_download() as saving:
         page.get_by_test_id(test_id).click()
     return saving.value.path().read_bytes()
+
+
+def _found_in_folder(page, test_id):
+    """Firefox tells Playwright of no download that a script has made. It renames the file once that is whole."""
+    page.get_by_test_id(test_id).click()
+    for _ in range(600):
+        saved = list(Path(DOWNLOADS.name).iterdir())
+        if len(saved) == 1 and saved[0].suffix != ".part" and (content := saved[0].read_bytes()):
+            saved[0].unlink()
+            return content
+        page.wait_for_timeout(50)
+    raise TimeoutError(f"{test_id} saved no file.")

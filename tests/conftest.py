@@ -1,1 +1,1 @@
-from browsing import browse, chromium  # noqa: F401
+from browsing import browse, browser  # noqa: F401

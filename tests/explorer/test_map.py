@@ -177,7 +177,7 @@ def test_a_lasso_profiles_its_region_as_python_would(page):
     expect(page.get_by_test_id("selection-size")).to_contain_text(f"{len(rows)} rows")
     for histogram in fitted.histograms_:
         counts = np.array([histogram.counts[inside].sum(0), histogram.counts[~inside].sum(0)])
-        line = page.get_by_test_id("difference").filter(has=page.get_by_title(histogram.label, exact=True))
+        line = page.get_by_test_id("difference").filter(has=page.get_by_text(histogram.label, exact=True))
         expect(line.get_by_test_id("significance")).to_have_text(f"{significance(counts)[0]:.0f}")
 
     saved = pl.read_csv(io.BytesIO(downloaded(page, "download-rows")))
@@ -210,7 +210,7 @@ def meets(column, condition):
             return column.to_numpy() < float(high)
         case [low, "or", "more"]:
             return column.to_numpy() >= float(low)
-        case [low, "to", high]:
+        case [low, "to", "under", high]:
             return (column.to_numpy() >= float(low)) & (column.to_numpy() < float(high))
     raise AssertionError(f"Unexpected condition: {condition}")
 

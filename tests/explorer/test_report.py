@@ -13,6 +13,7 @@ from playwright.sync_api import expect
 
 from somscape import Segmenter
 from somscape.reports import segmenter_page
+from somscape.tables import Settings
 
 HOSTILE = "</script><!--<img src=x onerror=alert(1)>\"'&amp; {{7*7}}"
 
@@ -55,7 +56,7 @@ def test_profiles_outcomes_time_and_reading_show_the_tables_own_figures(page):
     page.get_by_test_id("period").first.hover()
     first, second = segmenter().histograms_[[h.name for h in segmenter().histograms_].index("day")].bins[:2]
     early = customers().filter(pl.col("day").cast(pl.String) < second, kind="bulk")
-    expect(page.get_by_test_id("tooltip").locator("b")).to_have_text(first)
+    expect(page.get_by_test_id("tooltip").locator("b")).to_have_text(f"Week of {first}")
     expect(page.get_by_test_id("tooltip").locator("dd").first).to_contain_text(f"{len(early)} (")
     page.get_by_test_id("time-scale").get_by_label("Shares").check()
     expect(page.get_by_test_id("time")).to_contain_text("100%")
@@ -95,8 +96,8 @@ def test_new_names_reach_every_view_and_the_settings_repeat_them(page, tmp_path)
     expect(page.get_by_test_id("rename").nth(1)).to_be_focused()
     for view in "segments", "profiles", "outcomes", "time", "main-map", "inspector":
         expect(page.get_by_test_id(view)).to_contain_text(name)
-    (tmp_path / "settings.toml").write_bytes(downloaded(page, "keep-names"))
-    assert downloaded(page, "download-settings") == (tmp_path / "settings.toml").read_bytes()
+    (tmp_path / "settings.toml").write_bytes(downloaded(page, "download-settings"))
+    assert list(Settings.read(tmp_path / "settings.toml").segment_names) == [1]
     again = Segmenter(settings=tmp_path / "settings.toml").fit(customers())
     assert [segment.name for segment in again.segments_] == [
         segmenter().partitions_[2].segments[0].name,

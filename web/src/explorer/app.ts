@@ -3,6 +3,8 @@ import { fill, h } from "../shared/dom";
 import { goTo, type Section, shell } from "../shared/shell";
 import { atlasSection } from "./atlas";
 import { cardsSection, titleBlock } from "./cards";
+import { editBar } from "./editing";
+import type { Editor, Server } from "./editor";
 import { matrixSection } from "./matrix";
 import { outcomesSection } from "./outcomes";
 import { readingSection } from "./reading";
@@ -13,45 +15,46 @@ import { timeSection } from "./time";
 import { wallSection } from "./wall";
 import "./explorer.css";
 
-function segmentSwitch(session: Session, { partitions, chosen }: Findings): HTMLElement | null {
-  const options = partitions.map((partition): [Partition, string] => [
-    partition,
-    String(partition.segments.length),
-  ]);
-  const control = choice(
-    "Number of segments",
-    options,
-    partitions[chosen],
-    (partition) => session.set({ partition }),
-    "segment-count",
-  );
-  return partitions.length > 1 ? h("div", { class: "field" }, h("span", {}, "Segments"), control) : null;
+function segmentSwitch(session: Session, editor: Editor, { partitions }: Findings): HTMLElement {
+  const element = h("div", { class: "field" });
+  session.watch(["partition", "edited"], () => {
+    const { partition, edited } = session.state;
+    const options = partitions.map((each): [Partition, string] => [each, String(each.segments.length)]);
+    if (edited) options.push([edited, "Edited"]);
+    const choose = (chosen: Partition) => editor.choose(chosen);
+    const control = choice("Number of segments", options, partition as Partition, choose, "segment-count");
+    fill(element, options.length > 1 && [h("span", {}, "Segments"), control]);
+  });
+  return element;
 }
 
 function sections(session: Session): Section[] {
+  const { editor } = session;
   const { findings } = session.report;
   const atlas = atlasSection(session);
   const reveal = () => goTo(atlas.element);
   const maps = [atlas, wallSection(session, reveal)];
-  if (!findings) {
+  if (!findings || !editor) {
     atlas.element.querySelector("header > div")?.replaceWith(titleBlock(session));
     return maps;
   }
   return [
-    cardsSection(session, findings, reveal),
+    cardsSection(session, editor, findings, reveal),
     matrixSection(session, reveal),
     outcomesSection(session),
     timeSection(session),
     ...maps,
     unusualSection(session, findings, reveal),
-    readingSection(session, findings),
+    readingSection(session, editor, findings),
   ].filter((section) => section !== null);
 }
 
-/** Builds the whole explorer inside `root`. */
-export function mountExplorer(root: HTMLElement, report: Report): Session {
-  const session = new Session(report);
-  const tools = report.findings && segmentSwitch(session, report.findings);
-  fill(root, shell(sections(session), tools, h("p", { test: "holdings" }, holdings(report))));
+/** Builds the whole explorer inside `root`. With a `server`, edits go to the studio. */
+export function mountExplorer(root: HTMLElement, report: Report, server?: Server): Session {
+  const session = new Session(report, server);
+  const { editor } = session;
+  const tools = editor && report.findings && segmentSwitch(session, editor, report.findings);
+  const footer = h("p", { test: "holdings" }, holdings(report));
+  fill(root, shell(sections(session), tools, footer), editor && editBar(session, editor));
   return session;
 }

@@ -1,59 +1,30 @@
 /** The first screen: what was found, and a card for each segment. */
 
 import { followPointer } from "../map/interact";
+import type { Picture } from "../map/marks";
+import { center } from "../map/tiling";
 import { MapView } from "../map/view";
-import { inkOn, segmentColor } from "../shared/colors";
-import { badge, button, iconButton } from "../shared/controls";
+import { INK, inkOn, segmentColor } from "../shared/colors";
+import { badge, button } from "../shared/controls";
 import { type Child, fill, h } from "../shared/dom";
 import { percent, plural } from "../shared/format";
+import { isPrinting, onPrint } from "../shared/print";
 import type { Section } from "../shared/shell";
+import { nameEditor, segmentActions } from "./editing";
+import type { Editor } from "./editor";
 import { factList } from "./facts";
 import { layerFor } from "./layers";
-import { basePicture, link, mapLabels } from "./pictures";
-import { settingsButton } from "./reading";
+import { outcomeList } from "./outcomes";
+import { basePicture, link, mapLabels, middleUnit } from "./pictures";
 import type { Findings, Partition, Segment } from "./report";
 import { heldRows } from "./rows";
 import type { Session } from "./session";
 
 const FACTS = 4;
 
-function nameEditor(session: Session, segment: Segment): HTMLElement {
-  const key = `rename-${segment.number}`;
-  const edit = () => {
-    const input = h("input", {
-      value: session.nameOf(segment),
-      maxlength: 120,
-      "aria-label": "Segment name",
-      test: "name-input",
-      "data-key": key,
-    });
-    let open = true;
-    const close = (name: string) => {
-      if (!open) return;
-      open = false;
-      session.rename(segment, name);
-      fill(header, shown());
-    };
-    input.addEventListener("blur", () => close(input.value));
-    input.addEventListener("keydown", (event) => {
-      if (event.isComposing || (event.key !== "Enter" && event.key !== "Escape")) return;
-      event.preventDefault();
-      close(event.key === "Enter" ? input.value : session.nameOf(segment));
-    });
-    fill(header, badge(segment.number), input);
-    input.select();
-    input.focus();
-  };
-  const shown = () => [
-    badge(segment.number),
-    h("h3", { test: "segment-name", ondblclick: edit }, session.nameOf(segment)),
-    iconButton("pencil", `Rename segment ${segment.number}`, edit, { test: "rename", "data-key": key }),
-  ];
-  const header = h("header", {}, shown());
-  return header;
-}
-
 function ruleBox({ rule }: Segment): HTMLElement {
+  if (!rule)
+    return h("p", { class: "rule muted" }, "The rule and the steadiness follow once the edits are applied.");
   const quality = `Finds ${percent(rule.recall)} of the segment; ${percent(rule.precision)} of what it finds is in it.`;
   return h(
     "div",
@@ -77,26 +48,44 @@ function steadiness(value: number): HTMLElement {
   return h("span", { class: "steadiness", title, test: "steadiness" }, dots, `${percent(value)} steady`);
 }
 
-function card(session: Session, segment: Segment, reveal: () => void): HTMLElement {
+function card(session: Session, editor: Editor, segment: Segment, reveal: () => void): HTMLElement {
   const color = segmentColor(segment.number);
   const explore = () => {
     session.pick(session.profileOf(segment).units);
     reveal();
   };
+  const notes = h("span", { class: "muted small related", test: "related" });
+  const header = nameEditor(session, editor, segment);
+  // A new name must not replace the card: the click that ends its typing may be on one of the card's buttons.
+  const onrename = () => {
+    header.dispatchEvent(new Event("rename"));
+    fill(notes, session.namingOf(segment).notes.join(" · "));
+  };
+  const actions = h("div");
+  const ontoggle = () => fill(actions, segmentActions(session, editor, segment));
+  onrename();
   return h(
     "article",
-    { class: "panel card", test: "card", style: { "--color": color } },
-    nameEditor(session, segment),
+    {
+      class: "panel card",
+      test: "card",
+      "data-segment": segment.number,
+      style: { "--color": color },
+      onrename,
+    },
+    header,
     h(
       "p",
       { class: "size" },
       h("b", {}, percent(segment.share)),
       " ",
       h("span", { test: "size" }, plural(segment.size, "row")),
+      notes,
     ),
     h(
       "div",
       { class: "stack" },
+      outcomeList(session, segment),
       factList(segment.facts.slice(0, FACTS), color),
       segment.warnings.map((text) => h("p", { class: "warning" }, text)),
     ),
@@ -104,10 +93,58 @@ function card(session: Session, segment: Segment, reveal: () => void): HTMLEleme
     h(
       "footer",
       {},
-      steadiness(segment.steadiness),
+      segment.steadiness !== null && steadiness(segment.steadiness),
       button("On the map", explore, { class: "link screen-only", test: "explore" }),
+      h(
+        "details",
+        { class: "screen-only", ontoggle },
+        h("summary", { test: "edit" }, "Split or merge"),
+        actions,
+      ),
     ),
   );
+}
+
+const letter = (group: Segment) => String.fromCharCode(65 + group.number);
+
+/** One of the few groups that many segments lie in. Its cards are inside. */
+function groupPanel(group: Segment, members: Segment[], cards: HTMLElement[]): HTMLElement {
+  const size = `${percent(group.share)} · ${plural(group.size, "row")} · ${plural(members.length, "segment")}`;
+  const summary = h(
+    "summary",
+    {},
+    h("h3", {}, `${letter(group)} · ${group.name}`),
+    h("span", { class: "muted" }, size),
+    h(
+      "span",
+      { class: "members" },
+      members.map(({ number }) => badge(number)),
+    ),
+  );
+  const element = h(
+    "details",
+    { class: "panel group", test: "group" },
+    summary,
+    h("div", { class: "cards" }, cards),
+  );
+  let wasOpen = false;
+  onPrint(element, () => {
+    if (isPrinting()) wasOpen = element.open;
+    element.open = wasOpen || isPrinting();
+  });
+  return element;
+}
+
+function cardGrid(session: Session, editor: Editor, reveal: () => void): Child {
+  const { top, segments } = session.state.partition as Partition;
+  const cardOf = (segment: Segment) => card(session, editor, segment, reveal);
+  if (!top) return h("div", { class: "cards", "data-count": segments.length }, segments.map(cardOf));
+  return top.segments.map((group) => {
+    const members = segments.filter(
+      (segment) => top.units[session.profileOf(segment).units[0]] === group.number,
+    );
+    return groupPanel(group, members, members.map(cardOf));
+  });
 }
 
 function shareBar(session: Session): HTMLElement {
@@ -122,18 +159,36 @@ function shareBar(session: Session): HTMLElement {
   return h("div", { class: "share-bar", "aria-hidden": "true" }, session.segments.map(part));
 }
 
-function figures(partition: Partition): HTMLElement {
+function figures({ segments, top, explained, explained_shuffled, steadiness }: Partition): HTMLElement {
   const figure = (value: string, words: Child) => h("div", {}, h("dt", {}, value), h("dd", {}, words));
   return h(
     "dl",
     { class: "figures" },
-    figure(String(partition.segments.length), partition.segments.length === 1 ? "segment" : "segments"),
-    figure(
-      percent(partition.explained),
-      `of the variation explained; ${percent(partition.explained_shuffled)} in a shuffled table`,
-    ),
-    figure(percent(Math.max(0, partition.steadiness)), "agreement when the rows are drawn again"),
+    figure(String(segments.length), [
+      segments.length === 1 ? "segment" : "segments",
+      top && `, in ${top.segments.length} groups`,
+    ]),
+    explained !== null &&
+      figure(
+        percent(explained),
+        `of the variation explained; ${percent(explained_shuffled ?? Number.NaN)} in a shuffled table`,
+      ),
+    steadiness !== null &&
+      figure(percent(Math.max(0, steadiness)), "agreement when the rows are drawn again"),
   );
+}
+
+/** The segments with their numbers or, where they are many, the groups that they lie in. */
+function overviewPicture(session: Session): Picture {
+  const { top, units } = session.state.partition as Partition;
+  const picture = basePicture(session, layerFor(session, "segments"));
+  if (!top) return { ...picture, groups: units, labels: mapLabels(session, false) };
+  const label = (group: Segment) => {
+    const own = session.units.filter((unit) => top.units[unit] === group.number);
+    const at = center(picture.tiling, middleUnit(picture.tiling, own));
+    return { at, text: "", badge: { text: letter(group), color: INK } };
+  };
+  return { ...picture, groups: top.units, labels: top.segments.map(label) };
 }
 
 function overviewMap(session: Session, reveal: () => void): HTMLElement {
@@ -145,15 +200,7 @@ function overviewMap(session: Session, reveal: () => void): HTMLElement {
     reveal();
   };
   followPointer(view, { ...link(session, view), pick });
-  session.watch(["partition", "layout"], () => {
-    const picture = basePicture(session, layerFor(session, "segments"));
-    view.draw({
-      ...picture,
-
-      groups: session.state.partition?.units,
-      labels: mapLabels(session, false),
-    });
-  });
+  session.watch(["partition", "layout"], () => view.draw(overviewPicture(session)));
   return view.element;
 }
 
@@ -173,45 +220,44 @@ export function titleBlock({ report }: Session): HTMLElement {
   );
 }
 
-/** Appears once a segment has been renamed, for the page itself cannot remember. */
-function keepNames(session: Session, findings: Findings): HTMLElement {
-  const words = h("p", { class: "muted" }, "To keep your names, save the settings and run again with them.");
-  const element = h("div", { class: "tools" }, words, settingsButton(session, findings, "keep-names"));
-  session.watch(["names", "partition"], () => {
-    element.hidden = session.segments.every((segment) => session.nameOf(segment) === segment.name);
-  });
-  return element;
+function verdictOf({ state }: Session, findings: Findings): string {
+  if (state.partition === findings.partitions[findings.chosen]) return findings.verdict;
+  if (state.partition === state.edited) return "These are the segments as you edited them.";
+  return state.partition?.natural
+    ? "Clear gaps part these segments."
+    : "Not all of these segments have clear gaps between them.";
 }
 
 /** `reveal` scrolls to the map. */
-export function cardsSection(session: Session, findings: Findings, reveal: () => void): Section {
-  const [summary, cards] = [h("div", { class: "stack" }), h("div", { class: "cards" })];
+export function cardsSection(
+  session: Session,
+  editor: Editor,
+  findings: Findings,
+  reveal: () => void,
+): Section {
+  const summary = h("div", { class: "stack" });
+  const cards = h("div", { class: "stack" });
   session.watch(["partition"], () => {
     const partition = session.state.partition as Partition;
-    const gaps = partition.natural
-      ? "Clear gaps part these segments."
-      : "Not all of these segments have clear gaps between them.";
     const chosen = partition === findings.partitions[findings.chosen];
-    const verdict = h("p", { test: "verdict" }, chosen ? findings.verdict : gaps);
-    cards.dataset.count = String(partition.segments.length);
     // A segment's own warnings are on its card.
     const warnings = findings.warnings.filter((text) => chosen && !text.startsWith("Segment "));
     fill(
       summary,
       figures(partition),
       shareBar(session),
-      verdict,
+      h("p", { test: "verdict" }, verdictOf(session, findings)),
       warnings.map((text) => h("p", { class: "warning", test: "warning" }, text)),
     );
-    fill(
-      cards,
-      session.segments.map((segment) => card(session, segment, reveal)),
-    );
+    fill(cards, cardGrid(session, editor, reveal));
+  });
+  session.watch(["names"], () => {
+    for (const element of cards.querySelectorAll(".card")) element.dispatchEvent(new Event("rename"));
   });
   session.watch(["hovered", "selection", "partition"], () => {
     const marked = session.segmentOf(session.state.hovered) ?? session.selectedSegment;
-    for (const [i, element] of [...cards.children].entries())
-      element.classList.toggle("marked", i === marked?.number);
+    for (const element of cards.querySelectorAll<HTMLElement>(".card"))
+      element.classList.toggle("marked", element.dataset.segment === String(marked?.number));
   });
   const overview = h(
     "div",
@@ -225,7 +271,6 @@ export function cardsSection(session: Session, findings: Findings, reveal: () =>
     overview,
     h("h2", { class: "unseen" }, "Segments"),
     cards,
-    keepNames(session, findings),
   );
   return { id: "segments", link: "Segments", element };
 }

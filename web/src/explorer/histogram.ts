@@ -2,7 +2,7 @@
 
 import { h, svg } from "../shared/dom";
 import { count, percent } from "../shared/format";
-import { hideTooltip, pairs, showTooltip } from "../shared/tooltip";
+import { explorable, pairs } from "../shared/tooltip";
 import { binName, type Profile } from "./profile";
 import type { Column } from "./report";
 
@@ -18,32 +18,32 @@ function bars(shares: number[], top: number, inset: number): string {
 }
 
 /** With no `profile`, only the table's own histogram is drawn. */
-export function histogram(column: Column, whole: Profile, profile?: Profile, color?: string): SVGElement {
+export function histogram(column: Column, whole: Profile, profile?: Profile, color?: string): HTMLElement {
   const shown = column.bins.length + (whole.counts(column).at(-1) ? 1 : 0);
   const [overall, here] = [whole, profile ?? whole].map((rows) => rows.shares(column).slice(0, shown));
   const top = Math.max(...overall, ...here);
-  const onpointermove = (event: PointerEvent) => {
-    const box = (event.currentTarget as Element).getBoundingClientRect();
-    const bin = Math.max(
-      0,
-      Math.min(shown - 1, Math.floor((shown * (event.clientX - box.left)) / box.width)),
-    );
+  const tooltip = (bin: number) => {
     const line = (rows: Profile) =>
       `${percent(rows.shares(column)[bin])} (${count(rows.counts(column)[bin])})`;
     const lines: [string, string][] = profile ? [["Here", line(profile)]] : [];
-    showTooltip(
-      event,
+    return [
       h("b", {}, `${column.label}: ${binName(column, bin)}`),
       pairs([...lines, ["All rows", line(whole)]]),
-    );
+    ];
   };
-  const frame = { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, preserveAspectRatio: "none", "aria-hidden": "true" };
   const few = shown <= 8;
-  return svg(
+  const chart = svg(
     "svg",
-    { class: "histogram", test: "histogram", ...frame, onpointermove, onpointerleave: hideTooltip },
+    { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, preserveAspectRatio: "none", "aria-hidden": "true" },
     svg("path", { class: "overall", d: bars(overall, top, few || column.kind === "category" ? 0.06 : 0) }),
     profile &&
-      svg("path", { d: bars(here, top, few ? 0.27 : 0.16), style: { fill: color ?? "var(--accent)" } }),
+      svg("path", {
+        class: "here",
+        d: bars(here, top, few ? 0.27 : 0.16),
+        style: { fill: color ?? "var(--accent)" },
+      }),
   );
+  const element = h("div", { class: "histogram", test: "histogram" }, chart);
+  explorable(element, `Histogram of ${column.label}`, tooltip, shown);
+  return element;
 }

@@ -7,6 +7,7 @@ import { downloadCsv } from "../shared/download";
 import { number, percent, plural } from "../shared/format";
 import { pairs } from "../shared/tooltip";
 import { contrast } from "./contrast";
+import { regionActions, segmentActions } from "./editing";
 import { factList } from "./facts";
 import { histogram } from "./histogram";
 import { score } from "./matrix";
@@ -72,7 +73,7 @@ function differences(session: Session, profile: Profile): Child {
       h(
         "div",
         {},
-        h("div", { title: column.label }, column.label),
+        h("div", { test: "difference-name" }, column.label),
         h("div", { class: "muted small" }, profile.summary(column, session.whole)),
       ),
       histogram(column, session.whole, profile, color),
@@ -112,29 +113,38 @@ function standIn(session: Session, unit: number): HTMLElement {
 }
 
 function saveUnits(session: Session, { units }: Profile): void {
-  const lines = units.toSorted((a, b) => a - b).map((unit) => [unit, session.report.hits[unit]]);
+  const lines = units.map((unit) => [unit, session.report.hits[unit]]);
   downloadCsv("selected-units.csv", [["unit", "rows"], ...lines]);
+}
+
+function actions(session: Session, profile: Profile): Child {
+  const { editor, selectedSegment } = session;
+  if (!editor || !profile.rows) return null;
+  return selectedSegment
+    ? segmentActions(session, editor, selectedSegment)
+    : regionActions(session, editor, profile);
 }
 
 function details(session: Session): Child {
   const { report, state } = session;
-  const profile = new Profile(report, [...state.selection]);
+  const profile = new Profile(
+    report,
+    [...state.selection].sort((a, b) => a - b),
+  );
   const counted = report.columns.some((column) => column.counts);
   const single = profile.units.length === 1;
   const title = "Join this to the unit column of rows.csv to get every row of the selection";
+  const save = button([icon("download"), "Units as CSV"], () => saveUnits(session, profile), {
+    title,
+    test: "download-units",
+  });
   return [
     header(session, profile),
+    h("div", { class: "buttons" }, save),
+    actions(session, profile),
     (!counted || (single && (profile.rows > 0 || !report.findings))) && vector(session, profile),
     single && !profile.rows && report.stand_ins && standIn(session, report.stand_ins[profile.units[0]]),
     counted && profile.rows > 0 && differences(session, profile),
-    h(
-      "div",
-      { class: "buttons" },
-      button([icon("download"), "Units as CSV"], () => saveUnits(session, profile), {
-        title,
-        test: "download-units",
-      }),
-    ),
   ];
 }
 

@@ -2,12 +2,13 @@
 
 import { maxIndex, quantileSorted, range, sum } from "d3-array";
 import { rampLegend, swatchLegend } from "../map/legend";
+import type { Picture } from "../map/marks";
 import { EMPTY, LEVELS, ramp, segmentColor } from "../shared/colors";
 import type { Drawing } from "../shared/figure";
 import { number, percent } from "../shared/format";
 import type { Numbers } from "../shared/payload";
 import { binName } from "./profile";
-import type { Column } from "./report";
+import type { Column, Report, Segment } from "./report";
 import type { Session } from "./session";
 
 export interface Layer {
@@ -18,6 +19,8 @@ export interface Layer {
   graded?: boolean;
   /** Whether units with no rows borrow their color, and are therefore drawn small. */
   borrows?: boolean;
+  /** Cells that stand in for the units' on the lattice. */
+  backdrop?: Picture["backdrop"];
   /** A unit's value, in words. */
   text: (unit: number) => string;
   legend: (width: number) => Drawing;
@@ -98,15 +101,34 @@ function columnLayer(session: Session, column: Column, bin?: number): Layer {
   return graded(session, column.label, note, column.plane, words);
 }
 
+export const segmentEntry = (session: Session, segment: Segment) => ({
+  color: segmentColor(segment.number),
+  text: `${segment.number} · ${session.nameOf(segment)}`,
+});
+
+export const FULL_U = { key: "full-u", title: "Full U-matrix" };
+
+/** Off the lattice there is no cell between two neighbors, and the units show their mean, on the same scale. */
+function fullU(session: Session, { tiling, values }: NonNullable<Report["full_u"]>): Layer {
+  const note =
+    "A cell between two units shows their distance; a unit's own cell, the mean of those round it.";
+  const cells = graded(session, FULL_U.title, note, values);
+  const columns = session.report.shape[1];
+  const cellOf = (unit: number) => 2 * Math.floor(unit / columns) * (2 * columns - 1) + 2 * (unit % columns);
+  return {
+    ...cells,
+    backdrop: { tiling, color: cells.color },
+    color: (unit) => cells.color(cellOf(unit)),
+    text: (unit) => cells.text(cellOf(unit)),
+  };
+}
+
 function segmentLayer(session: Session): Layer {
   const units = session.state.partition?.units ?? [];
   const empties = session.units.some((unit) => !session.report.hits[unit])
     ? " Those drawn small hold no rows."
     : "";
-  const entries = session.segments.map((s) => ({
-    color: segmentColor(s.number),
-    text: `${s.number}  ${session.nameOf(s)}`,
-  }));
+  const entries = session.segments.map((segment) => segmentEntry(session, segment));
   return {
     title: "Segments",
     note: `Similar rows share a unit, and similar units lie side by side.${empties}`,
@@ -122,6 +144,7 @@ export const columnKey = (column: number, bin: number | null = null): string =>
 
 export function layerFor(session: Session, key: string): Layer {
   if (key === "segments") return segmentLayer(session);
+  if (key === FULL_U.key && session.report.full_u) return fullU(session, session.report.full_u);
   const measure = session.report.measures.find((measure) => measure.key === key);
   if (measure) return graded(session, measure.title, measure.note, measure.values);
   const [column, bin] = key.split(":").slice(1).map(Number);

@@ -1,8 +1,10 @@
 /** Segments against columns. */
 
+import { range } from "d3-array";
 import { segmentColor } from "../shared/colors";
 import { foldable, table } from "../shared/controls";
 import { type Child, h } from "../shared/dom";
+import { isPrinting } from "../shared/print";
 import { type Section, section } from "../shared/shell";
 import { histogram } from "./histogram";
 import { columnKey } from "./layers";
@@ -12,6 +14,8 @@ import type { Column, Segment } from "./report";
 import type { Session } from "./session";
 
 const ROWS = 10;
+/** As many segments as stand side by side on paper. */
+const PRINTED_SEGMENTS = 5;
 
 /** A number from 0 to 100 on a ground that darkens with it. */
 export function score(value: number): HTMLElement {
@@ -23,8 +27,7 @@ export function score(value: number): HTMLElement {
   );
 }
 
-const caption = (text: string, ...rest: Child[]) =>
-  h("div", { class: "caption" }, h("span", { title: text }, text), rest);
+const caption = (text: string, ...rest: Child[]) => h("div", { class: "caption" }, h("span", {}, text), rest);
 
 function cell(session: Session, column: Column, segment: Segment): Child {
   const profile = session.profileOf(segment);
@@ -68,21 +71,25 @@ function rowHead(session: Session, column: Column, reveal: () => void): Child {
 
 export function matrixSection(session: Session, reveal: () => void): Section {
   const { whole, report } = session;
-  const line = (column: Column) => [
-    rowHead(session, column, reveal),
-    h("div", { class: "cell" }, histogram(column, whole), caption(overview(column, whole))),
-    ...session.segments.map((segment) => cell(session, column, segment)),
-  ];
-  const matrix = foldable(report.columns.length, ROWS, "columns", (shown) => {
-    const head = [
-      "Column and importance",
-      "All rows",
-      ...session.segments.map((segment) => segmentTag(session, segment)),
+  const part = (segments: Segment[], shown: number) => {
+    const line = (column: Column) => [
+      rowHead(session, column, reveal),
+      h("div", { class: "cell" }, histogram(column, whole), caption(overview(column, whole))),
+      ...segments.map((segment) => cell(session, column, segment)),
     ];
+    const head = ["Column and importance", "All rows", ...segments.map((each) => segmentTag(session, each))];
     const box = table("Segments against columns", head, rankedColumns(session).slice(0, shown).map(line));
     box.classList.add("matrix");
-    box.style.setProperty("--segments", String(session.segments.length));
+    box.style.setProperty("--segments", String(segments.length));
     return box;
+  };
+  const matrix = foldable(report.columns.length, ROWS, "columns", (shown) => {
+    const { segments } = session;
+    const parts = isPrinting() ? Math.ceil(segments.length / PRINTED_SEGMENTS) : 1;
+    const across = Math.ceil(segments.length / parts);
+    return range(0, segments.length, across).map((first) =>
+      part(segments.slice(first, first + across), shown),
+    );
   });
   session.watch(["partition", "names"], matrix.redraw);
   const lead =

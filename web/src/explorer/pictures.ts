@@ -1,10 +1,10 @@
 /** What all the maps of the page have in common. */
 
-import { max } from "d3-array";
+import { least, max, mean } from "d3-array";
 import type { Handlers } from "../map/interact";
 import type { Label } from "../map/labels";
 import type { Picture } from "../map/marks";
-import { center } from "../map/tiling";
+import { center, type Tiling } from "../map/tiling";
 import type { MapView } from "../map/view";
 import { segmentColor } from "../shared/colors";
 import { badge } from "../shared/controls";
@@ -29,6 +29,12 @@ export function rankedColumns({ report, state }: Session): Column[] {
   return report.columns.toSorted((a, b) => (importance.get(b) ?? 0) - (importance.get(a) ?? 0));
 }
 
+/** The one of `units` that is nearest to their middle. */
+export function middleUnit(tiling: Tiling, units: number[]): number {
+  const [x, y] = [0, 1].map((axis) => mean(units, (unit) => center(tiling, unit)[axis]) ?? 0);
+  return least(units, (unit) => Math.hypot(center(tiling, unit)[0] - x, center(tiling, unit)[1] - y)) ?? 0;
+}
+
 /** Segments' numbers and, if `named`, their names; for a bare map, its label column. */
 export function mapLabels(session: Session, named = true): Label[] {
   const { report, state } = session;
@@ -43,9 +49,9 @@ export function mapLabels(session: Session, named = true): Label[] {
       size: 11,
     }));
   }
-  const units = anchors[report.findings?.partitions.indexOf(state.partition) ?? 0];
+  const known = anchors[report.findings?.partitions.indexOf(state.partition) ?? 0];
   return session.segments.map((segment) => ({
-    at: center(tiling, units[segment.number]),
+    at: center(tiling, known?.[segment.number] ?? middleUnit(tiling, session.profileOf(segment).units)),
     text: named ? session.nameOf(segment) : "",
     badge: { text: String(segment.number), color: segmentColor(segment.number) },
   }));

@@ -5,7 +5,11 @@ import { number, percent } from "../shared/format";
 import type { Column, Report } from "./report";
 
 /** A bin's name; the one past the last holds the missing cells. */
-export const binName = (column: Column, bin: number): string => column.bins[bin] ?? "missing";
+export function binName({ bins, periods }: Column, bin: number): string {
+  const name = bins[bin] ?? "missing";
+  if (bin >= bins.length || !periods) return name;
+  return ["week", "decade", "millennium"].includes(periods.name) ? `${periods.name} of ${name}` : name;
+}
 
 /** The two ends of a number's bin, or its one value. */
 export const binEnds = ({ kind, bins }: Column, bin: number): string[] =>
@@ -41,11 +45,26 @@ export class Profile {
     return this.counts(column).map((count) => count / total);
   }
 
+  /** The rows that have a value. */
+  filled(column: Column): number {
+    return sum(this.counts(column).slice(0, -1));
+  }
+
+  /** The rows that have the level called `name`. */
+  having(column: Column, name: string): number {
+    return this.counts(column)[column.bins.indexOf(name)] ?? 0;
+  }
+
+  /** The sum of a number over the rows. */
+  total(column: Column): number {
+    return column.center * this.filled(column) + sum(this.units, (unit) => column.sums?.[unit]);
+  }
+
   /** The mean of a number over the rows; over the units' own values if the report has no histograms. */
   mean(column: Column): number {
     const { sums, plane } = column;
     if (!sums) return mean(this.units, (unit) => plane?.[unit]) ?? Number.NaN;
-    return column.center + sum(this.units, (unit) => sums[unit]) / sum(this.counts(column).slice(0, -1));
+    return column.center + sum(this.units, (unit) => sums[unit]) / this.filled(column);
   }
 
   /** "mean 3700", "median 2019-04", or "87% parked vehicle": the level that gains most on `other`, or else the commonest. */
@@ -57,7 +76,12 @@ export class Profile {
     if (column.kind === "date") {
       const running = cumsum(this.counts(column).slice(0, -1));
       const filled = running.at(-1);
-      return filled ? `median ${column.bins[running.findIndex((rows) => 2 * rows >= filled)]}` : "no values";
+      return filled
+        ? `median ${binName(
+            column,
+            running.findIndex((rows) => 2 * rows >= filled),
+          )}`
+        : "no values";
     }
     const [here, there] = [this.shares(column), other?.shares(column)];
     const gains = here.map((share, bin) => share - (there?.[bin] ?? 0));

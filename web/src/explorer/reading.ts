@@ -5,6 +5,7 @@ import { h } from "../shared/dom";
 import { download } from "../shared/download";
 import { count } from "../shared/format";
 import { type Section, section } from "../shared/shell";
+import type { Editor } from "./editor";
 import type { Findings } from "./report";
 import type { Session } from "./session";
 
@@ -18,20 +19,24 @@ const ROLES: Record<string, string> = {
 /** A JSON string is a TOML string, once DEL is escaped too. */
 const tomlString = (text: string) => JSON.stringify(text).replaceAll("\x7f", "\\u007f");
 
-function settingsText(session: Session, { settings: [head, tail] }: Findings): string {
-  const names = session.segments.map(
-    (segment) => `${segment.number} = ${tomlString(session.nameOf(segment))}`,
+/** Settings cannot hold an edited partition, so with one on show they repeat the run that it began with. */
+function settingsText(session: Session, editor: Editor, { settings, partitions, chosen }: Findings): string {
+  const partition = partitions.find((each) => each === session.state.partition) ?? partitions[chosen];
+  const names = Object.entries(editor.namesIn(partition)).map(
+    ([number, name]) => `${number} = ${tomlString(name)}\n`,
   );
-  return `${head}${session.segments.length}${tail}${names.join("\n")}\n`;
+  const [head, middle, tail] = settings.pieces;
+  const marks = settings.marks[partitions.indexOf(partition)];
+  return [head, partition.segments.length, middle, ...names, tail, marks].join("");
 }
 
-export function settingsButton(session: Session, findings: Findings, test: string): HTMLElement {
-  const save = () => download("settings.toml", settingsText(session, findings), "application/toml");
-  const title = "Repeats this run, with the number of segments and the names that you see";
-  return button([icon("download"), "Settings"], save, { test, title });
+function settingsButton(session: Session, editor: Editor, findings: Findings): HTMLElement {
+  const save = () => download("settings.toml", settingsText(session, editor, findings), "application/toml");
+  const title = "Repeats this run, with the number of segments on show and the names that you gave";
+  return button([icon("download"), "Settings"], save, { test: "download-settings", title });
 }
 
-export function readingSection(session: Session, findings: Findings): Section {
+export function readingSection(session: Session, editor: Editor, findings: Findings): Section {
   const { readings, notes } = findings;
   const line = ({ name, label, kind, role, missing, note }: Findings["readings"][number]) => [
     [h("b", {}, label), label !== name && h("span", { class: "muted" }, ` ${name}`)],
@@ -52,8 +57,7 @@ export function readingSection(session: Session, findings: Findings): Section {
     id: "reading",
     link: "Columns",
     title: "How the columns were read",
-
-    tools: settingsButton(session, findings, "download-settings"),
+    tools: settingsButton(session, editor, findings),
   };
   const remarks =
     notes.length > 0 &&

@@ -1,5 +1,6 @@
 /** The payload of `somscape.explorer.payload`. Records of `somscape.segments.findings` keep their fields. */
 
+import type { Glyphs } from "../map/glyphs";
 import type { Tiling } from "../map/tiling";
 import type { Numbers } from "../shared/payload";
 
@@ -18,9 +19,12 @@ export interface Column {
   center: number;
   /** Each unit's value: a number, or a position among the bins. Null for a category. */
   plane: Numbers | null;
+  /** For a date: what its bins are called, such as "week", and the first and last day or minute of each. */
+  periods: { name: string; firsts: string[]; lasts: string[] } | null;
 }
 
 export interface Fact {
+  column: string;
   text: string;
   here: number;
   overall: number;
@@ -38,13 +42,18 @@ export interface Outcome {
 export interface Segment {
   number: number;
   name: string;
+  /** Whether a person gave the name. */
+  named: boolean;
   size: number;
   share: number;
   facts: Fact[];
-  rule: { text: string; sql: string; precision: number; recall: number };
-  steadiness: number;
+  /** Null, like the steadiness, until Python has seen an edit. */
+  rule: { text: string; sql: string; precision: number; recall: number } | null;
+  steadiness: number | null;
   significance: Numbers;
   outcomes: Outcome[];
+  /** The segment's share of the total of some columns. */
+  totals: Record<string, number>;
   typical: number[];
   warnings: string[];
 }
@@ -54,9 +63,11 @@ export interface Partition {
   segments: Segment[];
   natural: boolean;
   importance: Numbers;
-  explained: number;
-  explained_shuffled: number;
-  steadiness: number;
+  explained: number | null;
+  explained_shuffled: number | null;
+  steadiness: number | null;
+  /** Of many segments, the few groups that they lie in. */
+  top?: Partition | null;
 }
 
 export interface Layout {
@@ -66,6 +77,8 @@ export interface Layout {
   edges: boolean;
   /** For each partition, the unit that carries each segment's name. */
   anchors: Numbers[];
+  /** The room for a chart in each unit. */
+  radii: Numbers;
 }
 
 export interface Measure {
@@ -96,8 +109,12 @@ export interface Findings {
   notes: string[];
   readings: { name: string; label: string; kind: string; role: string; missing: number; note: string }[];
   unusual: { index: number; unit: number; score: number; columns: string[] }[];
-  /** settings.toml in two pieces. The number of segments goes between them, and their names at the end. */
-  settings: string[];
+  /** settings.toml in three pieces, parted by the number of segments and their names. A partition's marks end it. */
+  settings: { pieces: string[]; marks: string[] };
+  /** Tells this map from any other, in a file of edits. */
+  fingerprint: string;
+  /** Units by the leading principal components of the codebook. */
+  scores: Numbers;
 }
 
 export interface Report {
@@ -113,6 +130,9 @@ export interface Report {
   /** For a unit with no rows, the most similar one that has some; for any other, itself. Null with no segments. */
   stand_ins: Numbers | null;
   layouts: Layout[];
+  /** A lattice's U-matrix with a cell between each two neighbors. */
+  full_u: { tiling: Tiling; values: Numbers } | null;
+  glyphs: Glyphs[];
   measures: Measure[];
   columns: Column[];
   /** The component planes, with similar ones adjacent: a column and, for a category, a bin. */

@@ -4,12 +4,15 @@ import { range } from "d3-array";
 import { badge, button, foldable, icon, table } from "../shared/controls";
 import { type Child, fill, h } from "../shared/dom";
 import { downloadCsv } from "../shared/download";
-import { count, plural, shorten } from "../shared/format";
+import { count, plural } from "../shared/format";
 import { type Section, section } from "../shared/shell";
 import type { Findings, Report, Sample } from "./report";
 import type { Session } from "./session";
 
-const [ROWS_SHOWN, MOST_ROWS, MOST_COLUMNS] = [8, 200, 60];
+const ROWS_SHOWN = 8;
+const MOST_ROWS = 200;
+/** Of a wider table, the rest are shown on request. */
+const COLUMNS_SHOWN = 200;
 
 export function heldRows({ n_rows }: Report, { index }: Sample): string {
   return index.length >= n_rows ? "every row" : `a sample of ${plural(index.length, "row")}`;
@@ -30,7 +33,7 @@ function reader({ columns }: Report, sample: Sample, place: number): [string, (r
   const words = new Map(column?.values.map((value, bin) => [value, column.bins[bin]]));
   const read = (row: number) => {
     const cell = sample.cells[place][row] ?? "–";
-    return shorten(words.get(cell) ?? cell, 60);
+    return words.get(cell) ?? cell;
   };
   return [column?.label ?? sample.names[place], read];
 }
@@ -43,10 +46,10 @@ interface Line {
 }
 
 /** Shows each row's own cells too, if the report holds rows. */
-function rowTable(session: Session, head: string[], lines: Line[]): HTMLElement {
+function rowTable(session: Session, head: string[], lines: Line[], most = COLUMNS_SHOWN): HTMLElement {
   const { report, segments } = session;
   const { sample } = report;
-  const readers = sample ? sample.names.slice(0, MOST_COLUMNS).map((_, i) => reader(report, sample, i)) : [];
+  const readers = sample ? sample.names.slice(0, most).map((_, i) => reader(report, sample, i)) : [];
   const places = new Map(Array.from(sample?.index ?? [], (index, row) => [index, row]));
   const cells = ({ index, unit, lead }: Line) => {
     const segment = session.segmentOf(unit);
@@ -56,23 +59,34 @@ function rowTable(session: Session, head: string[], lines: Line[]): HTMLElement 
   const heads = ["Row", ...(segments.length ? ["Segment"] : []), ...head, ...readers.map(([label]) => label)];
   const box = table("Rows", heads, lines.map(cells));
   box.classList.add("rows");
-  return box;
+  // On paper a row is a paragraph, in which each cell carries its heading.
+  for (const cell of box.querySelectorAll("td")) cell.dataset.heading = heads[cell.cellIndex];
+  const total = sample?.names.length ?? 0;
+  if (total <= most) return box;
+  const showAll = () => element.replaceWith(rowTable(session, head, lines, total));
+  const words = `These are the first ${most} of ${count(total)} columns. `;
+  const element = h(
+    "div",
+    {},
+    box,
+    h("p", { class: "muted small" }, words, button("Show all", showAll, { class: "link screen-only" })),
+  );
+  return element;
 }
 
 function saveRows(session: Session, sample: Sample, rows: number[]): void {
-  const ours = ["row", "unit", ...(session.segments.length ? ["segment", "segment_name"] : [])];
-  const head = [
-    ...sample.names,
-    ...ours.map((name) => (sample.names.includes(name) ? `somscape_${name}` : name)),
-  ];
+  const ours = ["row", ...(session.segments.length ? ["segment", "segment_name"] : []), "unit"];
+  const taken = new Set([...sample.names, ...sample.withheld].map((name) => name.toLowerCase()));
+  const free = (name: string): string => (taken.has(name) ? free(`somscape_${name}`) : name);
+  const head = [...sample.names, ...ours.map(free)];
   const line = (row: number) => {
     const segment = session.segmentOf(sample.unit[row]);
     const own = sample.cells.map((cells) => cells[row]);
     return [
       ...own,
       sample.index[row] + 1,
-      sample.unit[row],
       ...(segment ? [segment.number, session.nameOf(segment)] : []),
+      sample.unit[row],
     ];
   };
   downloadCsv("selected-rows.csv", [head, ...rows.map(line)]);

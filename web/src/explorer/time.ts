@@ -1,119 +1,116 @@
 /** The segments over time: a stacked column for each period of a date. */
 
-import { max, range, sum } from "d3-array";
-import { scaleLinear } from "d3-scale";
+import { max, sum } from "d3-array";
+import { swatchLegend } from "../map/legend";
+import { plot, type Scale } from "../shared/axes";
 import { segmentColor } from "../shared/colors";
-import { choice, pictureButtons } from "../shared/controls";
-import { h, responsive, svg } from "../shared/dom";
-import { arrange, type Drawing, heading, place, show, textWidth } from "../shared/figure";
-import { count, percent } from "../shared/format";
+import { choice, field, pictureButtons, select } from "../shared/controls";
+import { fill, h, responsive, svg } from "../shared/dom";
+import { arrange, type Drawing, heading, show } from "../shared/figure";
+import { capitalize, count, percent } from "../shared/format";
 import { type Section, section } from "../shared/shell";
-import { hideTooltip, pairs, showTooltip } from "../shared/tooltip";
-import { layerFor } from "./layers";
+import { explorable, pairs } from "../shared/tooltip";
+import { segmentEntry } from "./layers";
 import { segmentTag } from "./pictures";
-import type { Column } from "./report";
+import { binName } from "./profile";
+import type { Column, Segment } from "./report";
 import type { Session } from "./session";
 
-const [LEFT, TOP, BOTTOM] = [48, 8, 220];
+const HEIGHT = 210;
 
-function stack(session: Session, column: Column, bin: number, width: number, y: (rows: number) => number) {
-  const rows = session.segments.map((segment) => session.profileOf(segment).counts(column)[bin]);
-  const bars = rows.map((value, i) => {
-    const [bottom, top] = [y(sum(rows.slice(0, i))), y(sum(rows.slice(0, i + 1)))];
-    return (
-      value > 0 &&
-      svg("rect", {
-        x: 0.07 * width,
-        y: top,
-        width: 0.86 * width,
-        height: bottom - top,
-        fill: segmentColor(i),
-      })
-    );
-  });
-  const onpointermove = (event: PointerEvent) => {
-    const lines = pairs(
-      session.segments.map((s, i) => [
-        segmentTag(session, s),
-        `${count(rows[i])} (${percent(rows[i] / sum(rows))})`,
-      ]),
-    );
-    showTooltip(event, h("b", {}, column.bins[bin]), lines);
-  };
-  const target = svg("rect", { y: TOP, width, height: BOTTOM - TOP, fill: "none", "pointer-events": "all" });
-  return svg("g", { test: "period", onpointermove, onpointerleave: hideTooltip }, bars, target);
+function shownSegments({ segments, state }: Session): Segment[] {
+  return segments[state.alone] ? [segments[state.alone]] : segments;
 }
 
-function chart(session: Session, column: Column, shares: boolean, width: number): Drawing {
+function chart(session: Session, column: Column, width: number): Drawing {
+  const { shares } = session.state;
+  const segments = shownSegments(session);
   const totals = session.whole.counts(column).slice(0, -1);
-  const y = scaleLinear([0, shares ? 1 : max(totals) || 1], [BOTTOM, TOP]).nice(4);
-  const step = (width - LEFT) / totals.length;
-  const gridline = (value: number) =>
-    place(LEFT, y(value), [
-      svg("line", { x2: width - LEFT, stroke: "currentColor", opacity: 0.18 }),
-      svg("text", { x: -8, y: 4, "text-anchor": "end" }, shares ? percent(value) : count(value)),
-    ]);
-  const room = (max(column.bins, (bin) => textWidth(bin, 11)) ?? 0) + 18;
-  const every = [1, 2, 3, 4, 6, 12].find((n) => n * step >= room) ?? Math.ceil(room / step);
-  const periods = range(0, totals.length, every)
-    .filter((bin) => (totals.length - bin - 0.5) * step > room / 2 - 12)
-    .map((bin) =>
-      svg(
-        "text",
-        { x: LEFT + (bin + 0.5) * step, y: BOTTOM + 16, "text-anchor": "middle" },
-        column.bins[bin],
-      ),
-    );
-  const stacks = totals.map((total, bin) =>
-    place(
-      LEFT + bin * step,
-      0,
-      stack(session, column, bin, step, (rows) => y(shares ? rows / total : rows)),
-    ),
+  const heights = totals.map((total, bin) =>
+    segments.map((segment) => session.profileOf(segment).counts(column)[bin] / (shares ? total || 1 : 1)),
   );
-  const ticks = y.ticks(4).filter((value) => shares || Number.isInteger(value));
-  const axes = svg("g", { "font-size": 11, opacity: 0.7 }, ticks.map(gridline), periods);
+  const stack = (parts: number[], bin: number, x: Scale, y: Scale) => {
+    const step = x(1) - x(0);
+    const bar = (part: number, i: number) => {
+      const top = y(sum(parts.slice(0, i + 1)));
+      const box = { x: x(bin - 0.43), y: top, width: 0.86 * step, height: y(0) - y(part) };
+      return part > 0 && svg("rect", { ...box, fill: segmentColor(segments[i].number) });
+    };
+    const target = svg("rect", {
+      x: x(bin - 0.5),
+      width: step,
+      height: HEIGHT,
+      fill: "transparent",
+      "data-part": bin,
+    });
+    return svg("g", { test: "period" }, parts.map(bar), target);
+  };
+  const period = column.periods?.name ?? "period";
+  const top = max(heights, (parts) => sum(parts)) || 1;
+  const frame = {
+    width,
+    height: HEIGHT,
+    x: {
+      names: column.bins,
+      sequence: true,
+      title: period === "week" ? "Week, named by its Monday" : capitalize(period),
+    },
+    y: shares
+      ? { domain: [0, Math.min(1, top)], format: percent, title: `Share of the ${period}'s rows` }
+      : { domain: [0, top], format: count, whole: true, title: `Rows in each ${period}` },
+  };
+  const entries = segments.map((segment) => segmentEntry(session, segment));
   return arrange([
-    { width, height: BOTTOM + 22, content: [axes, stacks] },
-    layerFor(session, "segments").legend(width),
+    plot(frame, (x, y) => heights.map((parts, bin) => stack(parts, bin, x, y))),
+    swatchLegend(entries, width),
   ]);
+}
+
+function tooltip(session: Session, column: Column, bin: number) {
+  const total = session.whole.counts(column)[bin];
+  const line = (segment: Segment): [HTMLElement, string] => {
+    const rows = session.profileOf(segment).counts(column)[bin];
+    return [segmentTag(session, segment), `${count(rows)} (${percent(rows / total)})`];
+  };
+  return [h("b", {}, capitalize(binName(column, bin))), pairs(shownSegments(session).map(line))];
+}
+
+function controls(session: Session): HTMLElement {
+  const element = h("div", { class: "tools" });
+  const scales: [boolean, string][] = [
+    [false, "Rows"],
+    [true, "Shares"],
+  ];
+  session.watch(["partition", "names"], () => {
+    const { alone, shares } = session.state;
+    const options = session.segments.map((s): [string, string] => [
+      `${s.number}`,
+      segmentEntry(session, s).text,
+    ]);
+    const only = (value: string) => session.set({ alone: Number(value) });
+    fill(
+      element,
+      field("Show", select([["-1", "All segments"], ...options], `${alone}`, only, { test: "time-segment" })),
+      choice("Height of the columns", scales, shares, (shares) => session.set({ shares }), "time-scale"),
+    );
+  });
+  return element;
 }
 
 export function timeSection(session: Session): Section | null {
   const dates = session.report.columns.filter((column) => column.kind === "date" && column.bins.length > 1);
   if (!dates.length) return null;
-  let shares = false;
-  const charts = dates.map((column) =>
-    responsive((width) => show(chart(session, column, shares, width), `Segments by ${column.label}`)),
-  );
-  const redraw = () => {
-    for (const { redraw } of charts) redraw();
+  const panel = (column: Column) => {
+    const label = `Segments by ${column.label}`;
+    const { element, redraw } = responsive((width) => show(chart(session, column, width), label));
+    explorable(element, label, (bin) => tooltip(session, column, bin));
+    session.watch(["partition", "names", "shares", "alone"], redraw);
+    return h("figure", { class: "panel stack" }, h("h3", {}, column.label), element);
   };
-  session.watch(["partition", "names"], redraw);
-  const setShares = (value: boolean) => {
-    shares = value;
-    redraw();
-  };
-  const titled = (column: Column) =>
-    arrange([heading(column.label, 900), chart(session, column, shares, 900)]);
-  const tools = [
-    choice(
-      "Height of the columns",
-      [
-        [false, "Rows"],
-        [true, "Shares"],
-      ],
-      shares,
-      setShares,
-      "time-scale",
-    ),
-    pictureButtons("time", () => arrange(dates.map(titled), 1, 24)),
-  ];
-  const panels = dates.map((column, i) =>
-    h("figure", { class: "panel stack" }, h("h3", {}, column.label), charts[i].element),
-  );
+  const titled = (column: Column) => arrange([heading(column.label, 900), chart(session, column, 900)]);
+  const tools = [controls(session), pictureButtons("time", () => arrange(dates.map(titled), 1, 24))];
   return section(
     { id: "time", link: "Time", title: "Segments over time", tools },
-    h("div", { class: "stack" }, panels),
+    h("div", { class: "stack" }, dates.map(panel)),
   );
 }

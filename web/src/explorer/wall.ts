@@ -9,13 +9,15 @@ import { count } from "../shared/format";
 import { type Section, section } from "../shared/shell";
 import { scalePicker } from "./atlas";
 import { columnKey, layerFor } from "./layers";
-import { basePicture, link } from "./pictures";
+import { basePicture, link, mapLabels } from "./pictures";
 import { binName } from "./profile";
 import type { Report } from "./report";
 import type { Session } from "./session";
 
 interface Plane {
   element: HTMLElement;
+  title: string;
+  /** The map and its legend. */
   drawing: () => Drawing;
 }
 
@@ -28,7 +30,8 @@ function plane(session: Session, { column: index, bin }: Report["wall"][number],
   followPointer(view, { ...link(session, view), tooltip: undefined, lasso: () => true });
   let { scale } = session.state;
   session.watch(["scale", "layout"], () => {
-    if (scale !== session.state.scale) [scale, layer] = [session.state.scale, layerFor(session, key)];
+    if (scale !== session.state.scale) layer = layerFor(session, key);
+    scale = session.state.scale;
     view.draw(basePicture(session, layer), true);
     legend.redraw();
   });
@@ -57,16 +60,44 @@ function plane(session: Session, { column: index, bin }: Report["wall"][number],
     "figcaption",
     {},
     name,
-    h("div", { class: "caption" }, h("span", { class: "muted", title: detail }, detail), value),
+    h("div", { class: "caption" }, h("span", { class: "muted" }, detail), value),
   );
   const drawing = () => {
     const map = view.drawing();
-    return arrange([heading(layer.title, map.width, 12), map, layer.legend(map.width)], 1, 6);
+    return arrange([map, layer.legend(map.width)], 1, 6);
   };
   return {
     element: h("figure", { class: "plane", test: "plane" }, caption, view.element, legend.element),
+    title: layer.title,
     drawing,
   };
+}
+
+/** The segments' numbers and names, which the borders on the planes stand for. */
+function segmentKey(session: Session): Plane {
+  const view = new MapView("The segments", "key-map");
+  const names = (width: number) => layerFor(session, "segments").legend(width);
+  const legend = responsive((width) => show(names(width), "The segments' names"));
+  session.watch(["partition", "names", "layout", "borders"], () => {
+    const picture = basePicture(session, layerFor(session, "segments"));
+    view.draw({ ...picture, labels: mapLabels(session, false) }, true);
+    legend.redraw();
+  });
+  const element = h("figure", { class: "wall-key", test: "wall-key" }, view.element, legend.element);
+  return { element, title: "Segments", drawing: () => view.drawing() };
+}
+
+/** Planes in rows, each under its whole title. */
+function sheet(planes: Plane[]): Drawing {
+  const across = Math.ceil(Math.sqrt(1.3 * planes.length));
+  const maps = planes.map(({ drawing }) => drawing());
+  const titles = planes.map(({ title }, i) => heading(title, maps[i].width, 12));
+  const titled = maps.map((map, i) => {
+    const first = i - (i % across);
+    const height = Math.max(...titles.slice(first, first + across).map((title) => title.height));
+    return arrange([{ ...titles[i], height }, map], 1, 6);
+  });
+  return arrange(titled, across, 20);
 }
 
 export function wallSection(session: Session, reveal: () => void): Section {
@@ -82,17 +113,16 @@ export function wallSection(session: Session, reveal: () => void): Section {
     shown < columns.length &&
       ` These are the ${shown} most telling columns; the large map offers ${count(columns.length)}.`,
   ];
-  const exported = () =>
-    arrange(
-      planes.map(({ drawing }) => drawing()),
-      Math.ceil(Math.sqrt(1.3 * planes.length)),
-      20,
-    );
+  const key = session.state.partition ? [segmentKey(session)] : [];
+  const exported = () => {
+    const all = sheet([...key, ...planes]);
+    return arrange([all, ...key.map(() => layerFor(session, "segments").legend(all.width))], 1, 20);
+  };
   const tools = [scalePicker(session, "wall-scale"), pictureButtons("planes", exported)];
   const grid = h(
     "div",
     { class: "panel wall" },
-    planes.map(({ element }) => element),
+    [...key, ...planes].map(({ element }) => element),
   );
   return section({ id: "planes", link: "Planes", title: "Component planes", lead, tools }, grid);
 }

@@ -46,7 +46,8 @@ export function followPointer(view: MapView, handlers: Handlers): void {
   };
   element.addEventListener("pointerdown", (event) => {
     if (event.button !== 0) return;
-    [trail, dragged] = [[pointer(event, element)], false];
+    trail = [pointer(event, element)];
+    dragged = false;
     if (handlers.lasso?.()) element.setPointerCapture(event.pointerId);
   });
   element.addEventListener("pointermove", (event) => {
@@ -78,7 +79,8 @@ export function followPointer(view: MapView, handlers: Handlers): void {
 function followKeyboard(view: MapView, handlers: Handlers): void {
   const { element } = view;
   const spoken = h("div", { class: "unseen", "aria-live": "polite" });
-  let [cursor, lean] = [0, 1];
+  let cursor = 0;
+  let lean = 1;
   const show = () => {
     cursor = Math.min(cursor, unitCount(view.tiling) - 1);
     if (cursor < 0) return;

@@ -4,6 +4,7 @@ import { pathRound } from "d3-path";
 import { INK } from "../shared/colors";
 import { svg } from "../shared/dom";
 import type { Numbers } from "../shared/payload";
+import { type Glyphs, glyphMarks } from "./glyphs";
 import type { Label } from "./labels";
 import { type Box, bounds, type Cells, type Tiling, unitCount } from "./tiling";
 
@@ -24,6 +25,10 @@ export interface Picture {
   edgeColor?: string;
   /** In order of priority: a label that would cover an earlier one is left out until zooming makes room. */
   labels?: Label[];
+  /** A chart in each unit, within its radius. */
+  glyphs?: Glyphs & { radius: (unit: number) => number };
+  /** Other cells to paint in place of the units', on the same plane. */
+  backdrop?: Pick<Picture, "tiling" | "color">;
   /** x, y of rows, scattered under the map. */
   points?: Numbers | null;
   /** The part of the plane to show, if not the tiling's own extent. It holds an animation still. */
@@ -43,7 +48,7 @@ const FADED = 0.3;
 /** In pixels. */
 const LARGE_CELL = 13;
 
-type Pen = Pick<CanvasPath, "moveTo" | "lineTo" | "closePath" | "rect" | "arc">;
+export type Pen = Pick<CanvasPath, "moveTo" | "lineTo" | "closePath" | "rect" | "arc">;
 
 /** `parts` pieces in one style. A canvas is quickest given one piece at a time, and SVG given all at once. */
 export interface Mark {
@@ -201,10 +206,19 @@ function graphMarks(picture: Picture, view: Projection): Mark[] {
   ];
 }
 
+function groundMarks(picture: Picture, view: Projection): Mark[] {
+  const { tiling, edges, glyphs, backdrop } = picture;
+  if (backdrop) return unitMarks(backdrop, view, () => 1 + 1.2 / view.k);
+  if (edges || !tiling.cells) return graphMarks(picture, view);
+  return glyphs ? unitMarks(picture, view, () => 1, 0.4) : cellMarks(picture, view);
+}
+
 export function pictureMarks(picture: Picture, view: Projection): Mark[] {
-  const { points, tiling, edges } = picture;
+  const { points, tiling, glyphs, size } = picture;
   const scatter = points ? [{ ...dots(points, 1.4, view), fill: "#8a8f98", opacity: 0.45 }] : [];
-  return [...scatter, ...(edges || !tiling.cells ? graphMarks : cellMarks)(picture, view)];
+  const radius = (unit: number) => (glyphs?.radius(unit) ?? 0) * (size?.(unit) ?? 1);
+  const charts = glyphs ? glyphMarks(glyphs, tiling, visibleUnits(tiling, view), radius, view) : [];
+  return [...scatter, ...groundMarks(picture, view), ...charts];
 }
 
 /** The outline of a set of units. */

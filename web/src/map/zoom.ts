@@ -35,6 +35,7 @@ export function zoomable(view: MapView, { lasso = false } = {}): Zooming {
   const reset = () => behavior.transform(target, zoomIdentity);
   const scaleBy = (factor: number) => () => behavior.scaleBy(target, factor);
   target.call(behavior);
+  view.element.classList.toggle("lassoing", lasso);
 
   new ResizeObserver(([{ contentRect }]) => {
     behavior.translateExtent([

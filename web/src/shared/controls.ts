@@ -2,6 +2,10 @@ import { inkOn, segmentColor } from "./colors";
 import { type Attributes, type Child, fill, h, svg } from "./dom";
 import { downloadPicture } from "./download";
 import { type Drawing, standalone } from "./figure";
+import { isPrinting, onPrint } from "./print";
+
+/** A longer list stays folded on paper, and says so. */
+const MOST_PRINTED = 100;
 
 const ICONS = {
   download: "M8 2v8m-3.5-3.5L8 10l3.5-3.5M3 13.5h10",
@@ -11,6 +15,7 @@ const ICONS = {
   move: "M8 1.5v13M1.5 8h13M6 3.5l2-2 2 2m-4 9 2 2 2-2M3.5 6l-2 2 2 2m9-4 2 2-2 2",
   pencil: "m10.5 3 2.5 2.5L5.5 13H3v-2.5z",
   theme: "M13.5 9.5a5.8 5.8 0 0 1-7-7 5.8 5.8 0 1 0 7 7z",
+  undo: "M5.5 3 2.5 6l3 3m-3-3H10a3.5 3.5 0 0 1 0 7H7",
   close: "m4 4 8 8m0-8-8 8",
 };
 
@@ -57,10 +62,28 @@ export function choice<T>(
     h(
       "label",
       {},
-      h("input", { type: "radio", name, checked: value === chosen, onchange: () => change(value) }),
+      h("input", {
+        type: "radio",
+        name,
+        checked: value === chosen,
+        onchange: () => change(value),
+        "data-key": `${label} ${text}`,
+      }),
       text,
     );
   return h("div", { class: "choice", role: "radiogroup", "aria-label": label, test }, options.map(radio));
+}
+
+export function select(
+  options: [value: string, text: string][],
+  chosen: string,
+  change: (value: string) => void,
+  attributes: Attributes = {},
+) {
+  const option = ([value, text]: [string, string]) =>
+    h("option", { value, selected: value === chosen }, text);
+  const element = h("select", { onchange: () => change(element.value), ...attributes }, options.map(option));
+  return element;
 }
 
 export const field = (label: string, control: HTMLElement) =>
@@ -88,16 +111,23 @@ export function foldable(total: number, limit: number, noun: string, draw: (show
   const flip = () => {
     open = !open;
     redraw();
+    // The button has moved, perhaps out of sight: go on from the first new line, or else follow the button.
+    const next = open ? element.querySelectorAll<HTMLElement>("tbody > tr, li, dt")[limit] : undefined;
+    if (next) next.tabIndex = -1;
+    (next ?? element.querySelector<HTMLElement>(":scope > .more"))?.focus();
+    document.activeElement?.scrollIntoView({ block: "nearest" });
   };
   const redraw = () => {
+    const isWhole = open || (isPrinting() && total <= MOST_PRINTED);
     const label = open ? `Show only the first ${limit}` : `Show all ${total} ${noun}`;
     const more = button(label, flip, { class: "more", test: "more", "data-key": "more" });
     const cut =
-      !open &&
+      !isWhole &&
       h("p", { class: "print-only muted small" }, `These are the first ${limit} of ${total} ${noun}.`);
-    fill(element, draw(open ? total : limit), total > limit + 2 && more, cut);
+    fill(element, draw(isWhole ? total : limit), total > limit + 2 && more, cut);
   };
   redraw();
+  onPrint(element, redraw);
   return { element, redraw };
 }
 

@@ -1,5 +1,7 @@
 /** Building elements. Strings always become text nodes, so nothing from a table is ever parsed as markup. */
 
+import { isPrinting, onPrint, PAPER_WIDTH } from "./print";
+
 export type Child = Node | string | number | null | undefined | false | Child[];
 
 type Handlers = { [K in keyof HTMLElementEventMap as `on${K}`]?: (event: HTMLElementEventMap[K]) => void };
@@ -59,7 +61,11 @@ export function fill(parent: Element, ...children: Child[]): void {
 export function responsive(draw: (width: number) => Child): { element: HTMLElement; redraw: () => void } {
   const element = h("div", { class: "chart" });
   let width = 0;
-  const redraw = () => width > 0 && fill(element, draw(width));
+  const redraw = () => {
+    if (isPrinting()) fill(element, draw(Math.min(width || PAPER_WIDTH, PAPER_WIDTH)));
+    else if (width > 0) fill(element, draw(width));
+  };
+  onPrint(element, redraw);
   new ResizeObserver(() => {
     if (element.clientWidth === width) return;
     width = element.clientWidth;

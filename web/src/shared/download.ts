@@ -6,16 +6,23 @@ export function download(name: string, content: Blob | string, type = "text/plai
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
+/** As in `somscape.tables.writing`, so that a download has the cells of rows.csv. */
+const FORMULA = /^[=+\-@\t\r]/;
+const SIGNED_NUMBER =
+  /^[-+]\p{Sc}?(?:[0-9]+(?:[.,' \u00a0\u202f][0-9]+)*[.,]?|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?\s?[%\p{Sc}]? *$/u;
+/** Without it, Excel reads UTF-8 in the computer's own code page. */
+const BYTE_ORDER_MARK = "\ufeff";
+
 function csvCell(value: string | number | null): string {
   const text = String(value ?? "");
-  const isFormula = /^[=+\-@\t\r]/.test(text) && !/^[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?$/i.test(text);
-  const safe = isFormula ? `'${text}` : text;
+  const safe = FORMULA.test(text) && !SIGNED_NUMBER.test(text) ? `'${text}` : text;
   return /[",\n\r]/.test(safe) ? `"${safe.replaceAll('"', '""')}"` : safe;
 }
 
 /** Saves lines of cells as CSV. Text that a spreadsheet would run as a formula gains an apostrophe. */
 export function downloadCsv(name: string, lines: (string | number | null)[][]): void {
-  download(name, lines.map((line) => `${line.map(csvCell).join(",")}\n`).join(""), "text/csv");
+  const text = lines.map((line) => `${line.map(csvCell).join(",")}\n`).join("");
+  download(name, /\P{ASCII}/u.test(text) ? BYTE_ORDER_MARK + text : text, "text/csv");
 }
 
 async function rasterize(markup: string): Promise<Blob> {

@@ -8,12 +8,22 @@ export const count = (value: number): string => whole(value);
 /** "1 row", "2,300 rows". */
 export const plural = (n: number, noun: string): string => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
 
+/** Ties go to the even digit, as in Python, so that a page and the terminal agree. */
+const FIXED = [0, 1].map(
+  (digits) =>
+    new Intl.NumberFormat("en", {
+      minimumFractionDigits: digits,
+      maximumFractionDigits: digits,
+      roundingMode: "halfEven",
+    }),
+);
+
 /** A share as a percentage that reads 0% or 100% only when it is exactly that. */
-export function percent(share: number): string {
+export function percent(share: number, decimals = 0): string {
   if (!Number.isFinite(share)) return "–";
-  if (share > ROUNDING && share < 0.005) return "<1%";
+  if (share > ROUNDING && share < 0.005 / 10 ** decimals) return decimals ? "<0.1%" : "<1%";
   if (share < 1 - ROUNDING && share >= 0.995) return ">99%";
-  return `${Math.round(100 * share)}%`;
+  return `${FIXED[decimals].format(100 * share)}%`;
 }
 
 /** Three significant digits, or as many more as it takes to tell apart values that lie within `span`. */

@@ -3,6 +3,7 @@
 import "./base.css";
 import { iconButton } from "./controls";
 import { type Child, h, svg } from "./dom";
+import { recall, remember } from "./memory";
 
 export interface Section {
   id: string;
@@ -42,6 +43,12 @@ function switchTheme(): void {
   const { dataset } = document.documentElement;
   const dark = dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
   dataset.theme = dark ? "light" : "dark";
+  remember("theme", dataset.theme);
+}
+
+function centerOf(element: HTMLElement): number {
+  const { x, width } = element.getBoundingClientRect();
+  return x + width / 2;
 }
 
 function links(sections: Section[]): HTMLElement {
@@ -53,15 +60,20 @@ function links(sections: Section[]): HTMLElement {
     const anchor = h("a", { href: `#${id}`, onclick }, link);
     const mark = (entries: IntersectionObserverEntry[]) => {
       anchor.ariaCurrent = String(entries.at(-1)?.isIntersecting);
+      // In a narrow window the links scroll sideways.
+      if (anchor.ariaCurrent === "true") nav.scrollLeft += centerOf(anchor) - centerOf(nav);
     };
     new IntersectionObserver(mark, { rootMargin: "-30% 0px -70% 0px" }).observe(element);
     return anchor;
   };
-  return h("nav", { "aria-label": "Sections" }, sections.map(link));
+  const nav = h("nav", { "aria-label": "Sections" }, sections.map(link));
+  return nav;
 }
 
 /** The bar, with `tools` at its right end, and then the sections. */
 export function shell(sections: Section[], tools?: Child, footer?: Child): HTMLElement[] {
+  const chosen = recall<string>("theme");
+  if (chosen) document.documentElement.dataset.theme = chosen;
   const theme = iconButton("theme", "Switch between light and dark", switchTheme, { test: "theme" });
   const brand = h("span", { class: "brand" }, logo(), h("span", {}, "somscape"));
   return [

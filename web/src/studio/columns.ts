@@ -1,11 +1,10 @@
 /** The open data: each column's kind, role and weight, and how the file was read. */
 
-import { button, field, foldable, table } from "../shared/controls";
+import { button, field, foldable, select, table } from "../shared/controls";
 import { type Child, fill, h } from "../shared/dom";
 import { capitalize, count, plural } from "../shared/format";
 import { type Section, section } from "../shared/shell";
 import type { Client } from "./client";
-import { select } from "./form";
 import type { Column, Data } from "./news";
 import { readingForm } from "./reading";
 

@@ -1,14 +1,8 @@
 /** Forms made from the server's fields. The server checks the values, so they stay text here. */
 
+import { select } from "../shared/controls";
 import { type Child, h } from "../shared/dom";
 import type { Field, Typed } from "./news";
-
-export function select(options: [string, string][], chosen: string, change: (value: string) => void) {
-  const option = ([value, text]: [string, string]) =>
-    h("option", { value, selected: value === chosen }, text);
-  const element = h("select", { onchange: () => change(element.value) }, options.map(option));
-  return element;
-}
 
 function menu(field: Field, typed: Typed): HTMLElement {
   const usual: [string, string] = ["", String(field.default ?? "chosen for you")];

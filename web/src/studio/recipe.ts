@@ -1,9 +1,9 @@
 /** The choice of a model and its parameters. */
 
-import { button } from "../shared/controls";
+import { button, select } from "../shared/controls";
 import { fill, h } from "../shared/dom";
 import type { Client } from "./client";
-import { fieldRows, form, select } from "./form";
+import { fieldRows, form } from "./form";
 import type { Typed } from "./news";
 
 export function recipePanel(client: Client, stage: HTMLElement): HTMLElement {

@@ -8,12 +8,16 @@ import polars as pl
 import tomlkit
 
 from somscape.arrays import Array
+from somscape.config.marks import MARKS, with_segments
+from somscape.engines import ArraySource, Metric
 from somscape.explorer.map_view import BareMapView, SegmenterView
 from somscape.explorer.page import render_page
 from somscape.explorer.payload import view_payload
 from somscape.maps import Map
+from somscape.maps.starts import SampleStatistics
 from somscape.reports.phrases import lineage_lines, summary_lines
 from somscape.segments import RowSample, Segmenter
+from somscape.segments.validate.marks import marks_of
 from somscape.tables import Role
 from somscape.tables.forking import refuse_after_fork
 
@@ -21,6 +25,7 @@ SAMPLE_ROWS = 5_000
 SAMPLE_CELLS = 200_000
 MOST_VALUES = 1_000_000  # Units times columns
 MOST_COUNTED = 400_000  # The same, where each has a histogram
+SPLIT_AXES = 8  # The page splits a segment by this many principal components of the codebook.
 
 
 def segmenter_page(
@@ -45,31 +50,35 @@ def segmenter_page(
     >>> page.startswith("<!doctype html>")
     True
     """
+    payload = segmenter_payload(segmenter, title=title, rows=rows, identifiers=identifiers)
+    return render_page("explorer", payload["title"], payload, summary=summary_lines(segmenter))
+
+
+def segmenter_payload(
+    segmenter: Segmenter, *, title: str | None = None, rows: bool = True, identifiers: bool = False
+) -> dict[str, Any]:
+    """What `segmenter_page` shows, as `web/src/explorer/report.ts` describes it."""
     refuse_after_fork()
     view = SegmenterView(segmenter)
-    title = title or segmenter.title_
-    partitions = [segmenter.partitions_[number] for number in sorted(segmenter.partitions_)]
-    withheld = (
-        []
-        if identifiers
-        else [reading.name for reading in segmenter.readings_ if reading.role == Role.LEFT_OUT]
-    )
-    payload = view_payload(view, title, [partition.units for partition in partitions]) | {
+    partitions = list(segmenter.partitions_.values())
+    left_out = [reading.name for reading in segmenter.readings_ if reading.role == Role.LEFT_OUT]
+    withheld = [] if identifiers else left_out
+    return view_payload(view, title or segmenter.title_, [partition.units for partition in partitions]) | {
         "n_rows": segmenter.n_rows_,
         "sample": _segmenter_sample(segmenter.shown_rows(identifiers), withheld) if rows else None,
         "findings": {
             "partitions": partitions,
-            "chosen": sorted(segmenter.partitions_).index(segmenter.n_segments_),
+            "chosen": list(segmenter.partitions_).index(segmenter.n_segments_),
             "verdict": segmenter.verdict_,
             "warnings": segmenter.warnings_,
             "notes": [*lineage_lines(segmenter), *segmenter.notes_],
             "fingerprint": segmenter.fingerprint_,
+            "scores": _leading_scores(segmenter.map_.codebook_),
             "readings": segmenter.readings_,
             "unusual": segmenter.unusual_,
-            "settings": _settings_pieces(segmenter.settings_text(), withheld),
+            "settings": _settings_pieces(segmenter, withheld),
         },
     }
-    return render_page("explorer", title, payload, summary=summary_lines(segmenter))
 
 
 def map_page(
@@ -126,15 +135,25 @@ def _sample(cells: pl.DataFrame, index: Array, units: Array, distances: Array) -
     return {"names": cells.columns, "cells": texts, "index": index, "unit": units, "distance": distances}
 
 
-def _settings_pieces(text: str, withheld: list[str]) -> list[str]:
-    """The settings, cut where the page puts the number of segments and where it puts their names."""
-    mark = secrets.token_hex(16)
-    settings = tomlkit.parse(text)
-    settings.setdefault("map", {})["segments"] = mark
-    settings.pop("segment_names", None)
+def _leading_scores(codebook: Array) -> Array:
+    statistics = SampleStatistics(ArraySource(codebook), Metric.euclidean(codebook.shape[1]))
+    return statistics.project(codebook)[:, :SPLIT_AXES]
+
+
+def _settings_pieces(segmenter: Segmenter, withheld: list[str]) -> dict[str, list[str]]:
+    """The settings, cut where the page puts the number of segments and their names; and each partition's marks."""
+    cut = secrets.token_hex(16)
+    settings = tomlkit.parse(segmenter.settings_text())
+    settings.setdefault("map", {})["segments"] = cut
     for name, section in settings["columns"].items():
         if name in withheld:  # The comment and the codes quote the column's values.
             section.trivia.comment = section.trivia.comment_ws = ""
             section.pop("codes", None)
-    head, tail = settings.as_string().split(f'"{mark}"')
-    return [head, f"{tail.rstrip()}\n\n[segment_names]\n"]
+    marks = [
+        marks_of(each, segmenter.histograms_, segmenter.hits_) for each in segmenter.partitions_.values()
+    ]
+    text = with_segments(settings.as_string(), {0: cut}, marks[0]).partition(MARKS)[0]
+    return {
+        "pieces": text.replace(f'\n0 = "{cut}"\n', f'\n"{cut}"').split(f'"{cut}"'),
+        "marks": [each.to_toml() for each in marks],
+    }
