@@ -57,7 +57,7 @@ KINDS = {
     "hours worked": ("hours_per_week", RNG.integers(60, size=N), "number", "form"),
     "heart rate": ("HR", RNG.integers(15, 25, N), "number", "form"),
     "weekdays": ("x", RNG.choice(["Mon", "Tue", "Wed", "Thu"], N), "category", "describe"),
-    "grid metres": ("x", RNG.uniform(-480_000, -460_000, N), "number", "describe"),
+    "coordinates": ("easting", RNG.uniform(310_000, 330_000, N), "number", "describe"),
 }
 
 

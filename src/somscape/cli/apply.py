@@ -7,6 +7,7 @@ import typer
 
 from somscape.cli.reading import Files, named_after, reading_options
 from somscape.cli.terminal import compile_notice, note, progress, say
+from somscape.config.options import COLUMN_OPTIONS
 from somscape.notes import Note
 from somscape.reports.folder import output_file
 
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
     from somscape.tables import Settings
 
 
-@reading_options(without=("settings", "columns", "ignore", "describe", "categorical", "numeric", "missing"))
+@reading_options(without=COLUMN_OPTIONS)
 def command(
     model: Annotated[Path, typer.Argument(metavar="MODEL", help="A model.somscape that a command wrote.")],
     files: Files,

@@ -9,6 +9,7 @@ import typer
 from somscape.cli.map import open_report
 from somscape.cli.reading import named_after, reading_options
 from somscape.cli.terminal import compile_notice, note, print_table, progress, say
+from somscape.config.options import COLUMN_OPTIONS
 from somscape.reports.folder import DOCUMENT_FILES, check_folder, is_foreign
 
 if TYPE_CHECKING:
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from somscape.text import WEBSOM, Documents
 
 
-@reading_options(without=("settings", "columns", "ignore", "describe", "categorical", "numeric", "missing"))
+@reading_options(without=COLUMN_OPTIONS)
 def command(
     sources: Annotated[
         list[str], typer.Argument(metavar="SOURCE...", help="A folder or a zip of text files, or a table.")

@@ -46,8 +46,8 @@ def show_reading(table: "Table", roles: "Roles", in_full: bool = False) -> None:
     else:
         print_table(["Use", "Kind", "Columns"], _groups(table, roles))
         say("`somscape inspect` lists each column's values and missing cells.", "dim")
-    say("Correct a column with --categorical, --numeric, --ignore, --describe or --columns.", "dim")
-    for text in table.notes:
+    say("Correct a column with --categorical, --numeric, --ignore, --describe or --include.", "dim")
+    for text in [*table.notes, *(each for each in roles.notes if each.code != "identifiers")]:
         note(text)
 
 
@@ -105,7 +105,7 @@ def _as_json(table: "Table", roles: "Roles") -> dict[str, Any]:
         "rows": table.n_rows,
         "columns": columns,
         "file": asdict(table.reading.layout),
-        "notes": [each.with_examples() for each in table.notes],
+        "notes": [each.with_examples() for each in [*table.notes, *roles.notes]],
     }
 
 

@@ -59,6 +59,9 @@ def _settings(given: dict[str, Any]) -> "Settings":
 
     kept = Settings.read(given.pop("settings")) if "settings" in given else Settings()
     given["kinds"] = {name: kind for kind, option in KIND_OPTIONS.items() for name in given.pop(option, ())}
+    given["uses"] = dict.fromkeys(given.pop("include", ()), "form")
+    if given["uses"] and (only := given.get("columns", kept.columns)):
+        given["columns"] = [*only, *given["uses"]]
     given["missing"] = {EVERY_COLUMN: given["missing"]} if "missing" in given else {}
     given["map"] = {name: given.pop(name) for name in MAP_OPTIONS if name in given}
     settings = kept.overridden(Settings(**given))

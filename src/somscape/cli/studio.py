@@ -13,12 +13,13 @@ import typer
 from somscape.cli.documents import is_result
 from somscape.cli.reading import reading_options
 from somscape.cli.terminal import compile_notice, say
+from somscape.config.options import COLUMN_OPTIONS
 
 if TYPE_CHECKING:
     from somscape.tables import Settings
 
 
-@reading_options(without=("settings", "columns", "ignore", "describe", "categorical", "numeric", "missing"))
+@reading_options(without=COLUMN_OPTIONS)
 def command(
     settings: "Settings",
     file: Annotated[

@@ -50,6 +50,7 @@ COLUMN_OPTIONS = {
     "columns": _names("Use only these columns."),
     "ignore": _names("Leave these columns out."),
     "describe": _names("Profile these columns, but do not train on them."),
+    "include": _names("Train on these columns too, such as an outcome or a date."),
     "categorical": _names("Read these columns as categories."),
     "numeric": _names("Read these columns as numbers."),
     "missing": _names("Values that mean missing in any column, such as -1,unknown.", "X,Y"),

@@ -39,6 +39,8 @@ class Settings(Record):
         The only columns that form the segments.
     ignore, describe : list of str
         Columns to leave out, and columns to profile without training on them.
+    target : str, optional
+        The column to predict, or to steer segments by. No guess takes any of its values for missing.
     uses : dict
         Column to "form", "describe" or "ignore". The three lists above take precedence.
     kinds : dict
@@ -104,6 +106,7 @@ class Settings(Record):
     table: int | None = None
     decimal: str | None = None
     dates: str | None = None
+    target: str | None = None
 
     def __post_init__(self) -> None:
         self._check_file_options()
@@ -168,10 +171,26 @@ class Settings(Record):
         merged["uses"] = {name: use for name, use in self.uses.items() if name not in recast} | given.uses
         merged["ignore"] = [*(name for name in self.ignore if name not in named), *given.ignore]
         merged["describe"] = [*(name for name in self.describe if name not in named), *given.describe]
-        for name in ("columns", *FILE_OPTIONS):
+        for name in ("columns", "target", *FILE_OPTIONS):
             if getattr(given, name) is not None:
                 merged[name] = getattr(given, name)
-        return replace(self, **merged)
+        return replace(self, **merged)._without_unused()
+
+    def _without_unused(self) -> "Settings":
+        """The settings less all that they quote of unused columns, which must reach no file."""
+        kept: dict[str, Any] = {
+            part: {name: value for name, value in getattr(self, part).items() if not self.is_unused(name)}
+            for part in ("orders", "codes", "missing")
+        }
+        kinds = {
+            name: kind for name, kind in self.kinds.items() if kind != "ordered" or not self.is_unused(name)
+        }
+        return replace(self, kinds=kinds, **kept)
+
+    def is_unused(self, name: str) -> bool:
+        """Whether the user left a column out, and no formula of an aggregation may need it."""
+        is_needed = name in (EVERY_COLUMN, self.target) or "aggregate" in self.prepare
+        return not is_needed and self.use_of(name) == "ignore"
 
     def to_toml(self, table: "Table") -> str:
         """The text of a ``settings.toml`` that repeats this run, with a section for each column of `table`."""
@@ -184,6 +203,7 @@ class Settings(Record):
             *(self.columns or ()),
             *self.ignore,
             *self.describe,
+            *([self.target] if self.target else ()),
             *(n for part in by_column for n in part),
         ]
         return [name for name in names if name != EVERY_COLUMN and name not in self.optional]

@@ -18,7 +18,7 @@ from somscape.storage import Stored
 from somscape.tables import Column, Role, Settings, Table, TableSchema, as_table
 from somscape.tables.columns import Layout
 from somscape.tables.formats.raw_table import RawTable
-from somscape.tables.inference.levels import find_levels, level_codes
+from somscape.tables.inference.levels import Merging, find_levels, level_codes
 from somscape.tables.opening import type_cells
 from somscape.wording import count, some, unknown
 
@@ -187,7 +187,7 @@ class Aggregator(Stored, TransformerMixin, BaseEstimator):
             return (
                 values.cast(pl.Float64) if values.dtype.is_integer() else values
             )  # Integers would overflow.
-        labels = _labels(table.text(column.name), column.missing_codes)
+        labels = _labels(table.text(column.name), column, is_key)
         return labels.cast(pl.Float64, strict=False) if column.numeric_levels and not is_key else labels
 
     def _rows(self, lines: pl.DataFrame) -> pl.DataFrame:
@@ -228,13 +228,15 @@ def _days(column: Column) -> int:
     return int(column.high // 86_400 - column.low // 86_400) + 1
 
 
-def _labels(cells: pl.Series, missing_codes: list[str]) -> pl.Series:
+def _labels(cells: pl.Series, column: Column, is_key: bool) -> pl.Series:
     """Cells read as a category of their own, since a new line's customer or country may well be new."""
+    missing_codes = column.missing_codes
     if not missing_codes and cells.str.contains(WHOLE).all():  # Most keys are, and they may be millions.
         return cells.str.strip_suffix(".0")
     tally = cells.drop_nulls().rename("cell").value_counts()
     typed = tally["cell"].to_list()
-    levels = find_levels(typed, tally["count"].to_numpy(), missing_codes).names
+    merge: Merging = "all" if column.edition == 1 else "none" if is_key else "words"
+    levels = find_levels(typed, tally["count"].to_numpy(), missing_codes, merge=merge).names
     read = [levels[code] if code >= 0 else None for code in level_codes(typed, levels, missing_codes)]
     return cells.replace_strict(tally["cell"], pl.Series(read, dtype=pl.String), default=None)
 

@@ -7,7 +7,7 @@ import numpy as np
 from somscape import tables
 from somscape.segments.findings import ColumnReport, Histogram, Partition
 from somscape.storage import check_array, check_indices
-from somscape.tables import Encoding, OneHot, Roles, Table
+from somscape.tables import Encoding, OneHot, Role, Roles, Settings, Table
 from somscape.wording import count, some
 
 LEAST_LEAD = 0.02
@@ -25,9 +25,14 @@ def withheld_names(names: Sequence[str]) -> str:
     )
 
 
-def readings(table: Table, roles: Roles) -> list[ColumnReport]:
-    """How each column was read and used."""
-    return [ColumnReport(c.name, c.label, c.kind, roles[c.name], c.missing, c.reason) for c in table.columns]
+def readings(table: Table, roles: Roles, settings: Settings) -> list[ColumnReport]:
+    """How each column was read and used. Of one that the user left out, nothing but the name is told."""
+    return [
+        ColumnReport(c.name, c.name, settings.kinds.get(c.name, ""), Role.LEFT_OUT, 0, "")
+        if roles[c.name] == Role.LEFT_OUT and settings.use_of(c.name) == "ignore"
+        else ColumnReport(c.name, c.label, c.kind, roles[c.name], c.missing, c.reason)
+        for c in table.columns
+    ]
 
 
 def warnings(partition: Partition, n_unplaced: int, has_gaps: bool) -> list[str]:

@@ -20,6 +20,7 @@ from somscape.engines import on_cluster
 from somscape.engines.threads import one_blas_thread
 from somscape.fitting import all_or_nothing
 from somscape.maps import Callback, Map
+from somscape.notes import warn
 from somscape.prepare import TablePreparation
 from somscape.segments import following, reviewing
 from somscape.segments.analysis import Analysis
@@ -170,6 +171,7 @@ class Segmenter(Segmentation, Displayed, ClusterMixin, BaseEstimator):
         ]
         check_totals(self.totals_, table, roles.profiled())
         encoding = Encoding.fit(training, roles.form, settings.weights, settings.scales)
+        warn(roles.notes)
         source = encoding.source(training)
         with one_blas_thread():
             fitted = config.new_map(source).fit(on_cluster(source, client), callbacks=callbacks)
@@ -177,7 +179,8 @@ class Segmenter(Segmentation, Displayed, ClusterMixin, BaseEstimator):
                 fitted._label(source := encoding.source(table))
             analysis = Analysis(table, encoding, source, fitted, roles.profiled(), config)
             self._keep(analysis)
-        self.readings_ = reviewing.readings(table, roles)
+        self.readings_ = reviewing.readings(table, roles, settings)
+        self.notes_ += roles.notes
         self._follow(analysis, settings, earlier, given)
         if "device" in fitted.get_params(deep=False):
             fitted.set_params(device="cpu")  # So that the model also scores on a machine with no card

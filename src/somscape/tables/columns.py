@@ -26,7 +26,8 @@ class Column(Record):
     kind : {"number", "category", "ordered", "date", "identifier", "text", "empty"}
     spelling : str
         How cells become values: "label", "point", "comma" or "either" (the decimal mark), "day-first",
-        "month-first", "year-first", "serial" (a spreadsheet's day numbers), or "time" (hours since midnight).
+        "month-first", "year-first", "serial" (a spreadsheet's day numbers), "timestamp" (Unix time),
+        "time" (hours since midnight) or "duration" (seconds).
     role : Role
         What the column does unless the user says otherwise.
     why : Note or None
@@ -49,6 +50,17 @@ class Column(Record):
         Whether every number is an integer, or every date has no time of day.
     distinct : int or None
         The number of different values; None if there were too many to count.
+    unit : str
+        What follows a number in its cells, such as "kg".
+    first_year : int
+        The first of the hundred years in which a year of two digits is read.
+    variants : dict
+        The cells of the first table that were a level in another form, or a marker: each with its code or `MISSING`.
+    native : {"", "number", "boolean", "date", "zoned", "time", "duration"}
+        The column's type in the first table, if that was not text.
+    edition : int
+        Of the rules for reading cells. A model keeps to those that it was trained with. In the first, 1.2K and
+        90+ are no numbers, a workbook's 12% is 0.12, and letter case never tells two keys apart.
     """
 
     name: str
@@ -67,6 +79,11 @@ class Column(Record):
     high: float | None = None
     whole: bool = False
     distinct: int | None = None
+    unit: str = ""
+    first_year: int = 1950
+    variants: dict[str, int] = field(default_factory=dict)
+    native: str = ""
+    edition: int = 2
     _unsaved = ("role", "why")  # Reading new rows needs neither.
 
     @property

@@ -9,13 +9,17 @@ import polars as pl
 
 from somscape.config.settings import EVERY_COLUMN
 from somscape.config.settings import Settings as Settings
+from somscape.notes import warn
 from somscape.tables.columns import Column, TableSchema
 from somscape.tables.forking import refuse_after_fork
 from somscape.tables.formats.files import PathLike, cells_of_files
 from somscape.tables.formats.frames import cells_in_memory
 from somscape.tables.formats.raw_table import RawTable, match_names
-from somscape.tables.inference.conversion import TypeInference
-from somscape.tables.inference.kinds import KindInferrer, with_labels
+from somscape.tables.inference.binding import Binder
+from somscape.tables.inference.conversion import Converter
+from somscape.tables.inference.kinds import KindInferrer
+from somscape.tables.inference.levels import as_number
+from somscape.tables.inference.suggestions import suggest_roles
 from somscape.tables.inference.tallies import ColumnScan, ValueTally
 from somscape.tables.table import Table
 from somscape.wording import quote, some, unknown
@@ -45,6 +49,11 @@ def read_table(
     ------
     ValueError
         If the file cannot be read or is ambiguous. The message names the option that settles it.
+
+    Warns
+    -----
+    ReadingWarning
+        For whatever was skipped, merged or read as missing.
 
     Examples
     --------
@@ -79,7 +88,7 @@ def open_table(
     paths = [files] if isinstance(files, str | os.PathLike) else list(files)
     settings = settings or Settings()
     refuse_after_fork()
-    return type_cells(cells_of_files(paths, settings, like), settings, like)
+    return _read(cells_of_files(paths, settings, like), settings, like)
 
 
 def as_table(X: Any, settings: Settings | None = None, like: TableSchema | None = None) -> Table:
@@ -109,7 +118,7 @@ def as_table(X: Any, settings: Settings | None = None, like: TableSchema | None 
     paths = X if isinstance(X, list | tuple) and X else [X]
     if all(isinstance(path, str | os.PathLike) for path in paths):
         return open_table(paths, settings, like)
-    return type_cells(cells_in_memory(X), settings or Settings(), like)
+    return _read(cells_in_memory(X), settings or Settings(), like)
 
 
 def type_cells(cells: RawTable, settings: Settings, like: TableSchema | None = None) -> Table:
@@ -121,31 +130,32 @@ def type_cells(cells: RawTable, settings: Settings, like: TableSchema | None = N
     else:
         cells = _renamed_like(cells, like)
         scans = [ColumnScan(c.name, c.kind, c.missing_codes) for c in like.columns if c.has_values]
-    inferrer = KindInferrer(
-        TypeInference(cells, scans, settings, like).run(),
-        guess_codes=cells.layout.format not in ("array", "npy"),
-    )
+    unused = set(filter(settings.is_unused, cells.names))
+    binder = Binder(Converter(cells, scans, settings, like).run(), unused)
     if cells.layout.format in ("array", "frame"):
         _refuse_infinite(scans)
     if like is None:
-        inferrer.find_shared_codes(scans)
-        columns = [_new_column(inferrer, scan, cells, settings) for scan in scans]
+        columns = KindInferrer(cells, scans, settings, binder).columns()
+        # Settings that a run with preparation wrote give every column a kind, and a use only to the exceptions.
+        if not (settings.prepare and all(c.name in settings.kinds or c.kind == "empty" for c in columns)):
+            suggest_roles(columns)
     else:
         by_name = {scan.name: scan for scan in scans}
+        present = set(cells.names)
         columns = [
-            inferrer.bind(c, by_name[c.name]) if c.has_values else c
-            for c in like.columns
-            if c.name in cells.names
+            binder.bind(c, by_name[c.name]) if c.has_values else c for c in like.columns if c.name in present
         ]
     _refuse_unreadable(scans)
     return Table(
-        cells,
-        inferrer.store,
-        columns,
-        [*cells.notes, *inferrer.all_notes()],
-        inferrer.unseen,
-        inferrer.unreadable,
+        cells, binder.store, columns, [*cells.notes, *binder.notes], binder.unseen, binder.unreadable
     )
+
+
+def _read(cells: RawTable, settings: Settings, like: TableSchema | None) -> Table:
+    """Type the cells that a user passed, and tell them what the command would print."""
+    table = type_cells(cells, settings, like)
+    warn(table.notes)
+    return table
 
 
 def _new_scans(cells: RawTable, settings: Settings) -> list[ColumnScan]:
@@ -153,7 +163,8 @@ def _new_scans(cells: RawTable, settings: Settings) -> list[ColumnScan]:
     for name in settings.named_columns():
         if name not in known and not settings.prepare:  # Preparation may make the column.
             raise unknown("column", name, cells.names)
-    kinds = cells.kinds | dict.fromkeys([*cells.orders, *settings.orders], "ordered") | settings.kinds
+    declared = {name: "number" if kind == "duration" else kind for name, kind in cells.kinds.items()}
+    kinds = declared | dict.fromkeys([*cells.orders, *settings.orders], "ordered") | settings.kinds
     kinds = {name: "category" for name, labels in settings.codes.items() if labels} | {
         n: kind for n, kind in kinds.items() if kind != "empty"
     }
@@ -165,19 +176,17 @@ def _new_scans(cells: RawTable, settings: Settings) -> list[ColumnScan]:
 
 
 def _missing_codes(settings: Settings, name: str, default: list[str] | None) -> list[str] | None:
-    given = [settings.missing[key] for key in (EVERY_COLUMN, name) if key in settings.missing]
-    return list(dict.fromkeys(str(code).strip() for codes in given for code in codes)) if given else default
-
-
-def _new_column(inferrer: KindInferrer, scan: ColumnScan, cells: RawTable, settings: Settings) -> Column:
-    order = settings.orders.get(scan.name, cells.orders.get(scan.name)) if scan.kind == "ordered" else None
-    column = inferrer.decide(scan, order)
-    return with_labels(column, settings.labels.get(scan.name), settings.codes.get(scan.name, {}))
+    everywhere = [str(code).strip() for code in settings.missing.get(EVERY_COLUMN, ())]
+    if name == settings.target:  # A 0 that is missing among the inputs is a class here.
+        everywhere = [code for code in everywhere if as_number(code) is None]
+    if name not in settings.missing and not everywhere and settings.missing.get(EVERY_COLUMN) != []:
+        return default
+    return list(dict.fromkeys([*everywhere, *(str(code).strip() for code in settings.missing.get(name, ()))]))
 
 
 def _follows(table: Table, like: TableSchema) -> bool:
     def decisions(column: Column) -> tuple[object, ...]:
-        return column.kind, column.levels, column.missing_codes
+        return column.kind, column.levels, column.missing_codes, column.edition
 
     own = {column.name: decisions(column) for column in table.columns}
     return all(own.get(column.name) == decisions(column) for column in like.columns if column.has_values)

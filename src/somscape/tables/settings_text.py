@@ -1,5 +1,6 @@
 """Writing a ``settings.toml`` that shows what was decided of each column, and is meant to be edited."""
 
+import re
 from typing import Any
 
 import tomlkit
@@ -8,9 +9,11 @@ from somscape.config.settings import EVERY_COLUMN, Settings
 from somscape.config.settings_file import COLUMN_KEYS, FILE_KEYS
 from somscape.tables.columns import Column
 from somscape.tables.inference.roles import choose_roles
+from somscape.tables.inference.suggestions import is_suggested
 from somscape.tables.table import Table
 
 _MAX_LISTED_CODES = 60
+_BARE_KEY = re.compile("[A-Za-z0-9_-]+")
 
 _PREFACE = """\
 # Edit this file and run the command again with --settings and its path. What you delete is worked out afresh.
@@ -33,6 +36,7 @@ def settings_toml(settings: Settings, table: Table) -> str:
     uses = {name: settings.use_of(name) for name in table.names}
     if not settings.prepare:
         uses |= {name: role.use for name, role in choose_roles(table, settings).items()}
+    uses |= {c.name: c.role.use for c in table.columns if is_suggested(c) and not uses[c.name]}
     # Preparation makes columns that the file does not have.
     made = [
         name
@@ -81,6 +85,11 @@ def _given(name: str, settings: Settings) -> dict[str, Any]:
 
 def _column_section(column: Column, use: str | None, settings: Settings) -> str:
     keys = _given(column.name, settings)
+    if use == "ignore":
+        # That a column is left out is all that a file may say of it, unless its values chose that.
+        is_guess = settings.use_of(column.name) is None and column.kind != "empty"
+        own = {"kind": column.kind if is_guess and not column.has_values else keys["kind"]}
+        return _column_text(column.name, column.reason if is_guess else "", keys | own | {"use": use})
     if column.kind != "empty":
         keys |= {"kind": column.kind, "use": use}
     if column.has_values:
@@ -98,12 +107,19 @@ def _column_section(column: Column, use: str | None, settings: Settings) -> str:
 def _column_text(name: str, comment: str, keys: dict[str, Any]) -> str:
     codes = keys.pop("codes") or {}
     lines = [_line(key, value) for key, value in keys.items() if value is not None]
-    lines += [_line(f"codes.{tomlkit.key(str(code)).as_string()}", label) for code, label in codes.items()]
-    return f"[columns.{tomlkit.key(name).as_string()}]  # {comment}\n" + "".join(lines)
+    lines += [_line(f"codes.{_key(str(code))}", label) for code, label in codes.items()]
+    return f"[columns.{_key(name)}]" + (f"  # {comment}\n" if comment else "\n") + "".join(lines)
+
+
+def _key(name: str) -> str:
+    return name if _BARE_KEY.fullmatch(name) else tomlkit.key(name).as_string()
 
 
 def _line(key: str, value: Any) -> str:
-    return f"{key} = {tomlkit.item(value).as_string()}\n"
+    is_plain = isinstance(value, str) and _BARE_KEY.fullmatch(
+        value
+    )  # Spares tomlkit, which is slow on wide tables.
+    return f'{key} = "{value}"\n' if is_plain else f"{key} = {tomlkit.item(value).as_string()}\n"
 
 
 def _summary(column: Column) -> str:
@@ -112,4 +128,5 @@ def _summary(column: Column) -> str:
         f"{column.missing:,} missing" if column.missing else "",
         column.reason,
     ]
-    return "".join(c if c.isprintable() else " " for c in "; ".join(filter(None, parts)))
+    text = "; ".join(filter(None, parts))
+    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)

@@ -15,6 +15,7 @@ from somscape.segments.findings import Partition, Segment
 from somscape.segments.sample import Sample
 from somscape.segments.validate.stability import Stability
 from somscape.tables.inference import guesses
+from somscape.tables.inference.names import is_identifier
 from somscape.wording import some
 
 TELLING_COLUMNS = 12
@@ -95,7 +96,7 @@ def _warnings(marks: Sequence[Mark]) -> list[str]:
 def _is_identifier(binned: Binned) -> bool:
     column = binned.column
     filled = binned.histogram.counts[:, :-1].sum()
-    if guesses.named_as_identifier(column.name):
+    if is_identifier(column.name):
         return True
     if column.has_levels:
         return guesses.names_rows(np.array(column.counts))

@@ -9,7 +9,9 @@ from somscape.storage.nodes import Node, State, Upgrade
 def column(state: State) -> Node:
     """Reading new rows needs neither the suggested role nor its reason."""
     del state["role"], state["why"]
-    return Node("column", state)
+    return Node(
+        "column", state | {"unit": "", "first_year": 1950, "variants": {}, "native": "", "edition": 1}
+    )
 
 
 def _encoding(state: State) -> Node:
@@ -41,6 +43,8 @@ UPGRADES: dict[str, Upgrade] = {
     "tables.Layout": "file-layout",
     "tables.OneHot": "one-hot-coder",
     "tables.Scale": "coder",
-    "tables.Settings": lambda state: Node("settings", state | {"segment_marks": {}, "optional": []}),
+    "tables.Settings": lambda state: Node(
+        "settings", state | {"segment_marks": {}, "optional": [], "target": None}
+    ),
     "tables.Reading": "table-schema",
 }

@@ -7,7 +7,7 @@ SCHEMAS = [
         "column",
         "tables:Column",
         "name kind spelling label missing missing_codes levels level_labels counts "
-        "numeric_levels low high whole distinct",
+        "numeric_levels low high whole distinct unit first_year variants native edition",
     ),
     Schema("encoder", "tables:Encoding", "coders scaler notes"),
     Schema("file-layout", "tables:Layout", "format encoding separator header sheet"),
@@ -17,7 +17,7 @@ SCHEMAS = [
     Schema(
         "settings",
         "config.settings:Settings",
-        "columns ignore describe uses kinds orders weights missing labels codes scales segment_names "
+        "columns ignore describe target uses kinds orders weights missing labels codes scales segment_names "
         "segment_marks optional map prepare encoding separator header sheet table decimal dates",
     ),
     Schema("table-schema", "tables:TableSchema", "columns layout names"),

@@ -1,10 +1,14 @@
-"""Dates and times of day in their usual spellings."""
+"""Dates, times of day and durations in their usual spellings."""
+
+from collections.abc import Collection
+from datetime import date
 
 import polars as pl
 
 from somscape.tables.inference.numbers import parse_either
 
 _SERIALS = (3_654, 73_050)  # 1910 to 2099
+_TIMESTAMPS = (1e8, 4e9)  # 1973 to 2096
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 MONTH = (
     "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?"
@@ -26,14 +30,18 @@ _REWRITES = {
     r"^([01]?[0-9])/((?:19|20)[0-9]{2})$": "${2}-${1}-01",
     rf"^({MONTH})[- ]([0-9]{{4}})$": "${2}-${1}-01",
 }
+_DURATION = r"^(-)?(?:([0-9]+) days?,? )?(?:([0-9]+):)??([0-9]+):([0-5][0-9](?:\.[0-9]+)?)$"
+_YEARS_AHEAD = 10  # Plans and deliveries reach a little into the future.
+_YEARS_DUE = 50  # Loans and leases reach much farther.
 _ISO = {10: "%Y-%m-%d", 16: "%Y-%m-%d %H:%M", 19: "%Y-%m-%d %H:%M:%S"}
 
 
-def parse_dates(cells: pl.Series, order: str) -> pl.Series:
+def parse_dates(cells: pl.Series, order: str, first_year: int) -> pl.Series:
     """Cells as seconds since 1970; null where a cell is no date.
 
     `order` settles only dates such as 01/02/2020, which "year-first" does not read. One that begins with its
-    year, names its month or is written with dots has a single reading.
+    year, names its month or is written with dots has a single reading. A year of two digits lies in the
+    century that starts with `first_year`.
     """
     if (quick := _parse_iso(cells)) is not None:
         return quick
@@ -43,7 +51,9 @@ def parse_dates(cells: pl.Series, order: str) -> pl.Series:
         text = text.str.replace(pattern, full)
     parts = distinct.to_frame().select(text.str.extract_groups(_DATE).struct.rename_fields(_FIELDS))
     seconds = (
-        parts.to_series().struct.unnest().select(_day(order) + _clock().fill_null(_midnight()) - _zone())
+        parts.to_series()
+        .struct.unnest()
+        .select(_day(order, first_year) + _clock().fill_null(_midnight()) - _zone())
     )
     return cells.replace_strict(distinct, seconds.to_series(), default=None, return_dtype=pl.Float64)
 
@@ -54,6 +64,47 @@ def parse_times(cells: pl.Series) -> pl.Series:
     parts = text.str.extract_groups(f"^{_CLOCK}$").struct.rename_fields(_FIELDS[4:8]).struct.unnest()
     # 18.30 is a number.
     return parts.select(pl.when(text.str.contains(r":|\..*\.|m")).then(_clock() / 3600)).to_series()
+
+
+def parse_durations(cells: pl.Series) -> pl.Series:
+    """Durations such as 36:30:00, 3:25 (minutes and seconds) or "2 days 01:00:00", as seconds."""
+    parts = cells.str.strip_chars().str.extract_groups(_DURATION).struct.unnest()
+    sign, days, hours, minutes, seconds = (parts[name] for name in parts.columns)
+    hours = days.cast(pl.Float64).fill_null(0) * 24 + hours.cast(pl.Float64).fill_null(0)
+    length = hours * 3600 + minutes.cast(pl.Float64) * 60 + seconds.cast(pl.Float64)
+    return length.zip_with(sign.is_null(), -length)
+
+
+def parse_timestamps(cells: pl.Series) -> pl.Series:
+    """Unix times, in seconds or milliseconds, as seconds since 1970."""
+    numbers = parse_either(cells)
+    seconds = numbers.zip_with(numbers < _TIMESTAMPS[1], numbers / 1000)
+    return seconds.set(~seconds.is_between(*_TIMESTAMPS).fill_null(False), None)
+
+
+def complete_years(short_years: Collection[int], tense: str | None) -> list[int]:
+    """Years of two digits in full, given whether the column's name says "past", "future" or nothing.
+
+    They lie in the hundred years that end about now, but a run of neighboring years is never torn apart:
+    births from 25 to 99 began in 1925, and orders from 19 to 40 end in 2040.
+    """
+    today = date.today().year
+    last = today + {"past": 0, None: _YEARS_AHEAD, "future": _YEARS_DUE}[tense]
+    years = sorted(last - (last - year) % 100 for year in short_years)
+    breaks = [place for place in range(1, len(years)) if years[place] - years[place - 1] > 3]
+    if years[0] + 100 - years[-1] > 3 or not breaks:
+        return years
+    later = years[breaks[0] :] + [year + 100 for year in years[: breaks[0]]]
+    earlier = [year - 100 for year in years[breaks[-1] :]] + years[: breaks[-1]]
+    return later if tense != "past" and later[-1] <= today + _YEARS_DUE else earlier
+
+
+def century_around(earliest: int, latest: int) -> int:
+    """The first of a hundred years that hold these, with room on both sides, and reach today if they can."""
+    today = date.today().year
+    latest = min(latest, today + 99)  # 9999 stands for "never".
+    last = max(latest, (earliest + latest + 99) // 2, min(today, earliest + 99))
+    return last - 99
 
 
 def parse_serials(cells: pl.Series) -> pl.Series:
@@ -83,7 +134,7 @@ def _whole(name: str) -> pl.Expr:
     return pl.col(name).cast(pl.Int32, strict=False)
 
 
-def _day(order: str) -> pl.Expr:
+def _day(order: str, first_year: int) -> pl.Expr:
     named = {name: _whole(name).is_null() for name in "ab"}
     year_first = (pl.col("a").str.len_bytes() == 4) & ~named["a"]
     day_first = ~year_first & ~named["a"] & (named["b"] | (order == "day-first"))
@@ -91,15 +142,15 @@ def _day(order: str) -> pl.Expr:
         day_first |= ~year_first & ~named["a"] & pl.col("mark").str.starts_with(".")
     month_first = ~year_first & ~day_first & (named["a"] | (order == "month-first"))
     year = pl.when(year_first).then("a").when(day_first | month_first).then("c")
-    century = pl.when(year.str.len_bytes() != 2).then(pl.lit("")).when(year < "50").then(pl.lit("20"))
-    full_year = century.otherwise(pl.lit("19")) + year
+    completed = first_year + (year.cast(pl.Int32, strict=False) - first_year) % 100
+    full_year = pl.when(year.str.len_bytes() == 2).then(completed.cast(pl.String)).otherwise(year)
     month = pl.when(month_first).then("a").otherwise("b").str.head(3)
     day = pl.when(year_first).then("c").when(day_first).then("a").otherwise("b")
     month = month.replace({name: str(number) for number, name in enumerate(_MONTHS, 1)})
-    date = pl.concat_str(full_year, month, day, separator="-").str.to_date("%Y-%m-%d", strict=False)
+    full_date = pl.concat_str(full_year, month, day, separator="-").str.to_date("%Y-%m-%d", strict=False)
     # 1 2 2020 is more likely a list than a date.
     sound = (full_year.str.len_bytes() == 4) & ((pl.col("mark") != " ") | named["a"] | named["b"])
-    return pl.when(sound).then(date.dt.epoch("s").cast(pl.Float64))
+    return pl.when(sound).then(full_date.dt.epoch("s").cast(pl.Float64))
 
 
 def _clock() -> pl.Expr:

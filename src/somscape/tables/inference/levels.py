@@ -1,9 +1,8 @@
 """From the different cells of a column to the levels of a category."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Collection, Iterable
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -15,6 +14,13 @@ from somscape.wording import number_text
 
 _NUMBER = re.compile(r"[-+]?[0-9]{1,15}(?:[.,][0-9]+)?")
 _NEEDLESS_ZEROS = re.compile(r"(?<=[0-9])[.,]0{1,2}$")
+_LETTERS = re.compile(r"[^\W\d_]+")
+_WORD = re.compile(r"(?<![^\W_])[^\W\d_]{2,}(?![^\W_])")
+_DOUBLED = re.compile(r"(?:(\w)\1+\W?)+")
+_INITIALS = set("ynjtfmwxousl")  # Yes and no, true and false, the sexes, and sizes
+_SHORT_WORDS = {"no", "ok", "on", "ja", "ne", "si", "sí", "da", "да", "mr", "ms", "dr", "tv", "uk", "us"}
+
+Merging = Literal["none", "words", "all"]
 
 
 class Levels(NamedTuple):
@@ -37,46 +43,87 @@ def as_number(level: str) -> float | None:
 
 
 def find_levels(
-    cells: list[str], counts: Array, missing_codes: Iterable[str], use_markers: bool = True
+    cells: list[str],
+    counts: Array,
+    missing_codes: Iterable[str],
+    use_markers: bool = True,
+    merge: Merging = "words",
 ) -> Levels:
-    """Merge cells that differ only in case and spaces, and leave out those that mean "missing"."""
+    """Gather cells into levels, and leave out those that mean "missing".
+
+    Spaces never count. `merge` says which cells that differ only in letter case are one level.
+    """
     texts = [level_text(cell) for cell in cells]
     markers = _markers(set(texts)) if use_markers else {""}
     codes = _keys(missing_codes)
-    spellings: dict[str, Counter[str]] = {}
+    spellings: dict[str, dict[str, int]] = {}
     for text, n in zip(texts, counts.tolist(), strict=True):
         if text not in markers and not (codes and _loose(text) in codes):
-            spellings.setdefault(text.casefold(), Counter())[text] += n
-    groups = [spellings[key] for key in sorted(spellings, key=_natural_order)]
+            group = spellings.setdefault(text.casefold(), {})
+            group[text] = group.get(text, 0) + n
+    initials = {key for key in spellings if len(key) == 1} <= _INITIALS
+    groups = []
+    for key in sorted(spellings, key=_natural_order):
+        group = spellings[key]
+        if len(group) == 1 or merge == "all" or (merge == "words" and _is_one_word(key, group, initials)):
+            groups.append(group)
+        else:
+            groups += [{text: group[text]} for text in sorted(group)]
     names = [min(group, key=lambda text: (-group[text], text)) for group in groups]
     merged = [name for name, group in zip(names, groups, strict=True) if len(group) > 1]
-    return Levels(names, np.array([group.total() for group in groups], np.int64), merged)
+    return Levels(names, np.array([sum(group.values()) for group in groups], np.int64), merged)
+
+
+def _is_one_word(key: str, spellings: Collection[str], initials: bool) -> bool:
+    """Whether spellings of `key` are one word typed carelessly, as Red and RED are, and not symbols or keys.
+
+    `initials` says whether all the single letters of the column are such as stand for yes and no or the sexes.
+    """
+    if len(key) == 1:
+        return initials
+    if _DOUBLED.fullmatch(key) or not _WORD.search(key):  # The genotypes AaBb and aabb, or the keys 3f and 3F
+        return False
+    if len(key) == 2:  # NY and ny are one state, but Co and CO are cobalt and a gas.
+        return key in _SHORT_WORDS or all(text.islower() or text.isupper() for text in spellings)
+    mixed = [text for text in spellings if not all(map(_is_usual_case, _LETTERS.findall(text)))]
+    return len(mixed) <= (len(key) > 3)  # PayPal has one mixed form of its own; hId is no way to type hid.
+
+
+def _is_usual_case(word: str) -> bool:
+    return word.isupper() or word[1:] == word[1:].lower()
 
 
 def level_codes(cells: Iterable[object], levels: list[str], missing_codes: Iterable[str] = ()) -> Array:
-    """The level of each cell, or `MISSING` or `UNSEEN`. A spreadsheet's 7 still finds the level 007."""
-    exact = {level.casefold(): code for code, level in enumerate(levels)}
+    """The level of each cell, or `MISSING` or `UNSEEN`.
+
+    A cell in another letter case finds its level if only one fits. A spreadsheet's 7 still finds the level 007.
+    """
+    exact = {level: code for code, level in enumerate(levels)}
+    texts = [level_text(cell) for cell in cells]
+    if all(text in exact for text in texts):
+        return np.array([exact[text] for text in texts], np.int32)
+    folded: dict[str, int] = {}
+    for code, level in enumerate(levels):
+        folded[level.casefold()] = UNSEEN if level.casefold() in folded else code
     loose = {_loose(level): code for code, level in reversed(list(enumerate(levels)))}
     codes = _keys(missing_codes)
-    names = set(levels)
 
     def code_of(text: str) -> int:
-        if text not in names and (text in MISSING_MARKERS or _loose(text) in codes):
+        if text in exact:
+            return exact[text]
+        if text in MISSING_MARKERS or _loose(text) in codes:
             return MISSING
-        return exact.get(text.casefold(), loose.get(_loose(text), UNSEEN))
+        return folded.get(text.casefold(), loose.get(_loose(text), UNSEEN))
 
-    return np.array([code_of(level_text(cell)) for cell in cells], np.int32)
+    return np.array(list(map(code_of, texts)), np.int32)
 
 
 def _markers(texts: set[str]) -> frozenset[str]:
     """The markers of missing values, less those that the other cells show to be real."""
     others = texts - MISSING_MARKERS
     real = {"-", "--"} if "+" in others else set()
-    if (
-        len(others) > 1
-        and all(re.fullmatch("[A-Z]{2,5}", text) for text in others)
-        and min(map(len, others)) == 2
-    ):
+    abbreviated = len(others) > 1 and all(re.fullmatch("[A-Z]{2,5}", text) for text in others)
+    if (abbreviated and min(map(len, others)) == 2) or others & {"EMEA", "APAC", "LATAM"}:
         real.add("NA")  # Namibia, or North America.
     return MISSING_MARKERS - real
 

@@ -1,16 +1,30 @@
-"""Numbers as people type them: with either decimal mark, thousands marks, currency and percent signs."""
+"""Numbers as people type them: with either decimal mark, thousands marks, signs, units and shorthand."""
+
+import re
+from collections.abc import Callable, Iterable
 
 import polars as pl
 
-_UNIT = (
-    r"(?:[A-Z]{0,2}\p{Sc}|%|USD|EUR|GBP|CHF|CZK|PLN|RUB|JPY|CNY|INR|SEK|NOK|DKK|CAD|AUD|Kč|zł|kr|Ft|руб|Rs)"
+CURRENCY = (
+    r"(?:[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|CZK|PLN|RUB|JPY|CNY|INR|SEK|NOK|DKK|CAD|AUD|Kč|zł|kr|Ft|руб|Rs)"
 )
+SIGNS = r"[%\p{Sc}]"
+EITHER_MARK = r"^-?[1-9][0-9]{0,2}[.,][0-9]{3}$"
+_UNIT = rf"(?:{CURRENCY}|%)"
 _MINUS = "-−–"
 _OTHER_FORMS = dict(zip("−０１２３４５６７８９．", "-0123456789.", strict=True))
 _DIGITS = r"(?:[1-9][0-9]{0,2}(?:[,\s'’][0-9]{3})+|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}|[0-9]*)(?:\.[0-9]*)?"
 _AMOUNT = rf"(?:{_UNIT}\s?)?[{_MINUS}+]?{_DIGITS}(?:\s?{_UNIT})?"
 # Accounts write a debt in brackets, or with the sign last.
 _DRESSED = rf"^(?:[{_MINUS}+]?{_AMOUNT}|\({_AMOUNT}\)|{_AMOUNT}-)$"
+_BOUND = r"^(?:[<>]=?|[≤≥~≈])\s?|\s?\+$"
+_MAGNITUDES = {"k": 1e3, "thousand": 1e3, "m": 1e6, "mn": 1e6, "mm": 1e6, "million": 1e6}
+_MAGNITUDES |= {"b": 1e9, "bn": 1e9, "billion": 1e9, "t": 1e12, "tn": 1e12, "trillion": 1e12}
+_MAGNITUDE = rf"([0-9])\s?((?i:{'|'.join(_MAGNITUDES)}))\b"
+# With no currency, 100m is a length, 290 K a temperature and 34B a size.
+_PLAIN_MAGNITUDE = r"[0-9](?:[kKM]|\s?(?i:bn|thousand|[mb]illion))$|[.,][0-9]+B$"
+_DRESSED_OUTLINE = re.compile(r"\W*(?:[A-Za-zč]{1,3}[^\w-]+|[A-Z]{3})?[0-9][0-9.,\s]*(?:[^0-9]{1,16}[23]?)?")
+_MEASURE = re.compile(r"[-+−]?[0-9][0-9.,]*(\s?(?:[^\W\d_]|°)[^\s\d]*[23]?(?: [^\W\d_]+)?)")
 
 
 def parse_point(cells: pl.Series) -> pl.Series:
@@ -35,6 +49,37 @@ def parse_comma(cells: pl.Series) -> pl.Series:
 def parse_either(cells: pl.Series) -> pl.Series:
     """Cells as Float64 if both a point and a comma are decimal marks."""
     return parse_point(cells.str.replace(",", ".", literal=True))
+
+
+def parse_shorthand(cells: pl.Series, parser: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    """Cells such as €118.5M, or bounds such as 90+ and <0.01, which count as the bound itself."""
+    cell = pl.first().str.strip_chars().str.replace(_BOUND, "")
+    is_scaled = cell.str.contains(CURRENCY) | cell.str.contains(_PLAIN_MAGNITUDE)
+    word = pl.when(is_scaled).then(cell.str.extract(_MAGNITUDE, 2).str.to_lowercase())
+    bare, factor = cells.to_frame().select(
+        bare=pl.when(is_scaled).then(cell.str.replace(_MAGNITUDE, "${1}")).otherwise(cell),
+        factor=word.replace_strict(_MAGNITUDES, default=1.0),
+    )
+    return (parser(bare) * factor).round_sig_figs(15)
+
+
+def may_be_dressed(cell: str) -> bool:
+    """Whether a cell has the outline of one number with a sign, a bound or a word beside it."""
+    return bool(_DRESSED_OUTLINE.fullmatch(cell[:60]))
+
+
+def common_unit(cells: Iterable[str]) -> str:
+    """The unit, such as "kg", if all the cells that have one have the same; otherwise ""."""
+    found = (_MEASURE.fullmatch(cell.strip()) for cell in cells)
+    units = {match[1].strip().lower().rstrip(".") for match in found if match}
+    singular = min(units, key=len, default="")
+    return singular if units <= {singular, f"{singular}s"} else ""
+
+
+def without_unit(cells: pl.Series, unit: str) -> pl.Series:
+    """The cells with a unit cut off their ends."""
+    singular = unit.removesuffix("s") if len(unit) > 2 else unit
+    return cells.str.replace(rf"(?i)([0-9])\s?{pl.escape_regex(singular)}s?\.?\s*$", "${1}")
 
 
 def _undressed(cells: pl.Series) -> pl.Series:

@@ -1,13 +1,19 @@
 """Which columns form the segments, which describe them, and which are left out."""
 
+from collections.abc import Sequence
+
 from somscape.config.settings import Settings
+from somscape.notes import Note
 from somscape.tables.columns import USES, Column, Role
+from somscape.tables.inference.suggestions import role_notes
 from somscape.tables.table import Table
 from somscape.wording import quote
 
 
 class Roles(dict[str, Role]):
-    """The role of each column, in the table's order."""
+    """The role of each column, in the table's order. `notes` tells of those that a user may not expect."""
+
+    notes: Sequence[Note] = ()
 
     def having(self, *roles: Role) -> list[str]:
         """The names of the columns that have one of `roles`."""
@@ -45,14 +51,18 @@ def choose_roles(table: Table, settings: Settings | None = None) -> Roles:
     for name in [*(settings.columns or ()), *settings.ignore, *settings.describe]:
         table.column(name)
     roles = Roles({column.name: _role(column, settings) for column in table.columns})
+    guessed = [c for c in table.columns if not settings.use_of(c.name) and c.name != settings.target]
     if not roles.form:  # A table of places or times alone, or of one row, is mapped by what it has.
-        spare = [c for c in table.columns if c.has_values and not settings.use_of(c.name)]
+        spare = [c for c in guessed if c.has_values]
         roles.update({c.name: Role.INPUT for c in [c for c in spare if c.role == Role.CONTEXT] or spare})
+    roles.notes = role_notes([c for c in guessed if roles[c.name] != Role.INPUT], settings.target is None)
     return roles
 
 
 def _role(column: Column, settings: Settings) -> Role:
     use = settings.use_of(column.name)
+    if column.name == settings.target and column.has_values:
+        return Role.OUTCOME
     if use is None or column.kind == "empty":
         return column.role
     if USES[use] != Role.LEFT_OUT and not column.has_values:

@@ -1,25 +1,29 @@
 """The ways in which a column's cells can be spelled, and a first guess at which one is in use."""
 
 import re
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
+from somscape.arrays import Array
 from somscape.tables.inference import dates, numbers
+from somscape.tables.inference.blocks import ColumnBlock
 
-PARSERS: dict[str, Callable[[pl.Series], pl.Series]] = {
+_PARSERS: dict[str, Callable[[pl.Series], pl.Series]] = {
     "point": numbers.parse_point,
     "comma": numbers.parse_comma,
     "either": numbers.parse_either,
-    "year-first": partial(dates.parse_dates, order="year-first"),
-    "day-first": partial(dates.parse_dates, order="day-first"),
-    "month-first": partial(dates.parse_dates, order="month-first"),
     "serial": dates.parse_serials,
+    "timestamp": dates.parse_timestamps,
     "time": dates.parse_times,
+    "duration": dates.parse_durations,
 }
 NUMBERS = ("point", "comma", "either")
-DATES = ("year-first", "day-first", "month-first", "serial")
+DATE_ORDERS = ("year-first", "day-first", "month-first")
+DATES = (*DATE_ORDERS, "serial", "timestamp")
+CLOCKS = ("time", "duration")
 RIVALS = {"point": "comma", "comma": "point", "day-first": "month-first", "month-first": "day-first"}
 
 # "None" is not here: in a category it is a real value.
@@ -48,43 +52,107 @@ NO_NUMBER_MARKERS = MISSING_MARKERS | {"None", "none", "NONE", "na", "missing", 
 _SAMPLE_CELLS = 200
 # What the start of a cell must look like before a parser is worth compiling.
 _NUMBER_OUTLINE = re.compile(r"\W*(?:\w{1,3}[^\w.,-]+-?|[A-Z]{3}|kr|Rs)?[.,]?\d")
-_DATE_OUTLINE = re.compile(rf"\s*(?:\d+[^\d,]|\d{{8}}|{dates.MONTH}|{dates.WEEKDAY})", re.IGNORECASE)
+_DATE_OUTLINE = re.compile(rf"\s*-?(?:\d+[^\d,]|\d{{8}}|{dates.MONTH}|{dates.WEEKDAY})", re.IGNORECASE)
+
+
+class Notation(NamedTuple):
+    """How a column's cells become values. `Column` describes `spelling`, `unit` and `first_year`.
+
+    With `shorthand`, cells such as 1.2K and 90+ are numbers too. `percent` is the value of 1%.
+    """
+
+    spelling: str = "label"
+    unit: str = ""
+    first_year: int = 1950
+    shorthand: bool = False
+    percent: float = 1.0
+
+    def parse(self, cells: pl.Series) -> pl.Series:
+        """Cells as Float64, null where they cannot be read. A format's own numbers and dates pass through."""
+        if cells.dtype.is_temporal() and self.spelling not in NUMBERS:
+            return dates.native_values(cells)
+        if cells.dtype.is_numeric() and self.spelling not in DATES:
+            return cells.cast(pl.Float64)
+        text = cells.cast(pl.String)
+        if self.spelling in DATE_ORDERS:
+            return dates.parse_dates(text, self.spelling, self.first_year)
+        return self._numbers(text) if self.spelling in NUMBERS else _PARSERS[self.spelling](text)
+
+    def readable(self, cells: pl.Series) -> int:
+        """How many of the cells it reads."""
+        return len(cells) - self.parse(cells).null_count()
+
+    def _numbers(self, text: pl.Series) -> pl.Series:
+        parser = _PARSERS[self.spelling]
+        text = numbers.without_unit(text, self.unit) if self.unit else text
+        values = parser(text)
+        if self.shorthand and values.null_count() > text.null_count():
+            left = (values.is_null() & text.is_not_null()).arg_true()
+            values = values.scatter(left, numbers.parse_shorthand(text.gather(left), parser))
+        if self.percent != 1:
+            scaled = (values * self.percent).round_sig_figs(15)
+            values = scaled.zip_with(text.str.contains("%", literal=True), values)
+        return values
 
 
 def parse(cells: pl.Series, spelling: str) -> pl.Series:
-    """Cells as Float64, null where they cannot be read. A format's own numbers and dates pass through."""
-    if cells.dtype.is_temporal() and spelling not in NUMBERS:
-        return dates.native_values(cells)
-    if cells.dtype.is_numeric() and spelling not in DATES:
-        return cells.cast(pl.Float64)
-    return PARSERS[spelling](cells.cast(pl.String))
+    """Cells as Float64 in the plain notation of a spelling, null where they cannot be read."""
+    return Notation(spelling).parse(cells)
 
 
-def readable(cells: pl.Series, spelling: str) -> int:
-    """How many of the cells the spelling reads."""
-    return len(cells) - parse(cells, spelling).null_count()
-
-
-def guess_spelling(cells: pl.Series, choices: tuple[str, ...]) -> str | None:
-    """The first of `choices` that reads the most of a sample, if it reads at least half of the different cells."""
+def guess_spellings(block: ColumnBlock, choices: tuple[str, ...]) -> list[str | None]:
+    """For each column, the one of `choices` that suits a sample of its cells, if any does."""
+    dtype = block.cells.dtype
     if not choices:
-        return None
-    if cells.dtype.is_temporal() and (cells.dtype == pl.Time or not set(choices).isdisjoint(DATES)):
-        return "time" if cells.dtype == pl.Time else "year-first"
-    if cells.dtype.is_numeric() and choices[0] in NUMBERS:
-        return "point"
-    filled = cells.drop_nulls()
-    sample = filled.gather_every(1 + len(filled) // _SAMPLE_CELLS).cast(pl.String).to_list()
-    distinct = [cell for cell in dict.fromkeys(sample) if cell.strip() not in NO_NUMBER_MARKERS]
-    best = None
-    most = (len(distinct) - 1) // 2
+        return [None] * block.width
+    if dtype.is_temporal() and (dtype == pl.Time or not set(choices).isdisjoint(DATES)):
+        return ["time" if dtype == pl.Time else "year-first"] * block.width
+    if dtype.is_numeric() and choices[0] in NUMBERS:
+        return ["point"] * block.width
+    block = block._replace(cells=block.cells.cast(pl.String))
+    plain = _holds_plain_numbers(block) & (choices[0] == "point")
+    samples = [[] if plain[place] else _sample(block.column(place)) for place in range(block.width)]
+    return [
+        "point" if is_plain else best
+        for is_plain, best in zip(plain, best_spellings(samples, choices), strict=True)
+    ]
+
+
+def best_spellings(samples: Sequence[Sequence[str]], choices: tuple[str, ...]) -> list[str | None]:
+    """For each list of different cells, the first of `choices` that reads the most, if that is at least half."""
+    samples = [[cell for cell in sample if cell.strip() not in NO_NUMBER_MARKERS] for sample in samples]
+    best: list[str | None] = [None] * len(samples)
+    most = [max(len(sample) - 1, 0) // 2 for sample in samples]
     for spelling in choices:
-        outline = _NUMBER_OUTLINE if spelling in (*NUMBERS, "serial") else _DATE_OUTLINE
-        if sum(bool(outline.match(cell[:60])) for cell in distinct) <= max(most, 0):
+        outline = _NUMBER_OUTLINE if spelling in (*NUMBERS, "serial", "timestamp") else _DATE_OUTLINE
+        hopeful = [
+            place
+            for place, sample in enumerate(samples)
+            if most[place] < len(sample)
+            and sum(bool(outline.match(cell[:60])) for cell in sample) > most[place]
+        ]
+        if not hopeful:
             continue
-        if (read := readable(pl.Series(distinct), spelling)) > most:
-            best = spelling
-            most = read
-        if most == len(distinct):
-            break
+        is_read = parse(
+            pl.Series([cell for place in hopeful for cell in samples[place]]), spelling
+        ).is_not_null()
+        owners = np.repeat(hopeful, [len(samples[place]) for place in hopeful])
+        for place, read in enumerate(np.bincount(owners[is_read.to_numpy()]).tolist()):
+            if read > most[place]:
+                best[place] = spelling
+                most[place] = read
     return best
+
+
+def _holds_plain_numbers(block: ColumnBlock) -> Array:
+    """Whether each column's first rows are numbers as programs write them, or markers of a missing one."""
+    head = block._replace(cells=block.where(np.tile(np.arange(block.height) < _SAMPLE_CELLS, block.width)))
+    is_number = head.by_column(head.cells.cast(pl.Float64, strict=False).is_finite())
+    is_absent = head.by_column(head.cells.is_in(list(NO_NUMBER_MARKERS)).fill_null(True))
+    return np.asarray((is_number | is_absent).all(axis=1) & is_number.any(axis=1))
+
+
+def _sample(cells: pl.Series) -> list[str]:
+    filled = cells.drop_nulls()
+    spread = filled.gather_every(1 + len(filled) // _SAMPLE_CELLS) if len(filled) > _SAMPLE_CELLS else filled
+    return list(dict.fromkeys(spread.to_list()))

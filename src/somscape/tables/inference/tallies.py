@@ -1,9 +1,12 @@
-"""Turning one column's cells into values, a batch at a time, while noting what decides its kind."""
+"""Turning cells into values, while counting what decides each column's kind.
 
-import re
+A tally is made from one part of a table, and those of all parts add up with `merge`, in the order of the rows.
+"""
+
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -12,169 +15,133 @@ from somscape.arrays import Array
 from somscape.notes import Note
 from somscape.tables import limits
 from somscape.tables.columns import MISSING
-from somscape.tables.inference.spelling import NO_NUMBER_MARKERS, NUMBERS, RIVALS, parse
+from somscape.tables.inference.blocks import ColumnBlock
+from somscape.tables.inference.numbers import EITHER_MARK, SIGNS
+from somscape.tables.inference.spelling import DATES, NO_NUMBER_MARKERS, NUMBERS, RIVALS, Notation
 
 # Room for each level to be typed in several ways.
-_MAX_SPELLINGS = 5 * limits.MAX_LEVELS
+MAX_SPELLINGS = 5 * limits.MAX_LEVELS
 _MAX_FAILURES = 1_000
-_UNIT = re.compile("[%$€£¥]")
 _CODE = r"^\s*'?(?:0[0-9]+|[0-9]{16,})\s*$"
+_SIGN_SAMPLE = 100
+_FIRST_PROOFS = 16
+_POWERS_OF_TEN = 10.0 ** np.arange(1, 15)
 
 
+@dataclass
 class LabelTally:
-    """Gives each different cell a number, until there are too many for a category.
+    """The different cells of a column.
 
     Attributes
     ----------
     cells, counts : the different cells as typed, and the rows that hold each
     blank : the number of empty cells
-    overflowed : whether there were too many; `cells` and `counts` are then only the first
+    bounded : whether counting stops when there are too many for a category
+    overflowed : whether it has; `cells` and `counts` are then only the first
     """
 
-    spelling = "label"
+    cells: list[str] = field(default_factory=list)
+    counts: Array = field(default_factory=lambda: np.zeros(0, np.int64))
+    blank: int = 0
+    bounded: bool = True
+    overflowed: bool = False
 
-    def __init__(self, bounded: bool = True) -> None:
-        self.cells: list[str] = []
-        self.counts = np.zeros(0, np.int64)
-        self.blank = 0
-        self.overflowed = False
-        self._bounded = bounded
-
-    def add(self, cells: pl.Series) -> Array | None:
-        """The cells' numbers, `MISSING` for an empty one; None once there are too many."""
-        cells = cells.cast(pl.String)
-        self.blank += cells.null_count()
+    def merge(self, part: "LabelTally") -> Array | None:
+        """Add the next part. Return the numbers here of its cells, and a last `MISSING`; None if they are too many."""
+        self.blank += part.blank
         if self.overflowed:
             return None
-        codes = cells.cast(pl.Enum(self.cells), strict=False)
-        if codes.null_count() > cells.null_count():
-            new = cells.filter(codes.is_null()).drop_nulls().unique(maintain_order=True)
-            self.overflowed = self._bounded and len(self.cells) + len(new) > _MAX_SPELLINGS
-            self.cells += (new.head(_MAX_SPELLINGS) if self.overflowed else new).to_list()
-            codes = cells.cast(pl.Enum(self.cells), strict=False)
-        numbers = codes.to_physical().cast(pl.Int32).fill_null(MISSING).to_numpy()
-        counts = np.bincount(numbers + 1, minlength=len(self.cells) + 1)[1:]
-        counts[: len(self.counts)] += self.counts
+        numbers = {cell: number for number, cell in enumerate(self.cells)}
+        lookup = np.array(
+            [*(numbers.setdefault(cell, len(numbers)) for cell in part.cells), MISSING], np.int32
+        )
+        self.overflowed = part.overflowed or (self.bounded and len(numbers) > MAX_SPELLINGS)
+        counts = np.zeros(len(numbers), np.int64)
+        counts[: len(self.counts)] = self.counts
+        counts[lookup[:-1]] += part.counts
+        self.cells = list(numbers)
         self.counts = counts
-        return None if self.overflowed else numbers
+        return None if self.overflowed else lookup
 
 
+@dataclass
 class ValueTally:
-    """Parses cells as numbers or dates in one spelling, and keeps the evidence for and against it.
+    """The numbers or dates of a column in one notation, and the evidence for and against that notation.
 
     Attributes
     ----------
     values, counts : the different values and the rows that hold each; past `MAX_LEVELS`, the lowest and highest
     complete : whether `values` holds them all
-    filled, repeats : the number of values, and of those that repeat another in their batch
+    rows, filled, repeats : the number of cells, of values, and of those that repeat another in their part
     whole : whether all are integers
-    counts_up : the number of values that are one more than the one before
-    failures, n_failures : some cells that could not be read, and how many there were
+    failures, n_failures : some cells that could not be read, with their counts, and how many there were
+    markers : the cells, such as NA, that stood for a missing value
     infinite : the row of the first infinite value, if any; `n_infinite` counts them
     code : a cell, such as 007, that a number would not keep
-    units : a cell for each currency or percent sign in a sample, and one for "" if some have none
+    signs : a cell for each currency or percent sign in a sample, and one for "" if some have none
+    short_years : the years that were written with two digits
     proven : whether some cell can be read in this spelling and not in its rival
-    doubtful : if none can, a batch with a cell that the rival reads otherwise; `example` is that cell
+    doubtful : if none can, a part with a cell that the rival reads otherwise; `example` is that cell
     """
 
-    def __init__(self, spelling: str, missing_codes: Iterable[str] = ()) -> None:
-        self.spelling = spelling
-        self.values = np.zeros(0)
-        self.counts = np.zeros(0, np.int64)
-        self.complete = self.whole = True
-        self.rows = self.filled = self.repeats = self.counts_up = self.n_failures = self.n_infinite = 0
-        self.failures = Counter[str]()
-        self.infinite: int | None = None
-        self.code: str | None = None
-        self.units: dict[str, str] = {}
-        self.proven = False
-        self.doubtful: pl.Series | None = None
-        self.example = ""
-        self._markers = [*NO_NUMBER_MARKERS, *missing_codes]
+    values: Array = field(default_factory=lambda: np.zeros(0))
+    counts: Array = field(default_factory=lambda: np.zeros(0, np.int64))
+    complete: bool = True
+    rows: int = 0
+    filled: int = 0
+    repeats: int = 0
+    whole: bool = True
+    failures: Counter[str] = field(default_factory=Counter)
+    n_failures: int = 0
+    markers: set[str] = field(default_factory=set)
+    infinite: int | None = None
+    n_infinite: int = 0
+    code: str | None = None
+    signs: dict[str, str] = field(default_factory=dict)
+    short_years: set[int] = field(default_factory=set)
+    proven: bool = False
+    doubtful: pl.Series | None = None
+    example: str = ""
 
-    def add(self, cells: pl.Series) -> Array:
-        """The cells' values, NaN where there is none."""
-        parsed = parse(cells, self.spelling)
-        values = self._finite(parsed.to_numpy())
-        self._count(values)
-        if parsed.null_count() > cells.null_count():
-            self._note_failures(cells.filter(parsed.is_null()).cast(pl.String))
-        if cells.dtype == pl.String:
-            self._look_for_codes(cells)
-            self._try_rival(cells, parsed)
-            self._note_units(cells, values)
-        elif cells.dtype.is_integer() and np.abs(self.values).max(initial=0) >= 2**53:
-            self.code = self.code or str(cells.max())
-        self.rows += len(values)
-        return values
+    def merge(self, part: "ValueTally") -> None:
+        """Add the next part."""
+        if self.rows:
+            merged, places = np.unique(np.concatenate([self.values, part.values]), return_inverse=True)
+            self.keep(
+                merged, np.bincount(places, np.concatenate([self.counts, part.counts])).astype(np.int64)
+            )
+        else:
+            self.keep(part.values, part.counts)
+        if self.infinite is None and part.infinite is not None:
+            self.infinite = self.rows + part.infinite
+        if part.failures and len(self.failures) < _MAX_FAILURES:
+            self.failures.update(part.failures)
+        self.complete &= part.complete
+        self.whole &= part.whole
+        self.proven |= part.proven
+        self.rows += part.rows
+        self.filled += part.filled
+        self.repeats += part.repeats
+        self.n_failures += part.n_failures
+        self.n_infinite += part.n_infinite
+        self.code = self.code or part.code
+        self.markers |= part.markers
+        self.signs |= part.signs
+        self.short_years |= part.short_years
+        if self.proven or self.doubtful is None:
+            self.doubtful = None if self.proven else part.doubtful
+            self.example = part.example
 
-    def _finite(self, values: Array) -> Array:
-        infinite = np.isinf(values)
-        if not infinite.any():
-            return values
-        self.n_infinite += int(infinite.sum())
-        self.infinite = self.rows + int(infinite.argmax()) if self.infinite is None else self.infinite
-        return np.where(infinite, np.nan, values)
-
-    def _count(self, values: Array) -> None:
-        ascending = np.sort(values)
-        ascending = ascending[: np.searchsorted(ascending, np.nan)]
-        starts = np.flatnonzero(np.r_[True, ascending[1:] != ascending[:-1], True][: len(ascending) * 2])
-        distinct = ascending[starts[:-1]]
-        self.filled += len(ascending)
-        self.repeats += len(ascending) - len(distinct)
-        self.whole = self.whole and bool((distinct == np.rint(distinct)).all())
-        if self.whole:
-            self.counts_up += int((values[1:] == values[:-1] + 1).sum())
-        distinct, counts = self._extremes(distinct, np.diff(starts))
-        merged, places = np.unique(np.r_[self.values, distinct], return_inverse=True)
-        totals = np.bincount(places, np.r_[self.counts, counts]).astype(np.int64)
-        self.values, self.counts = self._extremes(merged, totals)
-
-    def _extremes(self, values: Array, counts: Array) -> tuple[Array, Array]:
-        if len(values) <= limits.MAX_LEVELS:
-            return values, counts
-        self.complete = False
-        half = limits.MAX_LEVELS // 2
-        return np.r_[values[:half], values[-half:]], np.r_[counts[:half], counts[-half:]]
-
-    def _note_failures(self, unread: pl.Series) -> None:
-        stripped = unread.drop_nulls().str.strip_chars()
-        failures = stripped.filter(~stripped.is_in(self._markers))
-        self.n_failures += len(failures)
-        if len(self.failures) < _MAX_FAILURES:
-            self.failures.update(failures.unique(maintain_order=True).head(_MAX_FAILURES).to_list())
-
-    def _look_for_codes(self, cells: pl.Series) -> None:
-        if self.code is None and self.whole and self.spelling in NUMBERS:
-            is_code = cells.str.contains(_CODE)
-            self.code = cells.filter(is_code)[0] if is_code.any() else None
-
-    def _note_units(self, cells: pl.Series, values: Array) -> None:
-        step = 1 + len(cells) // 100
-        if self.spelling in NUMBERS and _UNIT.search(
-            "".join(filter(None, sample := cells[::step].to_list()))
-        ):
-            numbers = (cell for cell, value in zip(sample, values[::step], strict=True) if abs(value) > 0)
-            self.units |= {"".join(_UNIT.findall(cell)): cell for cell in numbers}
-
-    def _try_rival(self, cells: pl.Series, parsed: pl.Series) -> None:
-        if self.proven or self.spelling not in RIVALS:
-            return
-        marked = cells.str.contains("[.,]" if self.spelling in NUMBERS else "[-/]") & parsed.is_not_null()
-        if not marked.any():
-            return
-        ours = parsed.filter(marked)
-        typed = cells.filter(marked)
-        for size in (100, len(typed)):
-            theirs = parse(typed.head(size), RIVALS[self.spelling])
-            if theirs.has_nulls():
-                self.proven = True
-                self.doubtful = None
-                return
-        if self.doubtful is None and (differs := theirs != ours).any():
-            self.doubtful = cells
-            self.example = typed.filter(differs)[0]
+    def keep(self, values: Array, counts: Array) -> None:
+        """Take these different values and their counts or, if they are many, those at both ends."""
+        if len(values) > limits.MAX_LEVELS:
+            half = limits.MAX_LEVELS // 2
+            ends = np.r_[:half, -half:0]
+            values = values[ends]
+            counts = counts[ends]
+            self.complete = False
+        self.values = values
+        self.counts = counts
 
 
 Tally = LabelTally | ValueTally
@@ -184,13 +151,166 @@ Tally = LabelTally | ValueTally
 class ColumnScan:
     """What is known of one column, and its latest conversion.
 
-    `kind` is set if the user, the format or an earlier reading declared it. `tried` holds the spellings so
-    far, and `why` says why the last was chosen, if that is not plain.
+    `kind` is set if the user, the format or an earlier reading declared it, and `missing_codes` likewise.
+    `tried` holds the notations so far, and `why` says why the last was chosen, if that is not plain.
     """
 
     name: str
     kind: str | None = None
     missing_codes: list[str] | None = None
+    notation: Notation = field(default_factory=Notation)
     tally: Tally = field(default_factory=LabelTally)
-    tried: set[str] = field(default_factory=set)
+    tried: set[Notation] = field(default_factory=set)
     why: Note | None = None
+
+
+def tally_labels(block: ColumnBlock, bounded: bool = True) -> list[tuple[LabelTally, Array]]:
+    """Each column's tally, and its cells as places in the tally's `cells`, or `MISSING`."""
+    cells = block.cells.cast(pl.String)
+    words = cells.unique(maintain_order=True).drop_nulls()
+    if len(words) > block.height:  # The columns share few words, so a joint list of them saves nothing.
+        singles = (ColumnBlock(block.column(place), 1) for place in range(block.width))
+        return [tally_labels(single, bounded)[0] for single in singles]
+    overflowed = bounded and len(words) > MAX_SPELLINGS
+    if overflowed and block.width > 1:
+        return tally_labels(block, bounded=False)
+    words = words.head(MAX_SPELLINGS) if overflowed else words
+    codes = cells.cast(pl.Enum(words), strict=False).to_physical().cast(pl.Int32).fill_null(MISSING)
+    texts = words.to_list()
+    tallied = []
+    for numbers in block.by_column(codes):
+        counts = np.bincount(numbers + 1, minlength=len(texts) + 1)
+        used = np.flatnonzero(counts[1:])
+        if len(used) < len(texts):
+            numbers = np.append(np.cumsum(counts[1:] > 0) - 1, MISSING).take(numbers)
+        blank = cells.null_count() if overflowed else int(counts[0])
+        own = [texts[place] for place in used.tolist()]
+        tallied.append((LabelTally(own, counts[1:][used], blank, bounded, overflowed), numbers))
+    return tallied
+
+
+def tally_values(
+    block: ColumnBlock, notation: Notation, missing_codes: Sequence[str] = (), proven: bool = False
+) -> list[tuple[ValueTally, Array]]:
+    """Each column's tally, and its values, with NaN for none. `proven` spares the search for proof."""
+    is_text = block.cells.dtype == pl.String
+    if is_text and notation.shorthand and missing_codes:  # Or else a code such as <5 would be read as 5.
+        coded = block.cells.str.strip_chars().is_in(missing_codes).fill_null(False)
+        block = block._replace(cells=block.cells.set(coded, None))
+    parsed = notation.parse(block.cells)
+    values = block.by_column(parsed)
+    tallies = [ValueTally(rows=block.height) for _ in range(block.width)]
+    if (infinite := np.isinf(values)).any():
+        values = np.where(infinite, np.nan, values)
+        for place in np.flatnonzero(infinite.any(axis=1)):
+            tallies[place].infinite = int(infinite[place].argmax())
+            tallies[place].n_infinite = int(infinite[place].sum())
+    _count_values(values, tallies)
+    if parsed.null_count() > block.cells.null_count():
+        _count_failures(block, parsed, tallies, NO_NUMBER_MARKERS.union(missing_codes))
+    if notation.spelling in NUMBERS and (is_text or block.cells.dtype.is_integer()):
+        _find_codes(block, values, tallies)
+    if is_text and notation.spelling in NUMBERS:
+        _find_signs(block, values, tallies)
+    if is_text and notation.spelling in DATES:
+        _find_short_years(block, values, tallies)
+    if is_text and notation.spelling in RIVALS and not proven:
+        _try_rival(block, values, tallies, notation)
+    return list(zip(tallies, values, strict=True))
+
+
+def _count_values(values: Array, tallies: list[ValueTally]) -> None:
+    ascending = np.sort(values, axis=1)  # NaN sorts last.
+    is_value = ascending == ascending
+    is_new = is_value.copy()
+    is_new[:, 1:] &= ascending[:, 1:] != ascending[:, :-1]
+    whole = ~(is_value & (ascending != np.rint(ascending))).any(axis=1)
+    starts = np.flatnonzero(is_new)
+    distinct = ascending.ravel()[starts]
+    firsts = np.arange(len(values) + 1) * values.shape[1]
+    bounds = np.searchsorted(starts, firsts)
+    filled = np.count_nonzero(is_value, axis=1)
+    stops = np.roll(starts, -1)
+    stops[bounds[1:][filled > 0] - 1] = (firsts[:-1] + filled)[filled > 0]
+    counts = stops - starts
+    facts = zip(tallies, pairwise(bounds.tolist()), filled.tolist(), whole.tolist(), strict=True)
+    for tally, (first, last), n_values, is_whole in facts:
+        tally.filled = n_values
+        tally.whole = is_whole
+        tally.repeats = tally.filled - (last - first)
+        tally.keep(distinct[first:last], counts[first:last])
+
+
+def _count_failures(
+    block: ColumnBlock, parsed: pl.Series, tallies: list[ValueTally], markers: frozenset[str]
+) -> None:
+    unread = (parsed.is_null() & block.cells.is_not_null()).arg_true()
+    cells = block.cells.gather(unread).cast(pl.String).str.strip_chars()
+    unread_cells = pl.DataFrame({"place": unread // block.height, "cell": cells})
+    for place, cell, n in unread_cells.group_by("place", "cell", maintain_order=True).len().iter_rows():
+        tally = tallies[place]
+        if cell in markers:
+            tally.markers.add(cell)
+            continue
+        tally.n_failures += n
+        if len(tally.failures) < _MAX_FAILURES:
+            tally.failures[cell] = n
+
+
+def _find_codes(block: ColumnBlock, values: Array, tallies: list[ValueTally]) -> None:
+    whole = np.array([[tally.whole] for tally in tallies])
+    if not whole.any():
+        return
+    if block.cells.dtype == pl.String:
+        # Only a cell that is longer than its number can be a code, and lengths cost less than a pattern.
+        lengths = block.by_column(block.cells.str.len_bytes().fill_null(0))
+        longer = ~(values >= np.r_[-np.inf, -np.inf, _POWERS_OF_TEN, np.inf].take(lengths, mode="clip"))
+        is_code = block.matching(_CODE, longer & whole & (lengths > 1))
+    else:
+        is_code = np.abs(values) >= 2**53
+    for place, cell in block.firsts(is_code):
+        tallies[place].code = cell
+
+
+def _find_signs(block: ColumnBlock, values: Array, tallies: list[ValueTally]) -> None:
+    step = 1 + block.height // _SIGN_SAMPLE
+    sampled = np.zeros(values.shape, bool)
+    sampled[:, ::step] = np.abs(values[:, ::step]) > 0
+    signed = block.matching(SIGNS, sampled)
+    if not signed.any():
+        return
+    sampled &= signed.any(axis=1, keepdims=True)
+    cells = block.where(sampled)
+    signs = cells.str.extract(SIGNS, 0).fill_null("")
+    for place, sign, cell in zip(np.nonzero(sampled)[0].tolist(), signs, cells, strict=True):
+        tallies[place].signs[sign] = cell
+
+
+def _find_short_years(block: ColumnBlock, values: Array, tallies: list[ValueTally]) -> None:
+    is_date = values == values
+    short = is_date & ~block.matching("[0-9]{4}", is_date)
+    for place in np.flatnonzero(short.any(axis=1)):
+        years = values[place, short[place]].astype("datetime64[s]").astype("datetime64[Y]").astype(int) + 1970
+        tallies[place].short_years = set(np.unique(years % 100).tolist())
+
+
+def _try_rival(block: ColumnBlock, values: Array, tallies: list[ValueTally], notation: Notation) -> None:
+    """Look for a cell that the rival spelling cannot read and, failing that, for one that it reads otherwise."""
+    rival = notation._replace(spelling=RIVALS[notation.spelling])
+    is_number = notation.spelling in NUMBERS
+    differs = np.zeros(values.shape, bool)
+    unproven = np.ones((block.width, 1), bool)
+    is_first = np.arange(block.height) < _FIRST_PROOFS
+    for rows in (is_first, ~is_first):  # Most columns are proven by their first cells.
+        marked = block.matching("[.,]" if is_number else "[-/]", unproven & rows & (values == values))
+        differs |= (evident := block.matching(EITHER_MARK, marked & is_number))
+        if (tried := marked & ~evident).any():
+            theirs = values.copy()
+            theirs[tried] = rival.parse(block.where(tried)).to_numpy()
+            unproven &= ~(tried & np.isnan(theirs)).any(axis=1, keepdims=True)
+            differs |= tried & (theirs != values)
+    for place in np.flatnonzero(~unproven).tolist():
+        tallies[place].proven = True
+    for place, cell in block.firsts(differs & unproven):
+        tallies[place].doubtful = block.column(place)
+        tallies[place].example = cell
