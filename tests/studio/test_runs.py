@@ -4,6 +4,8 @@ import io
 import shlex
 import time
 import zipfile
+from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
@@ -11,10 +13,11 @@ import pytest
 from typer.testing import CliRunner
 from visiting import Visitor, letters, zipped
 
-from somscape import SOM, LVQClassifier, Segmenter, load
+from somscape import SOM, LVQClassifier, Segmenter, Settings, load
 from somscape.cli import app
 from somscape.segments import penguins
-from somscape.studio import Studio, catalog, pacing, samples
+from somscape.studio import Studio, catalog, commands, pacing, samples
+from somscape.studio.files import File
 
 SOME_VALUES = {"count": "4", "number": "0.1"}
 
@@ -224,3 +227,9 @@ def test_only_fitted_maps_are_loaded(visitor, tmp_path):
     (run,) = visitor.news()["runs"]
     assert (run["status"], run["units"]) == ("loaded", 12)
     assert visitor.get(f"runs/{run['number']}/explorer").status_code == 200
+
+
+def test_the_command_is_quoted_for_windows(monkeypatch):
+    monkeypatch.setattr(commands, "sys", SimpleNamespace(platform="win32"))
+    line = commands.map_command(File(Path("a"), "R&D.csv"), Settings(ignore=["my id"]))
+    assert line == 'somscape map "R&D.csv" --ignore "my id"'

@@ -77,40 +77,40 @@ def inherit(seg: Segmentation, earlier: "Segmenter", labels: Array, index: Array
 
 
 def follow_names(seg: Segmentation, settings: Settings, table: Table, index: Array) -> list[str]:
-    """Give the names in the settings to the segments that they were meant for. Return those that have none."""
+    """Give the names in the settings to the segments that they were meant for. Return those that have none.
+
+    Unless the number of segments is set, the earlier number is taken if more names then find their group.
+    """
     names = settings.segment_names
-    partition = seg.found_[seg.n_found_]
+    places = {number: number for number in names}
     if names and settings.segment_marks:
-        places = _places(seg, SegmentMarks.of(settings.segment_marks), names, table, index)
-    else:
-        places = {number: number for number in names}
+        marks = SegmentMarks.of(settings.segment_marks)
+        numbers = [seg.n_found_] + [len(marks.sizes)] * (settings.map.get("segments") is None)
+        choices = {n: _places(seg, n, marks, names, table, index) for n in numbers if n in seg.found_}
+        seg.n_found_ = max(choices, key=lambda n: len(choices[n].keys() & names))
+        places = choices[seg.n_found_]
     placed = {places[old]: name for old, name in names.items() if old in places}
-    seg.found_[seg.n_found_] = _named(partition, placed)
-    return [
-        *(name for old, name in names.items() if old not in places),
-        *settings.segment_marks.get("withheld", ()),
-    ]
+    seg.found_[seg.n_found_] = _named(seg.found_[seg.n_found_], placed)
+    withheld = [name for old, name in names.items() if old not in places]
+    return [*withheld, *settings.segment_marks.get("withheld", ())]
 
 
 def _places(
-    seg: Segmentation, marks: SegmentMarks, names: Mapping[int, str], table: Table, index: Array
+    seg: Segmentation, n: int, marks: SegmentMarks, names: Mapping[int, str], table: Table, index: Array
 ) -> dict[int, int]:
-    """The segment that each marked one has become."""
+    """The one of `n` segments that each marked one has become."""
     size = len(marks.sizes)
     units = seg.units_[index]
     same = seg.found_.get(size)
     is_same_map = same is not None and digest(same.units, seg.hits_) == marks.digest
-    if (
-        is_same_map and max(names) >= size
-    ):  # The names are for another number of segments, as the report shows them.
+    is_for_more = max(names) >= size  # The report also shows the map in other numbers of segments.
+    if is_same_map and is_for_more:
         return {number: number for number in names}
     labels = same.units[units] if same and is_same_map else likeliest_segments(marks, table, index)
     shares = np.array(marks.sizes) / sum(marks.sizes)
-    heirs = Matching.of(labels, seg.partition_.units[units], seg.n_found_, shares, []).heirs
+    heirs = Matching.of(labels, seg.found_[n].units[units], n, shares, []).heirs
     # Where it is unclear which numbering the names follow, one stays only if both agree on it.
-    return {
-        old: new for old, new in heirs.items() if old == new or not (marks.in_doubt or max(names) >= size)
-    }
+    return {old: new for old, new in heirs.items() if old == new or not (marks.in_doubt or is_for_more)}
 
 
 def _named(partition: Partition, names: Mapping[int, str]) -> Partition:

@@ -1,6 +1,8 @@
 """The command lines that repeat the studio's runs."""
 
+import re
 import shlex
+import sys
 from collections.abc import Mapping
 from typing import Any
 
@@ -81,4 +83,9 @@ def _command(verb: str, file: File, options: Mapping[str, Any]) -> str:
     for name, value in options.items():
         if value not in (None, []):
             words += [f"--{name.replace('_', '-')}", option_text(name, value)]
-    return shlex.join(words)
+    return " ".join(map(_windows_quote, words)) if sys.platform == "win32" else shlex.join(words)
+
+
+def _windows_quote(word: str) -> str:
+    """cmd.exe knows no single quotes. Both it and PowerShell take double ones, and need them for & or a comma too."""
+    return word if re.fullmatch(r"[\w.:/\\-]+", word) else '"' + word.replace('"', '""') + '"'

@@ -10,9 +10,7 @@ from somscape.arrays import Array
 from somscape.storage import check_array
 from somscape.storage.serialization import Record
 
-LEAST_PURITY = (
-    0.6  # Of a new segment's rows, the share that must be of an earlier one for it to take that name
-)
+LEAST_PURITY = 2 / 3  # The share of a new segment that must be of an earlier one, for it to take that name
 LEAST_PART = 0.25  # A smaller share of a segment is the usual wobble of a border, and no split or merger
 
 
