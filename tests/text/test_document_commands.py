@@ -79,6 +79,14 @@ def test_results_among_the_documents_are_not_read_next_time(notes, monkeypatch):
     assert Path("notes-map/report.html").exists()
 
 
+def test_the_language_is_told_or_given():
+    assert "Language: en." in run("documents notes")
+    assert "Language: de, cs." in run("documents notes --language de,cs")
+    assert "Too short to be sought as words: 1" in run(f"search {MODEL} goal 1")
+    with pytest.raises(ValueError, match="language must be auto, or among"):
+        run("documents notes --language klingon")
+
+
 def test_stop_words_come_from_a_file():
     Path("stops.txt").write_text("Goal\nbank\n")
     run("documents notes --stop-words stops.txt")

@@ -99,6 +99,73 @@ def test_several_words_beginnings_and_unknown_words(browse, websom, html):
     expect(page.get_by_test_id("remark")).to_have_text("No document holds “žirafa”.")
 
 
+PHRASES = ["AT&T buys Radio 1", "at the radio, 1 of them", "R&B on Radio 10", "C++ or C", "pračky a vlády"]
+
+
+@pytest.mark.parametrize(
+    ("query", "title", "marks"),
+    [
+        ("AT&T", "1 document with “AT&T”", ["AT&T"]),
+        ("r&b", "1 document with “r&b”", ["R&B"]),
+        ("Radio 1", "1 document with the phrase “Radio 1”", ["Radio 1"]),
+        ("C++", "1 document with the phrase “C++”", ["C++"]),
+        ('"the radio"', "1 document with the phrase “the radio”", ["the radio"]),
+        ("vláda", "1 document with “vláda”", ["vlády"]),
+        ("pracka vlad", "1 document with “pracka” and “vlad…”", ["pračky", "vlády"]),
+    ],
+)
+def test_a_keyword_finds_just_what_the_title_says(phrase_page, query, title, marks):
+    phrase_page.get_by_test_id("keyword").fill(query)
+    expect(phrase_page.get_by_test_id("shelf-title")).to_have_text(title)
+    assert phrase_page.locator("mark").all_text_contents() == marks
+
+
+@pytest.fixture
+def phrase_page(browse):
+    texts = [*TEXTS[:30], *(f"mouka {phrase}" for phrase in PHRASES)]
+    return browse(documents_page(WEBSOM(3).fit(texts), texts))
+
+
+def test_words_are_found_and_marked_in_writing_without_spaces(browse):
+    texts = ["我喜欢足球比赛", "足球比赛很精彩", "银行提高了利率", "中央银行的利率"]
+    page = browse(documents_page(WEBSOM().fit(texts), texts))
+    page.get_by_test_id("keyword").fill("银行利率")
+    expect(page.get_by_test_id("shelf-title")).to_have_text("2 documents with “银行” and “利率”")
+    assert page.locator("mark").all_text_contents() == ["银行", "利率"] * 2
+
+
+@pytest.mark.parametrize("room", [10**6, 30_000])
+def test_a_late_match_is_shown_or_said_to_be_left_out(browse, monkeypatch, room):
+    monkeypatch.setattr(documents, "TEXT_CHARACTERS", room)
+    texts = [*TEXTS[:30], "začátek " + "mouka cukr " * 5000 + "žirafa " + "máslo " * 5000]
+    page = browse(documents_page(WEBSOM(3).fit(texts), texts))
+    page.get_by_test_id("keyword").fill("žirafa")
+    page.get_by_test_id("document").click()
+    reader = page.get_by_test_id("reader")
+    if room < len(texts[-1]):
+        expect(reader.get_by_test_id("unseen-match")).to_be_visible()
+    else:
+        expect(reader.locator("mark")).to_be_in_viewport()
+        while reader.get_by_test_id("earlier").is_visible():
+            reader.get_by_test_id("earlier").click()
+        expect(reader.get_by_test_id("text")).to_contain_text("začátek")
+    page.keyboard.press("Escape")
+    expect(reader).to_be_hidden()
+
+
+def test_a_picked_topic_starts_at_its_center_and_stays_in_view(browse, websom, html):
+    page = browse(html)
+    page.get_by_test_id("topic").nth(2).click()
+    members = np.flatnonzero(websom.topics_ == 2)
+    vectors = websom.encode(TEXTS)[members]
+    nearest = members[np.linalg.norm(vectors - vectors.mean(axis=0), axis=1).argmin()]
+    expect(page.get_by_test_id("document").first).to_have_attribute("data-id", str(nearest))
+    for _ in range(5):
+        page.get_by_test_id("zoom-in").first.click()
+    settle(page)
+    assert websom.topic_names_[2] in labels(page)
+
+
 def test_a_word_category_leads_to_the_documents(browse):
     websom = WEBSOM(3, method="categories").fit(TEXTS)
     page, word_map = browse(documents_page(websom)), websom.word_map_

@@ -34,6 +34,18 @@ def command(
     name_column: Annotated[
         str | None, typer.Option(metavar="NAME", help="A table's column of titles or identifiers.")
     ] = None,
+    language: Annotated[
+        str,
+        typer.Option(
+            metavar="CODE", help="Such as cs, or de,en for several; by default told from the texts."
+        ),
+    ] = "auto",
+    embeddings: Annotated[
+        str | None,
+        typer.Option(
+            metavar="MODEL", help="Map by meaning, with a model from the Hugging Face hub or a folder."
+        ),
+    ] = None,
     method: Annotated[
         Literal["svd", "random", "categories"], typer.Option(help="How word counts become short vectors.")
     ] = "svd",
@@ -51,12 +63,22 @@ def command(
     from somscape.decoding import decode
     from somscape.explorer.payload import check_units
     from somscape.text import WEBSOM, read_documents
+    from somscape.text.languages import check_language
 
     check_units(max_units or 0)
+    check_language(language)
     stops = (
         None if stop_words is None else (decode(stop_words.read_bytes(), title=str(stop_words)) or "").split()
     )
-    websom = WEBSOM(topics, method=method, max_units=max_units, stop_words=stops, random_state=seed)
+    websom = WEBSOM(
+        topics,
+        language=language,
+        embeddings=embeddings,
+        method=method,
+        max_units=max_units,
+        stop_words=stops,
+        random_state=seed,
+    )
     out = out or named_after(sources[0] if sources[0] == "-" else str(Path(sources[0]).resolve()), "-map")
     check_folder(out, DOCUMENT_FILES, sources)
     with compile_notice(), progress() as step:
@@ -78,24 +100,34 @@ def is_result(path: str) -> bool:
 
 
 def _map(websom: "WEBSOM", documents: "Documents", folder: Path, step: Callable[..., None]) -> None:
+    from somscape.text import embed
+
     if documents.table is not None and documents.columns is not None:
         say(f"The texts are in the column {documents.columns[0]}.")
         for remark in documents.table.source.notes:
             note(remark)
-    step("Mapping", 0.35)
+    vectors = None
+    if websom.embeddings is not None:
+        step("Opening the model", 0.05)
+        vectors = embed(documents.texts, websom.embeddings, lambda done: step("Embedding", 0.1 + 0.8 * done))
+    step("Mapping", 0.35 if vectors is None else 0.9)
     try:
-        units = websom.fit_predict(documents)
+        units = websom.fit_predict(documents, vectors=vectors)
     except ValueError as error:
         raise ValueError(" ".join([str(error), *(f"{line}." for line in documents.notes())])) from None
     for line in documents.notes(units):
         note(line)
-    step("Writing", 0.7)
+    step("Writing", 0.7 if vectors is None else 0.95)
     websom.export(folder, documents)
 
 
 def _show_topics(websom: "WEBSOM") -> None:
     topics = websom.topics_
     sizes = [int((topics == topic).sum()) for topic in range(websom.n_topics_)]
+    if websom.languages_:
+        say(f"Language: {', '.join(websom.languages_)}.")
+    else:
+        note("The language could not be told, so word forms are not joined; give it with --language.")
     say(f"{sum(sizes):,} documents on {len(websom.unit_topics_):,} units.")
     say()
     rows = [

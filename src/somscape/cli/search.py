@@ -10,6 +10,7 @@ import typer
 from somscape.cli.terminal import compile_notice, note, say
 
 SHOWN_UNKNOWN = 10
+KEYWORDS = 4  # A longer query is a passage, in which a lone letter hardly matters.
 
 
 def command(
@@ -24,6 +25,7 @@ def command(
     from somscape.storage import load
     from somscape.tables import decode
     from somscape.text import WEBSOM
+    from somscape.text.words import unsought
 
     websom = load(model)
     if not isinstance(websom, WEBSOM):
@@ -35,8 +37,10 @@ def command(
         answer = websom.answer(text, top)
     if as_json:
         print(json.dumps(answer, indent=2))
-    else:
-        _show(answer)
+        return
+    if len(text.split()) <= KEYWORDS and (skipped := unsought(text)):
+        note(f"Too short to be sought as words: {', '.join(skipped)}")
+    _show(answer)
 
 
 def _show(answer: dict[str, Any]) -> None:

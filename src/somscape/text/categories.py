@@ -11,7 +11,7 @@ from somscape.arrays import Array
 from somscape.maps import SOM
 from somscape.storage import check_indices
 from somscape.storage.serialization import Record
-from somscape.text.words import Vocabulary, tokenize
+from somscape.text.index import WordIndex
 
 CODE_LENGTH = 90
 CHARACTERS_PER_WORD, MOST_CHARACTERS = 2000, 2**24  # Of the sample in which contexts are counted
@@ -39,11 +39,11 @@ class WordMap(Record):
 
 
 def map_words(
-    texts: Sequence[str], vocabulary: Vocabulary, words: Array, max_units: int, rng: np.random.Generator
+    texts: Sequence[str], index: WordIndex, words: Array, max_units: int, rng: np.random.Generator
 ) -> WordMap:
     """Map the words with the numbers `words` by the mean random codes of the words before and after them."""
     sample = _sample(texts, min(CHARACTERS_PER_WORD * len(words), MOST_CHARACTERS), rng)
-    pairs = _neighbors(sample, vocabulary)
+    pairs = _neighbors(sample, index)
     after = pairs[words]
     before = pairs.T.tocsr()[words]
     contexts = np.hstack([_mean_codes(side, rng) for side in (before, after)])
@@ -64,16 +64,16 @@ def _sample(texts: Sequence[str], characters: int, rng: np.random.Generator) -> 
     return [texts[at] for at in order[: np.searchsorted(sizes, characters) + 1]]
 
 
-def _neighbors(texts: Sequence[str], vocabulary: Vocabulary) -> sparse.csr_array:
+def _neighbors(texts: Sequence[str], index: WordIndex) -> sparse.csr_array:
     """How often each word is followed by each other one within a text."""
-    tokens = tokenize(texts)
-    numbers = vocabulary.numbers(tokens.vocabulary.words)[tokens.numbers]
+    tokens = index.tokenize(texts)
+    numbers = index.numbers(tokens.vocabulary.words)[tokens.numbers]
     follows = numbers >= 0
     follows[1:] &= numbers[:-1] >= 0
     follows[tokens.starts[tokens.starts < len(numbers)]] = False
     second = np.flatnonzero(follows)
     ones = np.ones(len(second), np.float32)
-    return sparse.csr_array((ones, (numbers[second - 1], numbers[second])), (len(vocabulary),) * 2)
+    return sparse.csr_array((ones, (numbers[second - 1], numbers[second])), (len(index.vocabulary),) * 2)
 
 
 def _mean_codes(neighbors: sparse.csr_array, rng: np.random.Generator) -> Array:

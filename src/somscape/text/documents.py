@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from os import PathLike
+from os.path import lexists
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import narwhals as nw
@@ -73,6 +74,16 @@ class Documents:
     columns: tuple[str, str | None] | None = None
     _numbers: dict[str, int] = field(default_factory=dict, repr=False)
 
+    @classmethod
+    def of(cls, X: Any) -> "Documents":
+        """`X` itself, or its texts with numbers for names."""
+        if isinstance(X, cls):
+            return X
+        documents = cls()
+        for number, text in enumerate(as_texts(X)):
+            documents.add(f"document {number}", text)
+        return documents
+
     def __len__(self) -> int:
         return len(self.texts)
 
@@ -116,6 +127,13 @@ class Documents:
             f"{kind} ({len(found):,}): {', '.join(found[:EXAMPLES])}{', …' * (len(found) > EXAMPLES)}"
             for kind, found in names.items()
         ]
+
+
+def are_paths(X: Any) -> bool:
+    """Whether `X` names files, and is no list of texts. Strings in a list do so if such a file exists."""
+    if isinstance(X, list | tuple):
+        return any(isinstance(item, PathLike) or (isinstance(item, str) and lexists(item)) for item in X[:1])
+    return isinstance(X, str | PathLike)
 
 
 def as_texts(X: Any) -> list[str]:

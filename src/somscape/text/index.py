@@ -2,21 +2,44 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
+import polars as pl
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.utils import gen_batches
+from sklearn.utils.extmath import row_norms
 
 from somscape.arrays import Array
-from somscape.maps.parameters import check_count
-from somscape.storage import check_array
+from somscape.storage import check_array, check_indices
 from somscape.storage.serialization import Record
+from somscape.text.forms import WordForms
+from somscape.text.languages import detect_languages
 from somscape.text.sparse import SparseRows
-from somscape.text.words import Vocabulary, count_words, tokenize
+from somscape.text.unspaced import add_spaces, detect_unspaced
+from somscape.text.words import PLAIN_TOKEN, TOKEN, Tokens, Vocabulary, count_words, tokenize
 
 BLOCK = 4096
+
+
+class Query(NamedTuple):
+    """A text's distinct `terms`, the `words` that each stands for, and their `counts` of shape (1, terms)."""
+
+    terms: list[str]
+    words: list[list[int]]
+    counts: sparse.csr_array
+
+    @property
+    def unknown(self) -> list[str]:
+        """The terms that no document holds."""
+        return [term for term, words in zip(self.terms, self.words, strict=True) if not words]
+
+    def matrix(self, n_words: int) -> sparse.csr_array:
+        """A 0/1 matrix of shape (terms, words)."""
+        columns = np.array([word for words in self.words for word in words], np.int32)
+        starts = np.cumsum([0, *map(len, self.words)])
+        return sparse.csr_array((np.ones_like(columns), columns, starts), (len(self.terms), n_words))
 
 
 @dataclass(eq=False)
@@ -31,55 +54,90 @@ class WordIndex(Record):
     idf : ndarray of shape (words,)
     lengths : ndarray of shape (documents,)
         The norm of each document's weights.
+    forms : WordForms or None
+        With None, as in a model of version 0.1, each spelling is a word of its own.
     """
 
     vocabulary: Vocabulary
     postings: SparseRows
     idf: Array
     lengths: Array
+    forms: WordForms | None
 
     @classmethod
-    def of(cls, vocabulary: Vocabulary, counts: sparse.csr_array) -> Self:
-        """Index `counts`, of shape (documents, words)."""
+    def of(cls, texts: Sequence[str], languages: tuple[str, ...] = ()) -> tuple[Self, sparse.csr_array]:
+        """Index `texts`, in the given or else the detected languages. Also return their counts, as `count` does."""
+        unspaced = languages or detect_unspaced(texts)
+        held, counts = count_words(add_spaces(texts, unspaced))
+        if (worded := int(np.count_nonzero(np.diff(counts.indptr)))) < 2:
+            raise ValueError(f"A map needs at least 2 documents with words in them; there are {worded}.")
+        uses = counts.sum(axis=0, dtype=np.int64)
+        languages = languages or tuple(dict.fromkeys([*unspaced, *detect_languages(held.words, uses)]))
+        forms, vocabulary = WordForms.of(held, uses, languages)
+        counts = _join(counts, forms.exact(held.words), len(vocabulary))
         idf = TfidfTransformer().fit(counts).idf_.astype(np.float32)
         blocks = (weigh(counts[rows], idf) for rows in gen_batches(counts.shape[0], BLOCK))
-        lengths = np.concatenate([np.sqrt(block.power(2).sum(axis=1)) for block in blocks])
-        return cls(vocabulary, SparseRows.of(counts.T), idf, lengths)
+        lengths = np.concatenate([row_norms(block) for block in blocks])
+        return cls(vocabulary, SparseRows.of(counts.T), idf, lengths, forms), counts
+
+    @property
+    def languages(self) -> tuple[str, ...]:
+        return self.forms.languages if self.forms else ()
 
     @property
     def document_counts(self) -> Array:
         """The number of documents that hold each word."""
         return np.diff(self.postings.starts)
 
+    def tokenize(self, texts: Sequence[str]) -> Tokens:
+        """Cut texts into forms of words, as the documents were cut."""
+        return tokenize(add_spaces(texts, self.languages), self._pattern)
+
+    def numbers(self, forms: pl.Series) -> Array:
+        """The word of each form; -1 if no document holds it."""
+        return (self.forms or self.vocabulary).numbers(forms)
+
     def count(self, texts: Sequence[str]) -> sparse.csr_array:
         """Count the known words of new texts, into a matrix of shape (texts, words)."""
-        return count_words(texts, self.vocabulary)[1]
+        held, counts = count_words(add_spaces(texts, self.languages), self._pattern)
+        return _join(counts, self.numbers(held.words), len(self.vocabulary))
 
-    def nearest(self, text: str, n: int) -> tuple[Array, Array]:
-        """Up to `n` documents that share words with `text`, and their cosines with it, best first."""
-        check_count("n", n)
-        query = weigh(self.count([text]), self.idf)
-        if not query.nnz and not self.unknown(text):
-            raise ValueError("The query has no word of two or more letters.")
-        if not query.nnz:
-            raise ValueError("No document holds any word of the query.")
-        postings = self.postings.tocsr()[query.indices]
-        products = (query.data * self.idf[query.indices]) @ weigh(postings, np.ones_like(self.lengths))
-        sharing = np.flatnonzero(products)
-        cosines = products[sharing] / (self.lengths[sharing] * np.linalg.norm(query.data))
-        best = np.argsort(-cosines, kind="stable")[:n]
-        return sharing[best], cosines[best].clip(max=1)
+    def query(self, text: str) -> Query:
+        """The terms of `text`, with the words that each stands for."""
+        tokens = self.tokenize([text])
+        terms = tokens.vocabulary.words
+        if self.forms:
+            words = self.forms.sought(terms)
+        else:
+            words = [[word] if word >= 0 else [] for word in self.numbers(terms).tolist()]
+        return Query(terms.to_list(), words, tokens.counts())
 
-    def unknown(self, text: str) -> list[str]:
-        """The words of `text` that no document holds."""
-        words = tokenize([text]).vocabulary.words
-        return words.filter(self.vocabulary.numbers(words) < 0).to_list()
+    def cosines(self, query: Query) -> Array:
+        """The cosine of each document's TF-IDF weights with the query's."""
+        weights = weigh(_capped(query.counts.astype(np.int32) @ query.matrix(len(self.idf))), self.idf)
+        postings = weigh(self.postings.tocsr()[weights.indices], np.ones_like(self.lengths))
+        products = (weights.data * self.idf[weights.indices]) @ postings
+        norms = self.lengths * np.linalg.norm(weights.data)
+        return np.asarray(np.divide(products, norms, out=products, where=products > 0).clip(max=1))
 
-    def holding(self, text: str) -> Array:
-        """The documents that hold every word of `text`."""
-        words = self.vocabulary.numbers(tokenize([text]).vocabulary.words)
-        held = self.postings.tocsr()[words[words >= 0]].indices
-        return np.flatnonzero(np.bincount(held) == len(words))
+    def coverage(self, query: Query) -> Array:
+        """The share of the query's terms that each document holds. Rare terms count most, and unknown ones too."""
+        weights = np.array([self.idf[words].max() if words else self.idf.max() for words in query.words]) ** 2
+        return np.asarray(weights @ self._held(query) / (weights.sum() or 1))
+
+    def holding(self, query: Query) -> Array:
+        """The documents that hold every term of the query."""
+        return np.flatnonzero(self._held(query).sum(axis=0) == max(len(query.terms), 1))
+
+    def _held(self, query: Query) -> sparse.csr_array:
+        """Whether each document holds each term, of shape (terms, documents)."""
+        words = query.matrix(len(self.idf))
+        used = np.unique(words.indices)
+        return (words[:, used] @ self.postings.tocsr()[used]) > 0
+
+    @property
+    def _pattern(self) -> str:
+        return TOKEN if self.forms else PLAIN_TOKEN
 
     def sum_by_unit(self, worth: Array, units: Array, n_units: int) -> sparse.csr_array:
         """Add up each word's uses by unit, of shape (words, units). `worth[k]` is what k uses in a document add."""
@@ -91,6 +149,8 @@ class WordIndex(Record):
         check_array("idf", self.idf, (len(self.vocabulary),), np.floating)
         check_array("lengths", self.lengths, (None,), np.floating)
         check_array("postings", self.postings.values, (None,), np.uint8)
+        if self.forms:
+            check_indices("the forms' words", self.forms.words, (None,), len(self.idf))
         if self.postings.shape != (len(self.idf), len(self.lengths)):
             raise ValueError("the index does not fit the words and the documents")
 
@@ -99,6 +159,17 @@ def weigh(counts: sparse.csr_array, idf: Array) -> sparse.csr_array:
     """Turn counts of shape (texts, words) into (1 + log count) x inverse document frequency."""
     weights = (1 + np.log(counts.data, dtype=np.float32)) * idf[counts.indices]
     return sparse.csr_array((weights, counts.indices, counts.indptr), counts.shape)
+
+
+def _join(counts: sparse.csr_array, numbers: Array, n_words: int) -> sparse.csr_array:
+    """Add up the counts of each word's forms. A form with the number -1 is left out."""
+    wide = sparse.csr_array((counts.data.astype(np.uint16), counts.indices, counts.indptr), counts.shape)
+    return _capped(wide @ membership(numbers, n_words).astype(np.uint16))
+
+
+def _capped(counts: sparse.csr_array) -> sparse.csr_array:
+    counts.data = np.minimum(counts.data, 255).astype(np.uint8)
+    return counts
 
 
 def membership(groups: Array, n_groups: int) -> sparse.csr_array:

@@ -59,13 +59,15 @@ def svd_matrix(
     """The leading singular vectors of a sample of the documents, each scaled by its singular value.
 
     With that scaling, two documents are near when they resemble the same other documents, and the weak
-    components, which are mostly noise, count for little.
+    components, which are mostly noise, count for little. The first is what all documents share, so it gets no
+    more weight than the second.
     """
     sample = np.sort(rng.permutation(counts.shape[0])[:SVD_DOCUMENTS])
     weights = normalize(weigh(counts[sample][:, words], idf))
     _, strengths, directions = randomized_svd(
         weights, min(size, *weights.shape), n_iter=3, random_state=int(rng.integers(2**31))
     )
+    strengths[0] = strengths[:2].min() or strengths[0]
     return np.ascontiguousarray(directions.T * strengths, np.float32)
 
 

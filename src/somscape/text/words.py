@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,9 +13,12 @@ from scipy import sparse
 from somscape.arrays import Array
 from somscape.storage.serialization import Record
 
-# Soft hyphens and joiners sit unseen inside words. The page's search box has the same three rules.
+# Soft hyphens and joiners sit unseen inside words. The page's search box has the same rules.
 UNSEEN = "\u00ad\u200c\u200d"
-TOKEN = rf"[\p{{L}}\p{{M}}\p{{N}}{UNSEEN}]{{2,}}"
+PLAIN_TOKEN = rf"[\p{{L}}\p{{M}}\p{{N}}{UNSEEN}]{{2,}}"
+# AT&T and R&B are words, and so is one Chinese character.
+TOKEN = rf"[A-Za-z]{{1,2}}&[A-Za-z]{{1,2}}(?-u:\b)|{PLAIN_TOKEN}|\p{{sc=Han}}"
+STROKED = {"ł": "l", "ø": "o", "đ": "d", "ı": "i", "ß": "ss", "œ": "oe", "æ": "ae"}
 SHORTEST = 2
 LONGEST = 48
 BATCH_CHARACTERS = 2**22
@@ -72,9 +75,9 @@ class Tokens(NamedTuple):
         return counts.tocsr()
 
 
-def tokenize(texts: Sequence[str]) -> Tokens:
+def tokenize(texts: Sequence[str], pattern: str = TOKEN) -> Tokens:
     """Cut texts into words: runs of 2 to 48 letters, marks and digits, in lower case and in NFKC."""
-    found = pl.Series(texts, dtype=pl.String).str.extract_all(TOKEN)
+    found = pl.Series(texts, dtype=pl.String).str.extract_all(pattern)
     tokens = found.explode(empty_as_null=False)
     spellings = tokens.unique()
     words = _normalized(spellings)
@@ -85,21 +88,42 @@ def tokenize(texts: Sequence[str]) -> Tokens:
     return Tokens(vocabulary, numbers[numbers >= 0], starts.astype(np.int32))
 
 
-def count_words(
-    texts: Sequence[str], vocabulary: Vocabulary | None = None
-) -> tuple[Vocabulary, sparse.csr_array]:
-    """Count words, of all that occur or only of `vocabulary`, into a matrix of shape (texts, words)."""
+def count_words(texts: Sequence[str], pattern: str = TOKEN) -> tuple[Vocabulary, sparse.csr_array]:
+    """The words that occur, and their counts in a matrix of shape (texts, words)."""
     with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
-        parts = list(pool.map(_count_batch, _batches(texts)))
-    if vocabulary is None:
-        vocabulary = Vocabulary.of(pl.concat([own.words for own, _ in parts]))
+        parts = list(pool.map(partial(_count_batch, pattern=pattern), _batches(texts)))
+    vocabulary = Vocabulary.of(pl.concat([own.words for own, _ in parts]))
     renumbered = [_renumber(counts, vocabulary.numbers(own.words), len(vocabulary)) for own, counts in parts]
     return vocabulary, sparse.vstack(renumbered, format="csr")
 
 
+def without_accents(words: pl.Series) -> pl.Series:
+    """The words as they are typed on an English keyboard.
+
+    Examples
+    --------
+    >>> without_accents(pl.Series(["pračka", "łódź"])).to_list()
+    ['pracka', 'lodz']
+    """
+    plain = words.str.normalize("NFD").str.replace_all("[\u0300-\u036f]", "")
+    return plain.str.normalize("NFC").str.replace_many(STROKED)
+
+
+def unsought(query: str) -> list[str]:
+    """The parts of a query that are too short to be words.
+
+    Examples
+    --------
+    >>> unsought("Radio 1"), unsought("AT&T")
+    (['1'], [])
+    """
+    return list(pl.Series([query]).str.replace_all(TOKEN, " ").str.extract_all(r"[\p{L}\p{N}]")[0])
+
+
 def _normalized(spellings: pl.Series) -> pl.Series:
     word = pl.first().str.replace_all(f"[{UNSEEN}]", "").str.normalize("NFKC").str.to_lowercase()
-    fits = word.str.len_chars().is_between(SHORTEST, LONGEST) & ~word.str.contains(" ", literal=True)
+    long_enough = (word.str.len_chars() >= SHORTEST) | word.str.contains(r"\p{sc=Han}")
+    fits = long_enough & (word.str.len_chars() <= LONGEST) & ~word.str.contains(" ", literal=True)
     return spellings.to_frame().select(pl.when(fits).then(word)).to_series()
 
 
@@ -114,13 +138,10 @@ def _batches(texts: Sequence[str]) -> Iterator[Sequence[str]]:
     yield texts[start:]
 
 
-def _count_batch(texts: Sequence[str]) -> tuple[Vocabulary, sparse.csr_array]:
-    tokens = tokenize(texts)
+def _count_batch(texts: Sequence[str], pattern: str) -> tuple[Vocabulary, sparse.csr_array]:
+    tokens = tokenize(texts, pattern)
     return tokens.vocabulary, tokens.counts()
 
 
 def _renumber(counts: sparse.csr_array, numbers: Array, n_words: int) -> sparse.csr_array:
-    if (numbers < 0).any():
-        counts = counts[:, numbers >= 0]
-        numbers = numbers[numbers >= 0]
     return sparse.csr_array((counts.data, numbers[counts.indices], counts.indptr), (counts.shape[0], n_words))

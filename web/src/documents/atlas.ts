@@ -49,7 +49,7 @@ export function atlas(library: Library): { element: HTMLElement; tools: Child } 
     "The map. Arrows move between units, Enter selects, Shift adds, Escape clears.",
     "document-map",
   );
-  const zooming = zoomable(view);
+  const zooming = zoomable(view, { focus: () => library.focus() });
   interact(view, {
     pick: (units, add) => library.select(units, add),
     tooltip: (unit) => tooltip(library, unit),
@@ -76,6 +76,11 @@ export function atlas(library: Library): { element: HTMLElement; tools: Child } 
   library.watch(["selection", "open"], () => {
     const { selection, open } = library.state;
     view.select(open ? new Set([open.unit]) : selection);
+  });
+  library.watch(["selection", "open", "answer"], () => {
+    const unit = library.focus();
+    if (unit >= 0 && view.element.clientWidth)
+      view.element.dispatchEvent(new CustomEvent("reveal", { detail: view.pixelOf(unit) }));
   });
   const stage = h(
     "figure",

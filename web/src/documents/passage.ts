@@ -12,19 +12,26 @@ export function passageBox(library: Library, search: Search): HTMLElement {
     const turn = ++asked;
     const answer = await search(box.value).catch((error: Error) => error);
     if (turn !== asked) return;
-    failure.hidden = !(answer instanceof Error);
     if (answer instanceof Error) {
-      fill(failure, answer.message);
       library.select([]);
+      fill(failure, answer.message);
+      failure.hidden = false;
     } else library.land(answer);
   };
+  // Whatever the reader does next, the error is about something else.
+  library.watch(["selection", "found", "answer", "open"], () => {
+    failure.hidden = true;
+  });
   const label = "Paste a passage to see where it lands and which documents are nearest";
   const box = h("textarea", {
     rows: 2,
     placeholder: label,
     "aria-label": label,
     test: "passage",
-    oninput: (event) => (event as InputEvent).inputType === "insertFromPaste" && ask(),
+    oninput: (event) => {
+      failure.hidden = true;
+      if ((event as InputEvent).inputType === "insertFromPaste") ask();
+    },
     onkeydown: (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && ask(),
   });
   const row = h(

@@ -48,7 +48,7 @@ function topicLayer({ hits, unit_topics, topics }: DocumentReport): Layer {
 }
 
 export function layerOf({ report, state: { found, coloring } }: Library): Layer {
-  if (found) return counted(`Documents that match${found.exact ? "" : ", at most"}`, found.hits);
+  if (found) return counted(`Documents that match${found.bound ? `, ${found.bound}` : ""}`, found.hits);
   if (coloring === "documents") return counted("Documents in each unit", report.hits);
   if (coloring === "topics") return topicLayer(report);
   return scaled("How unlike a unit is to its neighbors", Array.from(report.distances), (value) =>
@@ -56,14 +56,23 @@ export function layerOf({ report, state: { found, coloring } }: Library): Layer 
   );
 }
 
-/** Topics and regions from afar; each unit's keyword from nearer, and then two of them. */
-function keywordLabels({ tiling, topics, regions, unit_keywords, hits }: DocumentReport): Label[] {
+/** Topics and regions from afar; each unit's keyword from nearer, and then two of them. The `chosen` topic stays. */
+function keywordLabels(
+  { tiling, topics, regions, unit_keywords, hits }: DocumentReport,
+  chosen: number | null,
+): Label[] {
   const at = (unit: number) => center(tiling, unit);
   const fullest = range(hits.length).sort((a, b) => hits[b] - hits[a]);
   const labels: Label[] = [
     ...topics.map(({ name, anchor }, topic): Label => {
       const badge = { text: String(topic), color: segmentColor(topic) };
-      return { at: at(anchor), text: name, badge, size: 13, zoom: [0, TOPICS_UNTIL] };
+      return {
+        at: at(anchor),
+        text: name,
+        badge,
+        size: 13,
+        zoom: [0, topic === chosen ? EVER : TOPICS_UNTIL],
+      };
     }),
     ...regions.keywords.flatMap((words, region): Label[] => [
       { at: at(regions.anchors[region]), text: words[0], zoom: [0, TOPICS_UNTIL] },
@@ -103,7 +112,9 @@ export function pictureOf(library: Library, layer: Layer): Picture {
     groups: report.unit_topics,
     labels: [
       ...pins(library),
-      ...keywordLabels(report).filter(({ badge }) => !badge || !(near || state.found)),
+      ...keywordLabels(report, library.selectedTopic()).filter(
+        ({ badge }) => !badge || !(near || state.found),
+      ),
     ],
   };
 }

@@ -21,6 +21,8 @@ export interface Lists {
 export interface Index {
   /** Packed strings. */
   words: Numbers;
+  /** Packed forms, with the number of each one's word; null if every form is a word of its own. */
+  forms: { forms: Numbers; words: Numbers; function_words: Numbers } | null;
   /** The listed documents that hold each word, and how often they use it. */
   documents: Lists;
   /** The units that hold each word, and in how many documents; null if every document is listed. */
@@ -48,7 +50,16 @@ export interface DocumentReport {
   topics: Topic[];
   regions: { anchors: Numbers; keywords: string[][] };
   /** The listed documents, the most typical of their unit first. Names and texts are packed strings. */
-  documents: { ids: Numbers; units: Numbers; names: Numbers; texts: Numbers };
+  documents: {
+    ids: Numbers;
+    units: Numbers;
+    names: Numbers;
+    texts: Numbers;
+    /** 1 where the page holds only the start of the text. */
+    cut: Numbers;
+    /** Places in this list, those nearest to the center of their topic first. */
+    by_topic: Numbers;
+  };
   index: Index;
   word_map: WordMap | null;
 }
@@ -59,6 +70,7 @@ export interface Entry {
   text: string;
   /** -1 if it has none of the map's words. */
   unit: number;
+  cut?: boolean;
   score?: number;
 }
 

@@ -1,36 +1,34 @@
 /** The panel beside the map: the topics, a list of documents, or the one that is being read. */
 
 import { sum } from "d3-array";
-import { button, iconButton } from "../shared/controls";
+import { button } from "../shared/controls";
 import { type Child, fill, h } from "../shared/dom";
 import { count, percent, plural, shorten } from "../shared/format";
+import type { Found } from "./finder";
 import type { Library } from "./library";
-import { chips, marked, topicTag, wordsIn } from "./parts";
+import { chips, firstMatch, headed, header, marked, topicTag, unseenMatch } from "./parts";
+import { reader } from "./reader";
 import type { Answer, Entry } from "./report";
 
 const PAGE = 30;
 const SNIPPET = 170;
 
-/** A short first line counts as the heading, if more follows. */
-function headed(text: string): [heading: string, body: string] {
-  const end = text.indexOf("\n");
-  return end > 0 && end <= 120 ? [text.slice(0, end), text.slice(end).trimStart()] : ["", text];
-}
-
-/** The start of a text, or the place where it first uses one of `words`. */
-function snippet(body: string, words: ReadonlySet<string> | undefined): string {
-  const first = wordsIn(body, words)[0]?.index ?? 0;
+/** The start of a text, or the place where it first matches. */
+function snippet(body: string, found: Found | null): string {
+  const first = firstMatch(body, found);
   const start = first > SNIPPET / 2 ? Math.min(first, body.indexOf(" ", first - 50) + 1 || first) : 0;
   const line = body.slice(start, start + 3 * SNIPPET).replace(/\s+/g, " ");
   return (start ? "…" : "") + (line.length > SNIPPET ? shorten(line, SNIPPET).replace(/ \S*$/, "…") : line);
 }
 
 function item(library: Library, entry: Entry, point: (unit: number) => void): HTMLElement {
-  const [[heading, body], words] = [headed(entry.text), library.state.found?.words];
+  const [heading, body] = headed(entry.text);
+  const { found } = library.state;
   const score = entry.score !== undefined && h("span", {}, `${percent(entry.score)} alike`);
   const content = [
-    heading && h("b", { dir: "auto" }, marked(heading, words)),
-    h("span", { test: "snippet", dir: "auto" }, marked(snippet(body, words), words)),
+    heading && h("b", { dir: "auto" }, marked(heading, found)),
+    h("span", { test: "snippet", dir: "auto" }, marked(snippet(body, found), found)),
+    unseenMatch(entry, found),
     h("span", { class: "source" }, h("span", { test: "name" }, shorten(entry.name, 120)), score),
   ];
   const [show, hide] = [() => point(entry.unit), () => point(-1)];
@@ -50,19 +48,6 @@ function list(library: Library, entries: Entry[], point: (unit: number) => void)
   extend();
   return [items, more];
 }
-
-const header = (title: Child, close: () => void, ...rest: Child[]) =>
-  h(
-    "header",
-    {},
-    h(
-      "div",
-      { class: "apart" },
-      h("h3", { test: "shelf-title" }, title),
-      iconButton("close", "Close", close, { test: "close" }),
-    ),
-    rest,
-  );
 
 function topics(library: Library): Child {
   const { topics, hits } = library.report;
@@ -94,7 +79,7 @@ function about(library: Library, units: number[]): Child {
   const { report } = library;
   const topic = report.unit_topics[units[0]];
   if (!units.length || units.some((unit) => report.unit_topics[unit] !== topic)) return null;
-  const whole = units.length === library.unitsOf(topic).length ? report.topics[topic].keywords : [];
+  const whole = library.selectedTopic() === null ? [] : report.topics[topic].keywords;
   const keywords = units.length === 1 ? report.unit_keywords[units[0]] : whole;
   return [topicTag(report, topic), keywords.length > 0 && chips(keywords, (word) => library.find(word))];
 }
@@ -106,13 +91,15 @@ function matches(library: Library, point: (unit: number) => void): Child {
   const total = Math.max(entries.length, units.length ? sum(units, (unit) => hits[unit]) : sum(hits));
   const place = units.length === 1 ? `unit ${units[0]}` : plural(units.length, "unit");
   const title = [
-    found?.exact === false && total > 0 && "Up to",
+    found?.bound === "at most" && total > 0 && "Up to",
+    found?.bound === "at least" && "At least",
     plural(total, "document"),
-    found && `with “${query.trim()}”`,
+    found && `with ${found.sought}`,
     units.length > 0 && `in ${place}`,
   ];
   const remarks = [
     found?.unknown.length && `No document holds ${found.unknown.map((word) => `“${word}”`).join(" or ")}.`,
+    found?.bound === "at least" && "A phrase is sought only in the text that this page holds.",
     total > entries.length &&
       `This page lists ${count(entries.length)} of them, the most typical of their units.`,
   ].map((remark) => !!remark && h("p", { class: "muted small", test: "remark" }, remark));
@@ -144,21 +131,6 @@ function nearest(
   ];
 }
 
-function reader(library: Library, { name, text, unit }: Entry): Child {
-  const [[heading, body], words] = [headed(text), library.state.found?.words];
-  const toUnit = () =>
-    library.set({ selection: new Set([unit]), query: "", found: null, answer: null, open: null });
-  const place = unit >= 0 && button(`More in unit ${unit}`, toUnit, { class: "link", test: "to-unit" });
-  return [
-    header(
-      marked(heading || name, words),
-      () => library.set({ open: null }),
-      h("p", { class: "source" }, h("span", {}, heading && name), place),
-    ),
-    h("p", { class: "full-text", test: "text", dir: "auto" }, marked(body, words)),
-  ];
-}
-
 /** `point` marks on the map the unit of the document under the pointer. */
 export function shelf(library: Library, point: (unit: number) => void): HTMLElement {
   const listing = h("div", { class: "shelf-page", test: "shelf" });
@@ -169,6 +141,10 @@ export function shelf(library: Library, point: (unit: number) => void): HTMLElem
     else fill(listing, selection.size || found ? matches(library, point) : topics(library));
     listing.scrollTop = 0;
   });
+  document.addEventListener("keydown", ({ key, defaultPrevented }) => {
+    if (key === "Escape" && !defaultPrevented && reading.isConnected && library.state.open)
+      library.set({ open: null });
+  });
   let opener: HTMLElement | null = null;
   library.watch(["open"], () => {
     const { open } = library.state;
@@ -177,6 +153,8 @@ export function shelf(library: Library, point: (unit: number) => void): HTMLElem
     fill(reading, open && reader(library, open));
     [reading.hidden, listing.inert] = [!open, !!open];
     reading.scrollTop = 0;
+    const first = reading.querySelector<HTMLElement>(".full-text mark")?.offsetTop ?? 0;
+    if (first > reading.clientHeight - 40) reading.scrollTop = first - reading.clientHeight / 3;
     if (open || returning) (open ? reading : opener)?.focus({ preventScroll: true });
   });
   return h("aside", { class: "panel shelf", "aria-label": "Documents" }, listing, reading);

@@ -1,9 +1,13 @@
-/** Keyword search. Words are cut and spelled as in `somscape.text.words`. */
+/** Words, cut and spelled as in `somscape.text.words`. */
 
-import { type Index, type Lists, strings } from "./report";
+/** Where a match starts and ends in a text. */
+export type Span = [start: number, end: number];
 
-export const TOKEN = /(?:[\p{L}\p{M}\p{N}]|\u00ad|\u200c|\u200d){2,}/gu;
-const TERM = new RegExp(`(${TOKEN.source})(\\*?)`, "gu");
+const LETTER = String.raw`(?:[\p{L}\p{M}\p{N}]|\u00ad|\u200c|\u200d)`;
+const TOKEN = new RegExp(String.raw`[A-Za-z]{1,2}&[A-Za-z]{1,2}\b|${LETTER}{2,}|\p{sc=Han}`, "gu");
+const UNSPACED = /[\p{sc=Han}\p{sc=Hira}\p{sc=Kana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]/u;
+const STROKED: Record<string, string> = { ł: "l", ø: "o", đ: "d", ı: "i", ß: "ss", œ: "oe", æ: "ae" };
+const LONGEST_UNSPACED = 16;
 
 export const normalized = (token: string): string =>
   token
@@ -11,103 +15,43 @@ export const normalized = (token: string): string =>
     .normalize("NFKC")
     .toLowerCase();
 
-export interface Found {
-  /** The words that the query stands for, and its terms that stand for none. */
-  words: Set<string>;
-  unknown: string[];
-  /** Longer words that begin with its last term, the commonest first. */
-  completions: string[];
-  /** The listed documents that hold every term, with how often they use them. */
-  uses: Map<number, number>;
-  /** How many documents of each unit hold every term: at most that many, unless `exact`. */
-  hits: number[];
-  exact: boolean;
-}
+export const withoutAccents = (word: string): string =>
+  word
+    .normalize("NFD")
+    .replace(/[\u0300-\u036f]/g, "")
+    .normalize("NFC")
+    .replace(/[łøđıßœæ]/g, (letter) => STROKED[letter]);
 
-function tally({ starts, steps, values }: Lists, words: number[]): Map<number, number> {
-  const sums = new Map<number, number>();
-  for (const word of words) {
-    for (let i = starts[word], member = 0; i < starts[word + 1]; i++) {
-      member += steps[i];
-      sums.set(member, (sums.get(member) ?? 0) + values[i]);
+/** The words of a text. Writing with no spaces is cut into the longest forms that are `known`. */
+export function* tokens(text: string, known: { has(form: string): boolean }): Generator<Span> {
+  for (const { 0: token, index } of text.matchAll(TOKEN)) {
+    const stop = index + token.length;
+    if (!UNSPACED.test(token)) {
+      yield [index, stop];
+      continue;
+    }
+    for (let start = index, end = index; start < stop; start = end) {
+      end = Math.min(stop, start + LONGEST_UNSPACED);
+      while (end > start + 1 && !known.has(normalized(text.slice(start, end)))) end--;
+      yield [start, end];
     }
   }
-  return sums;
 }
 
-/** The members that hold every term, with their values combined. */
-function inAll(
-  lists: Lists,
-  terms: number[][],
-  combine: (a: number, b: number) => number,
-): Map<number, number> {
-  const [first, ...rest] = terms.map((words) => tally(lists, words));
-  for (const other of rest) {
-    for (const [member, value] of first) {
-      const theirs = other.get(member);
-      if (theirs) first.set(member, combine(value, theirs));
-      else first.delete(member);
-    }
-  }
-  return first;
+/** The phrase of a query that is in quotes, or that words cannot stand for, such as Radio 1 or C++. */
+export function phraseOf(query: string): string | null {
+  const quoted = /^["“„«](.+?)["”“»]?$/.exec(query.trim())?.[1].trim();
+  return quoted || (/[\p{L}\p{N}&+#]/u.test(query.replace(TOKEN, " ")) ? query.trim() : null);
 }
 
-export class Finder {
-  readonly words: string[];
-
-  /** `units` is the unit of each listed document, and `sizes` the number of documents in each unit. */
-  constructor(
-    private index: Index,
-    private units: ArrayLike<number>,
-    private sizes: ArrayLike<number>,
-  ) {
-    this.words = strings(index.words);
-  }
-
-  /** A term is the word itself; with a star, or if there is no such word, every word that begins with it. */
-  find(query: string): Found | null {
-    const terms = [...query.matchAll(TERM)].map(([, token, star]) => {
-      const term = normalized(token);
-      const longer = this.beginning(term);
-      return { term, longer, words: !star && this.words[longer[0]] === term ? [longer[0]] : longer };
-    });
-    if (!terms.length) return null;
-    const numbers = terms.map(({ words }) => words);
-    const uses = inAll(this.index.documents, numbers, (a, b) => a + b);
-    const { term, longer } = terms[terms.length - 1];
-    return {
-      words: new Set(numbers.flat().map((word) => this.words[word])),
-      unknown: terms.filter(({ words }) => !words.length).map(({ term }) => term),
-      completions: this.commonest(longer)
-        .filter((word) => word !== term)
-        .slice(0, 5),
-      uses,
-      hits: this.hits(numbers, uses),
-      exact: !this.index.units || numbers.flat().length === 1,
-    };
-  }
-
-  private beginning(term: string): number[] {
-    const found = [];
-    for (let word = 0; word < this.words.length; word++)
-      if (this.words[word].startsWith(term)) found.push(word);
-    return found;
-  }
-
-  private commonest(words: number[]): string[] {
-    const { starts } = this.index.documents;
-    const holders = (word: number) => starts[word + 1] - starts[word];
-    return [...words].sort((a, b) => holders(b) - holders(a)).map((word) => this.words[word]);
-  }
-
-  private hits(terms: number[][], uses: Map<number, number>): number[] {
-    const hits = Array.from(this.sizes, () => 0);
-    if (this.index.units) {
-      for (const [unit, held] of inAll(this.index.units, terms, Math.min))
-        hits[unit] = Math.min(held, this.sizes[unit]);
-    } else {
-      for (const document of uses.keys()) if (this.units[document] >= 0) hits[this.units[document]]++;
+/** Finds a phrase in any case and with any spacing, but not inside a longer word. */
+export function phraseFinder(phrase: string): (text: string) => Generator<Span> {
+  const pattern = new RegExp(phrase.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replace(/\s+/g, "\\s+"), "giu");
+  const joins = (pair: string) => /^[\p{L}\p{M}\p{N}]{2}$/u.test(pair) && !UNSPACED.test(pair);
+  return function* (text) {
+    for (const { 0: match, index } of text.matchAll(pattern)) {
+      const span: Span = [index, index + match.length];
+      if (!span.some((at) => at > 0 && joins(text.slice(at - 1, at + 1)))) yield span;
     }
-    return hits;
-  }
+  };
 }

@@ -17,8 +17,11 @@ export interface Zooming {
   reset: () => void;
 }
 
-/** Zooms by buttons, keys, a pinch, or the wheel with Ctrl; the wheel alone still scrolls the page. */
-export function zoomable(view: MapView, { lasso = false } = {}): Zooming {
+/**
+ * Zooms by buttons, keys, a pinch, or the wheel with Ctrl; the wheel alone still scrolls the page.
+ * Buttons and keys zoom on the unit that `focus` gives, or with -1 on the middle.
+ */
+export function zoomable(view: MapView, { lasso = false, focus = (): number => -1 } = {}): Zooming {
   let panning = !lasso;
   const target = select(view.element);
   const behavior = zoom<HTMLElement, unknown>()
@@ -33,7 +36,12 @@ export function zoomable(view: MapView, { lasso = false } = {}): Zooming {
     })
     .on("end", ({ transform }) => view.zoomTo(transform));
   const reset = () => behavior.transform(target, zoomIdentity);
-  const scaleBy = (factor: number) => () => behavior.scaleBy(target, factor);
+  const centerOn = (pixel: Point) =>
+    behavior.translateTo(target, ...zoomTransform(view.element).invert(pixel));
+  const scaleBy = (factor: number) => () => {
+    behavior.scaleBy(target, factor);
+    if (factor !== 1 && focus() >= 0) centerOn(view.pixelOf(focus()));
+  };
   target.call(behavior);
   view.element.classList.toggle("lassoing", lasso);
 
@@ -55,7 +63,7 @@ export function zoomable(view: MapView, { lasso = false } = {}): Zooming {
   view.element.addEventListener("reveal", (event) => {
     const [x, y] = (event as CustomEvent<Point>).detail;
     if (x > 0 && y > 0 && x < view.element.clientWidth && y < view.element.clientHeight) return;
-    behavior.translateTo(target, ...zoomTransform(view.element).invert([x, y]));
+    centerOn([x, y]);
   });
 
   const setPanning = (on: boolean) => {

@@ -15,11 +15,11 @@ from somscape.segments import group_units
 from somscape.text import WEBSOM, Documents, WordMap
 from somscape.text.categories import map_words
 from somscape.text.documents import as_texts, excerpt
+from somscape.text.index import membership
 from somscape.text.selection import choose_words
 
 LISTED = 10_000
-TEXT_CHARACTERS = 6_000_000
-LONGEST_TEXT = 20_000
+TEXT_CHARACTERS = 30_000_000
 UNITS_PER_REGION = 10
 MOST_REGIONS = 48
 UNIT_KEYWORDS = 6
@@ -57,6 +57,7 @@ def documents_payload(websom: WEBSOM, X: Any = None) -> dict[str, Any]:
             f"The map was made from {len(websom.labels_):,} texts, but {len(texts):,} were given."
         )
     listed = _most_typical(websom.labels_, websom.distances_)
+    shown = _excerpts([texts[at] for at in listed])
     word_map = websom.word_map_ or (None if X is None else _common_word_map(websom, texts))
     return {
         "title": websom.title_,
@@ -68,7 +69,15 @@ def documents_payload(websom: WEBSOM, X: Any = None) -> dict[str, Any]:
             "ids": listed,
             "units": websom.labels_[listed],
             "names": _strings([websom.names_[at] for at in listed]),
-            "texts": _strings(_excerpts([texts[at] for at in listed])),
+            "texts": _strings(shown),
+            "cut": np.array(
+                [
+                    text != texts[at] or (X is None and text.endswith("…"))
+                    for at, text in zip(listed, shown, strict=True)
+                ],
+                np.uint8,
+            ),
+            "by_topic": _by_distance_to_topic(websom, listed),
         },
         "index": _index(websom, listed),
         "word_map": word_map and _word_map(word_map, websom.index_.document_counts),
@@ -106,12 +115,20 @@ def _most_typical(units: Array, distances: Array) -> Array:
     return chosen[np.argsort(distances[chosen], kind="stable")]
 
 
+def _by_distance_to_topic(websom: WEBSOM, listed: Array) -> Array:
+    """The order of the listed documents by their distance to the mean of their topic's."""
+    topics = websom.topics_[listed]
+    vectors = websom.document_vectors(listed)
+    members = membership(topics, websom.n_topics_).T
+    centers = members @ vectors / np.maximum(members.sum(axis=1), 1)[:, None]
+    return np.argsort(np.linalg.norm(vectors - centers[topics], axis=1), kind="stable")
+
+
 def _excerpts(texts: list[str]) -> list[str]:
     """The texts, with the longest cut back until all fit in the page."""
     lengths = np.sort([len(text) for text in texts])
     allowed = (TEXT_CHARACTERS - np.r_[0, np.cumsum(lengths)[:-1]]) // np.arange(len(texts), 0, -1)
-    longest = int(min(allowed.max(), LONGEST_TEXT))
-    return [excerpt(text, longest) for text in texts]
+    return [excerpt(text, int(allowed.max())) for text in texts]
 
 
 def _index(websom: WEBSOM, listed: Array) -> dict[str, Any]:
@@ -121,6 +138,12 @@ def _index(websom: WEBSOM, listed: Array) -> dict[str, Any]:
     partial = len(listed) < len(websom.labels_)
     return {
         "words": _strings(index.vocabulary.words.to_list()),
+        "forms": index.forms
+        and {
+            "forms": _strings(index.forms.forms.words.to_list()),
+            "words": index.forms.words,
+            "function_words": index.forms.function_words,
+        },
         "documents": _lists(index.postings.tocsr()[:, listed]),
         "units": _lists(index.sum_by_unit(np.ones(256, np.int32), websom.labels_, n_units))
         if partial
@@ -146,7 +169,7 @@ def _common_word_map(websom: WEBSOM, texts: list[str]) -> WordMap | None:
     words = choose_words(websom.index_, 2, 1.0, BROWSED_WORDS, [])
     if len(words) < FEWEST_BROWSED_WORDS:
         return None
-    return map_words(texts, websom.index_.vocabulary, words, BROWSED_CATEGORIES, np.random.default_rng(0))
+    return map_words(texts, websom.index_, words, BROWSED_CATEGORIES, np.random.default_rng(0))
 
 
 def _word_map(word_map: WordMap, document_counts: Array) -> dict[str, Any]:
