@@ -1,4 +1,5 @@
 import csv
+import io
 import json
 import subprocess
 import sys
@@ -8,6 +9,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 from made_tables import customers, with_gaps
+from pptx import Presentation
 
 from somscape import Segmenter, cli, load
 from somscape.cli import terminal
@@ -205,3 +207,80 @@ def test_the_columns_of_a_wide_table_are_listed_in_groups(somscape):
     reading = somscape("map t.csv --ignore color,noise").split("\n\n")[0].splitlines()
     assert len(reading) < 15 and any("flag23 and 6 more (two values" in line for line in reading)
     assert any(line.startswith("left out") and line.endswith("color, noise") for line in reading)
+
+
+def test_a_reports_edits_reach_every_file_of_the_results(somscape):
+    FRAME.with_columns(note=pl.Series(["=1+1", "'quoted", "é"] * 100), segment=pl.lit("mine")).write_csv(
+        "t.csv"
+    )
+    somscape("map t.csv --describe left --ignore note,segment --split")
+    before = contents()
+    wanted = load(OUT / "model.somscape").merge([0, 2], "Both").split(1)
+    Path("edits.json").write_text(json.dumps(wanted.edits()))
+    assert "Both" in (printed := somscape("edit t-map edits.json")) and "estimates" not in printed
+    rows = read(OUT / "rows.csv")
+    assert [int(row["somscape_segment"]) for row in rows] == wanted.labels_.tolist()
+    assert len(read(OUT / "segment-0.csv")) == (KIND != 1).sum()
+    assert (load(OUT / "model.somscape").predict("t.csv") == wanted.labels_).all()
+    somscape("edit t-map --undo")
+    assert [
+        name
+        for name, data in contents().items()
+        if data != before[name] and name.endswith((".csv", ".json", ".toml"))
+    ] == []
+
+
+def test_edits_by_option_use_the_numbers_that_were_shown_and_keep_rows_out_of_the_report(somscape):
+    somscape("map t.csv --describe left --report-rows none")
+    somscape("edit t-map --merge 0,1 --rename 2=Old --split 2")
+    segments = load(OUT / "model.somscape").segments_
+    assert segments[0].size == (KIND < 2).sum() and segments[1].name == "Old" and len(segments) == 3
+    assert '"sample":null' in (OUT / "report.html").read_text("utf-8")
+
+
+def test_a_refused_edit_changes_nothing(somscape):
+    somscape("map t.csv --seed 1 --shape 5x5 --out other")
+    somscape("map t.csv")
+    before = contents()
+    Path("edits.json").write_text(json.dumps(load("other/model.somscape").merge([0, 1]).edits()))
+    assert "another map" in somscape("edit t-map edits.json")
+    assert "no segment 7" in somscape("edit t-map --merge 0,7")
+    assert "such as 0=Loyal" in somscape("edit t-map --rename Loyal")
+    assert contents() == before
+
+
+def test_next_months_rows_are_followed_by_key_and_mapped_like_the_last(somscape):
+    somscape("map t.csv --describe left")
+    somscape("edit t-map --rename 0=Young")
+    new, kind = customers(300, seed=1)
+    new.write_csv("new.csv")
+    printed = somscape("apply t-map/model.somscape new.csv --key customer_id --report changes.html")
+    assert f"{(kind != KIND).sum()} changed segment" in printed and Path("changes.html").exists()
+    assert [int(row["segment_before"]) for row in read("new-scored.csv")] == KIND.tolist()
+    printed = somscape("map new.csv --like t-map/model.somscape")
+    assert "0  Young" in printed and "live on: 3 of 3" in printed and "outcome left" in printed
+
+
+def test_a_row_is_explained_by_the_column_that_decides(somscape):
+    somscape("map t.csv --columns age,noise --segments 3")
+    row = int((KIND == 2).argmax())
+    printed = somscape(f"explain t-map/model.somscape t.csv --key customer_id={FRAME['customer_id'][row]}")
+    labels = load(OUT / "model.somscape").labels_
+    assert f"Row {row + 1} of t.csv" in printed and f"It is in segment {labels[row]}" in printed
+    assert printed.partition("Weight\n")[2].split()[:2] == ["age", str(FRAME["age"][row])]
+    assert "has no row in which" in somscape("explain t-map/model.somscape t.csv --key customer_id=nobody")
+    assert "no row 301" in somscape("explain t-map/model.somscape t.csv --row 301")
+
+
+def test_the_slides_are_editable_and_show_outcomes_and_totals(somscape):
+    FRAME.rename({"channel": "=channel\x07"}).write_csv("t.csv")
+    printed = somscape("map t.csv --describe left --total spend --slides")
+    share = f"{FRAME['spend'].filter(KIND == 0).sum() / FRAME['spend'].sum():.0%}"
+    overview, first, *others = Presentation(OUT / "slides.pptx").slides
+    table = next(shape.table for shape in overview.shapes if shape.has_table)
+    assert len(others) == 2 and table.cell(1, 4).text == share and f"{share} of the total spend" in printed
+    assert "left = yes" in "".join(shape.text for shape in first.shapes if shape.has_text_frame)
+    chart = next(shape.chart for shape in first.shapes if shape.has_chart)
+    with zipfile.ZipFile(io.BytesIO(chart.part.chart_workbook.xlsx_part.blob)) as book:
+        assert not any(b"<f>" in book.read(name) for name in book.namelist())
+    assert "has no total" in somscape("map t.csv --total color")

@@ -186,3 +186,14 @@ def test_gaps_are_filled_from_the_map_even_where_missing_was_a_level():
     assert filled["channel"].equals(FRAME["channel"]) and filled["age"].dtype == pl.Int64
     assert (filled["age"] - FRAME["age"]).abs().max() < 15
     assert filled["age"].filter(gappy["age"].is_not_null()).equals(gappy["age"].drop_nulls())
+
+
+def test_the_columns_contributions_add_up_to_the_lead_over_the_runner_up(seg):
+    why = seg.explain(FRAME)
+    rows = seg.encoding_.source(seg.table_).rows(0, len(FRAME)).values
+    squared = ((rows[:, None] - seg.map_.codebook_) ** 2).sum(axis=2)
+    by_segment = np.column_stack([squared[:, seg.partition_.units == n].min(axis=1) for n in range(3)])
+    near, far = np.sort(by_segment, axis=1).T[:2]
+    assert (np.column_stack([why.labels, why.runners_up]) == by_segment.argsort(axis=1)[:, :2]).all()
+    assert why.contributions.sum(axis=1) == pytest.approx(far - near, abs=1e-4)
+    assert why.margins == pytest.approx(1 - np.sqrt(near / far), abs=1e-4)

@@ -17,7 +17,19 @@ import typer
 
 from somscape.notes import ReadingWarning
 
-COMMANDS = ("demo", "map", "inspect", "apply", "train", "compare", "documents", "search", "studio")
+COMMANDS = (
+    "demo",
+    "map",
+    "inspect",
+    "edit",
+    "apply",
+    "explain",
+    "train",
+    "compare",
+    "documents",
+    "search",
+    "studio",
+)
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 for _name in COMMANDS:

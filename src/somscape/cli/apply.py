@@ -1,5 +1,6 @@
 """`somscape apply`: score new rows with a saved model."""
 
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -22,6 +23,17 @@ def command(
     settings: "Settings",
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="By default NAME-scored.csv.")] = None,
     fill: Annotated[bool, typer.Option("--fill", help="Fill missing cells from the map.")] = False,
+    report: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Also write a page of what changed since the training rows."),
+    ] = None,
+    key: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Who each row is, to tell who changed segment.")
+    ] = None,
+    before: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="The earlier rows for --key; by default the model's rows.csv."),
+    ] = None,
 ) -> None:
     """Score new rows with a saved model, reading them as it read its first table."""
     from somscape import Segmenter, load, reports
@@ -30,13 +42,32 @@ def command(
     kind = type(loaded).__name__
     if not hasattr(loaded, "apply"):
         raise ValueError(f"{model} holds a {kind}, which takes arrays in Python and not files.")
-    if fill and not isinstance(loaded, Segmenter):
-        raise ValueError(f"--fill needs a model from `somscape map`, and {model} holds a {kind}.")
+    for option, value in {"--fill": fill, "--report": report, "--key": key}.items():
+        if value and not isinstance(loaded, Segmenter):
+            raise ValueError(f"{option} needs a model from `somscape map`, and {model} holds a {kind}.")
+    if before and not key:
+        raise ValueError("--before needs --key, the column that says who each row is.")
     out = out or named_after(files[0], "-scored.csv")
-    with output_file(out, files) as scratch, compile_notice(), progress() as step:
+    if report and report.resolve() == out.resolve():
+        raise ValueError("--report and --out name the same file.")
+    with ExitStack() as stack:
+        inputs: list[str | Path] = [*files, model, *filter(None, [before])]
+        page = report and stack.enter_context(output_file(report, inputs))
+        scratch = stack.enter_context(output_file(out, inputs))
+        stack.enter_context(compile_notice())
+        step = stack.enter_context(progress())
         step("Scoring")
-        result = loaded.apply(files, settings)
+        if key and not before and not reports.attach_results(loaded, model.parent, only=key):
+            raise ValueError(
+                f"--key needs the earlier rows, and no rows.csv is beside {model}. Add --before FILE."
+            )
+        result = loaded.apply(files, settings, **({"key": key, "before": before} if key else {}))
         reports.write_rows(result, scratch, fill=loaded.filler(result.table).values if fill else None)
-    for line in reports.describe_rows(result):
+        if page:
+            result.to_html(page)
+        lines = reports.describe_rows(result, outcomes=bool(report))
+    for line in lines:
         (note if isinstance(line, Note) else say)(line)
     say(f"Scored rows: {out}", "bold")
+    if report:
+        say(f"Changes: {report}", "bold")

@@ -29,12 +29,14 @@ def command(
     ] = None,
     rename: Annotated[list[str] | None, typer.Option(metavar="0=NAME", help="Name a segment.")] = None,
     undo: Annotated[bool, typer.Option("--undo", help="Take back the last edit.")] = False,
+    slides: Annotated[bool, typer.Option("--slides", help="Also write slides.pptx.")] = False,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="By default the results are replaced.")
     ] = None,
 ) -> None:
     """Apply a report's edits, or merge, split and rename segments. Numbers are those from before the command."""
-    if sum(map(bool, (edits, undo, merge or split or rename))) != 1:
+    ways = sum(map(bool, (edits, undo, merge or split or rename)))
+    if ways > 1 or not (ways or slides):
         raise ValueError("Give one of: a file of edits; --undo; or any of --merge, --split and --rename.")
     model = results / MODEL if results.is_dir() else results
     if model.name != MODEL and out is None:
@@ -50,12 +52,16 @@ def command(
             raise ValueError(
                 f"{model} holds a {type(seg).__name__}. Editing needs a model from `somscape map`."
             )
-        wanted = None if undo else _wanted(seg, edits, merge or [], split or [], rename or [])
+        wanted = _wanted(seg, edits, merge or [], split or [], rename or [])
         has_rows = model.name == MODEL and attach_results(seg, model.parent)
         step("Explaining the segments", 0.5)
-        seg.undo() if wanted is None else seg.edit(wanted)
+        if undo:
+            seg.undo()
+        elif ways:
+            seg.edit(wanted)
         step("Writing", 0.6)
         options = export_options(model.parent) if has_rows else {}
+        options["slides"] = slides or options.get("slides", False)
         seg.export(out, **options)
     show_segments(seg)
     say()
@@ -76,8 +82,8 @@ def _wanted(
         edits = edits.split(segment, n, seg.map_)
     names = {}
     for text in rename:
-        number, _, name = text.partition("=")
-        names[_numbers("--rename", number, "[0-9]+", "0=Loyal")[0]] = name
+        digits, _, name = text.partition("=")
+        names[_numbers("--rename", digits, "[0-9]+", "0=Loyal")[0]] = name
     groups = [_numbers("--merge", text, "[0-9]+(,[0-9]+)+", "0,2") for text in merge]
     # A merger changes the later numbers, so each segment is known by one of its units.
     units = {number: edits.unit_of(number) for number in (*names, *(n for group in groups for n in group))}

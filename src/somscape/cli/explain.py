@@ -31,7 +31,7 @@ def command(
         raise ValueError(f"{model} holds a {type(loaded).__name__}, which does not explain its answers.")
     with compile_notice(), progress() as step:
         step("Reading")
-        table = loaded.open(files, settings)
+        table = loaded.read(files, settings)
         place = _find(table, row, key)
         explanation = reports.explain_row(loaded, table, place)
     say(f"Row {place + 1:,} of {table.title}" + (f" ({key})" if key else ""), "bold")

@@ -38,6 +38,9 @@ def command(
     ] = None,
     split: Annotated[bool, _flag("Results", "--split", "Also write one file for each segment.")] = False,
     workbook: Annotated[bool, _flag("Results", "--workbook", "Also write profiles.xlsx.")] = False,
+    slides: Annotated[
+        bool, _flag("Results", "--slides", "Also write slides.pptx, an editable deck.")
+    ] = False,
     report_rows: Annotated[
         Literal["sample", "all-columns", "none"],
         _option("Results", "WHICH", "sample (without identifiers and free text), all-columns or none."),
@@ -47,7 +50,16 @@ def command(
 ) -> None:
     """Map a table, find its segments and explain them."""
     out = out or named_after(files[0], "-map")
-    run(files, settings, out, scheduler, split=split, workbook=workbook, report_rows=report_rows)
+    run(
+        files,
+        settings,
+        out,
+        scheduler,
+        split=split,
+        workbook=workbook,
+        slides=slides,
+        report_rows=report_rows,
+    )
     if is_foreign(out / "settings.toml") and not context.params.get("settings"):
         note(
             f"Your edits to {out / 'settings.toml'} were not used. To use them, add --settings and that path."
@@ -63,10 +75,13 @@ def run(
     from somscape.config.map_config import MapConfig
     from somscape.engines import connect, require_card
     from somscape.explorer.payload import check_units
+    from somscape.reports.segments import require_slides
 
     check_units(MapConfig.of(settings.map).most_units)  # A mistake is refused before a large file is read.
     if settings.map.get("device") == "cuda":
         require_card()
+    if export.get("slides"):
+        require_slides()
     check_folder(out, SEGMENT_FILES, files)
     with compile_notice(), progress() as step:
         with connect(scheduler) if scheduler else nullcontext() as client:

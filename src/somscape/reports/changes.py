@@ -55,7 +55,8 @@ def column_summary(change: ColumnChange) -> str:
         if amount(before) != amount(now):
             return f"The mean is {amount(now)} now, {amount(before)} before."
     before, now = (counts[place] / max(counts.sum(), 1) for counts in (change.before, change.now))
-    return f"The share of {quote(change.bins[place])} is {percent(now)} now, {percent(before)} before."
+    what = {1: "new values", 2: "missing cells"}.get(len(change.bins) - place, quote(change.bins[place]))
+    return f"The share of {what} is {percent(now)} now, {percent(before)} before."
 
 
 def _outcome_lines(scored: Scored) -> Iterator[str]:

@@ -26,8 +26,8 @@ def export_segments(
     *,
     split: bool,
     workbook: bool,
+    slides: bool,
     report_rows: str,
-    slides: bool = False,
 ) -> None:
     """See `Segmenter.export`."""
     check_is_fitted(seg)

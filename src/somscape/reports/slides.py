@@ -84,9 +84,9 @@ def _table(slide: Any, seg: Segmenter, segments: Sequence[Segment]) -> None:
         for s in segments
     ]
     left = 5.4
-    widths = [0.45, 0.0, 0.95, 0.7, *[1.05] * len(figures)]
+    widths = [0.45, 0.0, 0.95, 0.7, *(_width_for(title) for title, _ in figures)]
     widths[1] = WIDTH - MARGIN - left - sum(widths)
-    box = (left, 1.8, sum(widths), 0.46 * (len(lines) + 1))
+    box = (left, 1.8, sum(widths), min(0.62 * (len(lines) + 1), 5.0))
     table = slide.shapes.add_table(len(lines) + 1, len(head), *map(Inches, box)).table
     for place, width in enumerate(widths):
         table.columns[place].width = Inches(width)
@@ -101,6 +101,11 @@ def _table(slide: Any, seg: Segmenter, segments: Sequence[Segment]) -> None:
                 size=13 if len(seg.segments_) < 8 else 11,
                 bold=not row,
             )
+
+
+def _width_for(title: str) -> float:
+    """Enough for its longest word, within reason."""
+    return min(max(1.05, 0.25 + 0.095 * max(map(len, title.split()))), 1.6)
 
 
 def _cell(cell: Any, text: str, back: str, right: bool, size: int, bold: bool) -> None:
@@ -123,7 +128,7 @@ def _chart(slide: Any, segment: Segment) -> None:
     data.categories = [" " * fact.text.startswith(("=", "{")) + _plain(fact.text) for fact in segment.facts]
     data.add_series("This segment", [fact.here for fact in segment.facts])  # type: ignore[no-untyped-call]
     data.add_series("All rows", [fact.overall for fact in segment.facts])  # type: ignore[no-untyped-call]
-    box = (MARGIN, 1.6, 8.4, min(3.7, 1 + 0.7 * len(segment.facts)))
+    box = (MARGIN, 1.6, 8.4, min(4.0, 1 + 0.8 * len(segment.facts)))
     chart = slide.shapes.add_chart(XL_CHART_TYPE.BAR_CLUSTERED, *map(Inches, box), data).chart
     chart.font.size = Pt(12)
     chart.has_legend = True
@@ -151,7 +156,7 @@ def _details(slide: Any, seg: Segmenter, segment: Segment) -> None:
     parts = {heading: lines for heading, lines in parts.items() if lines}
     width = (WIDTH - 2 * MARGIN) / len(parts)
     for place, (heading, lines) in enumerate(parts.items()):
-        frame = _text_box(slide, (MARGIN + place * width, 5.4, width - 0.2, 1.8))
+        frame = _text_box(slide, (MARGIN + place * width, 5.7, width - 0.2, 1.5))
         _write(frame.paragraphs[0], heading, 14, MUTED, bold=True)
         for line in lines:
             _write(frame.add_paragraph(), line, 15 if sum(map(len, lines)) < 50 * width else 12)
@@ -202,4 +207,4 @@ def _plain(text: str) -> str:
 
 
 def _rgb(color: str) -> Any:
-    return RGBColor.from_string(color.removeprefix("#"))
+    return RGBColor(*bytes.fromhex(color.removeprefix("#")))

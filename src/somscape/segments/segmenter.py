@@ -25,6 +25,7 @@ from somscape.prepare import TablePreparation
 from somscape.segments import following, reviewing
 from somscape.segments.analysis import Analysis
 from somscape.segments.findings import RowSample
+from somscape.segments.reasons import Reasons, row_reasons
 from somscape.segments.segmentation import Segmentation
 from somscape.segments.shown_rows import sample_rows
 from somscape.segments.totals import check_totals, with_totals
@@ -32,8 +33,6 @@ from somscape.segments.validate.changes import Moves
 from somscape.segments.validate.outliers import row_distances
 from somscape.segments.validate.scoring import Assigned, Filler, Scored, judge
 from somscape.tables import Encoding, Role, Settings, Table, as_table, choose_roles
-
-MOST_MOVED = 0.02  # Training's search may be approximate, so a few of the same rows find another unit.
 
 
 class Segmenter(Segmentation, Displayed, ClusterMixin, BaseEstimator):
@@ -193,7 +192,7 @@ class Segmenter(Segmentation, Displayed, ClusterMixin, BaseEstimator):
 
     def predict(self, X: Any) -> Array:
         """Each row's segment, of shape (rows,); -1 for a row with no values. `X` is read as the training table was."""
-        table = self._open(X)
+        table = self.read(X)
         return self._labels(self.map_.predict(self.encoding_.source(table)))
 
     def apply(
@@ -217,13 +216,38 @@ class Segmenter(Segmentation, Displayed, ClusterMixin, BaseEstimator):
         >>> Segmenter().fit(penguins()).apply(penguins().head(100)).drift.mix_drifted
         True
         """
-        rows = self._assign(self._open(X, settings))
+        rows = self._assign(self.read(X, settings))
         return judge(rows, copy(self), None if key is None else self._moves(rows, key, before))
+
+    def explain(self, X: Any, rows: Sequence[int] | None = None) -> Reasons:
+        """Why each row of `X`, or each at the positions `rows`, is in its segment and not in the runner-up.
+
+        Examples
+        --------
+        >>> from somscape.segments import penguins
+        >>> why = Segmenter().fit(penguins()).explain(penguins(), [0])
+        >>> why.contributions.shape == (1, len(why.columns))
+        True
+        """
+        table = self.read(X)
+        return row_reasons(
+            self, table, np.arange(table.n_rows) if rows is None else np.array(rows, np.int64, ndmin=1)
+        )
+
+    def read(self, X: Any, settings: Settings | None = None) -> Table:
+        """`X` as a table, read and prepared as the training table was."""
+        check_is_fitted(self)
+        if isinstance(X, np.ndarray) and X.ndim == 2 and X.shape[1] != self.n_features_in_:
+            raise ValueError(
+                f"X has {X.shape[1]} features, but Segmenter is expecting {self.n_features_in_} features as input."
+            )
+        opener = self.preparation_.transform_table if self.preparation_ else as_table
+        return opener(X, settings, like=self.reading_)
 
     def attach(self, X: Any) -> Self:
         """Give a loaded or unpickled model its training rows `X` again, for `export`, the report and exact rules."""
-        rows = self._assign(self._open(X))
-        if len(rows.units) != self.n_rows_ or np.mean(rows.units != self.units_) > MOST_MOVED:
+        rows = self._assign(self.read(X))
+        if not self._are_training_units(rows.units):
             raise ValueError(
                 f"{rows.table.title} does not hold the {self.n_rows_:,} training rows in their order."
             )
@@ -234,7 +258,7 @@ class Segmenter(Segmentation, Displayed, ClusterMixin, BaseEstimator):
 
     def impute(self, X: Any) -> pl.DataFrame:
         """The input columns of `X`, with missing cells filled from each row's unit, if it has one."""
-        return self.filler(self._open(X)).frame()
+        return self.filler(self.read(X)).frame()
 
     def filler(self, table: Table) -> Filler:
         """The values for the missing cells of `table`, which is that of a result of `apply`."""
@@ -246,6 +270,7 @@ class Segmenter(Segmentation, Displayed, ClusterMixin, BaseEstimator):
         *,
         split: bool = False,
         workbook: bool = False,
+        slides: bool = False,
         report_rows: str = "sample",
     ) -> None:
         """Write the files of ``somscape map`` into a folder.
@@ -260,11 +285,13 @@ class Segmenter(Segmentation, Displayed, ClusterMixin, BaseEstimator):
             Also write each segment's rows, as ``segment-0.csv`` and so on.
         workbook : bool
             Also write the profiles as ``profiles.xlsx``.
+        slides : bool
+            Also write ``slides.pptx``, an editable deck. It needs ``pip install "somscape[slides]"``.
         report_rows : {"sample", "all-columns", "none"}
             The report holds a sample of rows without identifiers and free text, or with them, or no rows.
         """
         somscape.reports.export_segments(
-            self, folder, split=split, workbook=workbook, report_rows=report_rows
+            self, folder, split=split, workbook=workbook, slides=slides, report_rows=report_rows
         )
 
     def to_html(self, path: str | PathLike[str], *, rows: bool = True, identifiers: bool = False) -> None:
@@ -382,7 +409,7 @@ class Segmenter(Segmentation, Displayed, ClusterMixin, BaseEstimator):
 
     def _moves(self, rows: Assigned, key: str, before: Any) -> Moves:
         if before is not None:
-            earlier = self._open(before)
+            earlier = self.read(before)
             return Moves.of(
                 key, (earlier, self._assign(earlier).labels), (rows.table, rows.labels), self.n_segments_
             )
@@ -391,15 +418,6 @@ class Segmenter(Segmentation, Displayed, ClusterMixin, BaseEstimator):
                 "A saved model holds no keys. Give the earlier rows as `before`, or `attach` them."
             )
         return Moves.of(key, (self.table_, self.labels_), (rows.table, rows.labels), self.n_segments_)
-
-    def _open(self, X: Any, settings: Settings | None = None) -> Table:
-        check_is_fitted(self)
-        if isinstance(X, np.ndarray) and X.ndim == 2 and X.shape[1] != self.n_features_in_:
-            raise ValueError(
-                f"X has {X.shape[1]} features, but Segmenter is expecting {self.n_features_in_} features as input."
-            )
-        opener = self.preparation_.transform_table if self.preparation_ else as_table
-        return opener(X, settings, like=self.reading_)
 
     def __sklearn_clone__(self) -> Self:
         """`like` stays fitted."""

@@ -56,7 +56,7 @@ export function mapSection({ map, segments }: Changes): Section {
   followPointer(view, { tooltip });
   const lead =
     "Each unit's share of the new rows against its share of the training rows. " +
-    "A unit is pooled with its neighbors, so that a few rows more or less leave it white.";
+    "A unit is pooled with its neighbors, so that a few rows more or less leave it gray.";
   const tools = pictureButtons("growth", () => arrange([view.drawing(), legend(view.drawing().width)]));
   const key = responsive((width) => show(legend(width), "Legend"));
   return section(

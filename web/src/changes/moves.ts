@@ -15,7 +15,7 @@ export function movesSection({ moves, segments }: Changes): Section | null {
   const cell = (rows: number, from: number, to: number) => {
     const moved = from !== to && from < n && to < n;
     const style = { "--weight": `${moved ? Math.round((45 * rows) / most) : 0}%` };
-    const share = h("span", { class: "muted small" }, ` ${percent(rows / sum(moves.counts[from]))}`);
+    const share = h("span", { class: "muted small" }, ` (${percent(rows / sum(moves.counts[from]))})`);
     return rows ? h("span", { class: from === to ? "move stayed" : "move", style }, count(rows), share) : "–";
   };
   const lines = moves.counts.map((line, from) => [

@@ -11,7 +11,7 @@ from somscape.wording import some
 OWN_PREFIX = "somscape_"
 # The first of the columns that a command adds to rows, and those that may follow it.
 _RESULTS = {
-    "segment": ("segment_name", "unit", "distance", "far"),
+    "segment": ("segment_name", "unit", "distance", "far", "segment_before"),
     "topic": ("topic_name", "unit", "note"),
 }
 _OUTCOME = Note("outcome", "an outcome", remedy="--include trains on it")
