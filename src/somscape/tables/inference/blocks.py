@@ -18,7 +18,8 @@ class ColumnBlock(NamedTuple):
     @classmethod
     def of(cls, columns: Sequence[pl.Series]) -> "ColumnBlock":
         """The block of these columns. It has no name, which polars might take for a pattern."""
-        return cls(pl.concat(columns, rechunk=len(columns) > 1).alias(""), len(columns))
+        cells = pl.concat(columns, rechunk=True) if len(columns) > 1 else columns[0]
+        return cls(cells.alias(""), len(columns))
 
     @property
     def height(self) -> int:
@@ -29,9 +30,9 @@ class ColumnBlock(NamedTuple):
         """The cells of one column."""
         return self.cells.slice(place * self.height, self.height)
 
-    def by_column(self, answers: pl.Series) -> Array:
-        """An answer for each cell as an array of shape (width, height). A test that is null has failed."""
-        filled = answers.fill_null(False) if answers.dtype == pl.Boolean else answers
+    def by_column(self, answers: pl.Series, for_null: int | None = None) -> Array:
+        """An answer for each cell as an array of shape (width, height), with `for_null` or else NaN for none."""
+        filled = answers.fill_null(for_null) if for_null is not None and answers.has_nulls() else answers
         return filled.to_numpy().reshape(self.width, self.height)
 
     def matching(self, pattern: str, among: Array) -> Array:

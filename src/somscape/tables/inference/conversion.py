@@ -7,6 +7,7 @@ columns whose guess fails are converted again.
 import os
 from collections.abc import Callable, Hashable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from typing import cast
 
 import numpy as np
 import polars as pl
@@ -83,7 +84,8 @@ class Converter:
         if overflowed:  # Only the empty cells are still counted.
             parts = [(LabelTally(blank=column.null_count()), np.zeros(0, int)) for column in columns]
         else:
-            parts = tally_labels(ColumnBlock.of(columns), self._bounded)
+            known = dict.fromkeys(cell for scan in scans for cell in cast(LabelTally, scan.tally).cells)
+            parts = tally_labels(ColumnBlock.of(columns), self._bounded, list(known)[: len(columns[0])])
         for scan, (part, numbers) in zip(scans, parts, strict=True):
             assert isinstance(scan.tally, LabelTally)
             if (lookup := scan.tally.merge(part)) is not None:

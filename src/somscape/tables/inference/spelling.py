@@ -147,8 +147,8 @@ def best_spellings(samples: Sequence[Sequence[str]], choices: tuple[str, ...]) -
 def _holds_plain_numbers(block: ColumnBlock) -> Array:
     """Whether each column's first rows are numbers as programs write them, or markers of a missing one."""
     head = block._replace(cells=block.where(np.tile(np.arange(block.height) < _SAMPLE_CELLS, block.width)))
-    is_number = head.by_column(head.cells.cast(pl.Float64, strict=False).is_finite())
-    is_absent = head.by_column(head.cells.is_in(list(NO_NUMBER_MARKERS)).fill_null(True))
+    is_number = head.by_column(head.cells.cast(pl.Float64, strict=False).is_finite(), False)
+    is_absent = head.by_column(head.cells.is_in(list(NO_NUMBER_MARKERS)), True)
     return np.asarray((is_number | is_absent).all(axis=1) & is_number.any(axis=1))
 
 

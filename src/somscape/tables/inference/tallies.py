@@ -25,7 +25,7 @@ _MAX_FAILURES = 1_000
 _CODE = r"^\s*'?(?:0[0-9]+|[0-9]{16,})\s*$"
 _SIGN_SAMPLE = 100
 _FIRST_PROOFS = 16
-_POWERS_OF_TEN = 10.0 ** np.arange(1, 15)
+_LEAST_OF_LENGTH = np.r_[0, 0, 10.0 ** np.arange(1, 15), np.inf]
 
 
 @dataclass
@@ -164,27 +164,35 @@ class ColumnScan:
     why: Note | None = None
 
 
-def tally_labels(block: ColumnBlock, bounded: bool = True) -> list[tuple[LabelTally, Array]]:
-    """Each column's tally, and its cells as places in the tally's `cells`, or `MISSING`."""
+def tally_labels(
+    block: ColumnBlock, bounded: bool = True, known: Sequence[str] = ()
+) -> list[tuple[LabelTally, Array]]:
+    """Each column's tally, and its cells as places in the tally's `cells`, or `MISSING`.
+
+    `known` are different cells from earlier parts. If no other occurs, the cells are looked at only once.
+    """
     cells = block.cells.cast(pl.String)
-    words = cells.unique(maintain_order=True).drop_nulls()
-    if len(words) > block.height:  # The columns share few words, so a joint list of them saves nothing.
-        singles = (ColumnBlock(block.column(place), 1) for place in range(block.width))
-        return [tally_labels(single, bounded)[0] for single in singles]
-    overflowed = bounded and len(words) > MAX_SPELLINGS
-    if overflowed and block.width > 1:
-        return tally_labels(block, bounded=False)
-    words = words.head(MAX_SPELLINGS) if overflowed else words
-    codes = cells.cast(pl.Enum(words), strict=False).to_physical().cast(pl.Int32).fill_null(MISSING)
-    texts = words.to_list()
+    words = list(known)
+    codes = cells.cast(pl.Enum(words), strict=False)
+    overflowed = False
+    if codes.null_count() > cells.null_count():
+        different = cells.unique(maintain_order=True).drop_nulls()
+        if (
+            len(different) > block.height
+        ):  # The columns share few words, so a joint list of them saves nothing.
+            singles = (ColumnBlock(block.column(place), 1) for place in range(block.width))
+            return [tally_labels(single, bounded)[0] for single in singles]
+        overflowed = bounded and block.width == 1 and len(different) > MAX_SPELLINGS
+        words = (different.head(MAX_SPELLINGS) if overflowed else different).to_list()
+        codes = cells.cast(pl.Enum(words), strict=False)
     tallied = []
-    for numbers in block.by_column(codes):
-        counts = np.bincount(numbers + 1, minlength=len(texts) + 1)
+    for numbers in block.by_column(codes.to_physical().cast(pl.Int32), MISSING):
+        counts = np.bincount(numbers + 1, minlength=len(words) + 1)
         used = np.flatnonzero(counts[1:])
-        if len(used) < len(texts):
+        if len(used) < len(words):
             numbers = np.append(np.cumsum(counts[1:] > 0) - 1, MISSING).take(numbers)
         blank = cells.null_count() if overflowed else int(counts[0])
-        own = [texts[place] for place in used.tolist()]
+        own = [words[place] for place in used.tolist()]
         tallied.append((LabelTally(own, counts[1:][used], blank, bounded, overflowed), numbers))
     return tallied
 
@@ -197,7 +205,11 @@ def tally_values(
     if is_text and notation.shorthand and missing_codes:  # Or else a code such as <5 would be read as 5.
         coded = block.cells.str.strip_chars().is_in(missing_codes).fill_null(False)
         block = block._replace(cells=block.cells.set(coded, None))
-    parsed = notation.parse(block.cells)
+    # Most numbers are written as programs write them, and then have no sign to look for.
+    is_bare = is_text and notation.spelling == "point"
+    parsed = block.cells.cast(pl.Float64, strict=False) if is_bare else block.cells
+    if not (is_bare := is_bare and parsed.null_count() == block.cells.null_count()):
+        parsed = notation.parse(block.cells)
     values = block.by_column(parsed)
     tallies = [ValueTally(rows=block.height) for _ in range(block.width)]
     if (infinite := np.isinf(values)).any():
@@ -208,14 +220,22 @@ def tally_values(
     _count_values(values, tallies)
     if parsed.null_count() > block.cells.null_count():
         _count_failures(block, parsed, tallies, NO_NUMBER_MARKERS.union(missing_codes))
-    if notation.spelling in NUMBERS and (is_text or block.cells.dtype.is_integer()):
-        _find_codes(block, values, tallies)
-    if is_text and notation.spelling in NUMBERS:
-        _find_signs(block, values, tallies)
-    if is_text and notation.spelling in DATES:
+    if not is_text:
+        for place, cell in block.firsts(np.abs(values) >= 2**53) if block.cells.dtype.is_integer() else ():
+            tallies[place].code = cell
+    elif notation.spelling in NUMBERS:
+        whole = np.array([[tally.whole] for tally in tallies])
+        padded = _are_longer_than_digits(block, values) if whole.any() else np.ones(values.shape, bool)
+        for place, cell in block.firsts(block.matching(_CODE, padded & whole)):
+            tallies[place].code = cell
+        if not is_bare:
+            _find_signs(block, values, tallies)
+        if notation.spelling in RIVALS and not proven:
+            _try_rival(block, values, tallies, notation, padded | ~whole)
+    elif notation.spelling in DATES:
         _find_short_years(block, values, tallies)
-    if is_text and notation.spelling in RIVALS and not proven:
-        _try_rival(block, values, tallies, notation)
+        if notation.spelling in RIVALS and not proven:
+            _try_rival(block, values, tallies, notation, values == values)
     return list(zip(tallies, values, strict=True))
 
 
@@ -257,19 +277,10 @@ def _count_failures(
             tally.failures[cell] = n
 
 
-def _find_codes(block: ColumnBlock, values: Array, tallies: list[ValueTally]) -> None:
-    whole = np.array([[tally.whole] for tally in tallies])
-    if not whole.any():
-        return
-    if block.cells.dtype == pl.String:
-        # Only a cell that is longer than its number can be a code, and lengths cost less than a pattern.
-        lengths = block.by_column(block.cells.str.len_bytes().fill_null(0))
-        longer = ~(values >= np.r_[-np.inf, -np.inf, _POWERS_OF_TEN, np.inf].take(lengths, mode="clip"))
-        is_code = block.matching(_CODE, longer & whole & (lengths > 1))
-    else:
-        is_code = np.abs(values) >= 2**53
-    for place, cell in block.firsts(is_code):
-        tallies[place].code = cell
+def _are_longer_than_digits(block: ColumnBlock, values: Array) -> Array:
+    """Which cells have more than an integer's sign and 15 digits at most: zeros in front, say, or a mark."""
+    lengths = block.by_column(block.cells.str.len_bytes(), 0) - (values < 0)
+    return np.asarray(np.abs(values) < _LEAST_OF_LENGTH.take(lengths, mode="clip"))
 
 
 def _find_signs(block: ColumnBlock, values: Array, tallies: list[ValueTally]) -> None:
@@ -288,21 +299,26 @@ def _find_signs(block: ColumnBlock, values: Array, tallies: list[ValueTally]) ->
 
 def _find_short_years(block: ColumnBlock, values: Array, tallies: list[ValueTally]) -> None:
     is_date = values == values
-    short = is_date & ~block.matching("[0-9]{4}", is_date)
+    short = is_date & ~block.by_column(block.cells.str.contains("[0-9]{4}"), False)
     for place in np.flatnonzero(short.any(axis=1)):
         years = values[place, short[place]].astype("datetime64[s]").astype("datetime64[Y]").astype(int) + 1970
         tallies[place].short_years = set(np.unique(years % 100).tolist())
 
 
-def _try_rival(block: ColumnBlock, values: Array, tallies: list[ValueTally], notation: Notation) -> None:
+def _try_rival(
+    block: ColumnBlock, values: Array, tallies: list[ValueTally], notation: Notation, among: Array
+) -> None:
     """Look for a cell that the rival spelling cannot read and, failing that, for one that it reads otherwise."""
+    if not among.any():
+        return
     rival = notation._replace(spelling=RIVALS[notation.spelling])
     is_number = notation.spelling in NUMBERS
     differs = np.zeros(values.shape, bool)
     unproven = np.ones((block.width, 1), bool)
     is_first = np.arange(block.height) < _FIRST_PROOFS
+    among = among & (values == values)
     for rows in (is_first, ~is_first):  # Most columns are proven by their first cells.
-        marked = block.matching("[.,]" if is_number else "[-/]", unproven & rows & (values == values))
+        marked = block.matching("[.,]" if is_number else "[-/]", unproven & rows & among)
         differs |= (evident := block.matching(EITHER_MARK, marked & is_number))
         if (tried := marked & ~evident).any():
             theirs = values.copy()
