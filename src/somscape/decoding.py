@@ -75,6 +75,11 @@ def decode(data: bytes, encoding: str | None = None, title: str = "The text") ->
         raise ValueError(f"{title} is not all {found.encoding}. Save it as UTF-8.") from error
 
 
+def well_formed(text: str) -> str:
+    """Text that can be written: half an emoji, as JSON and Python allow, becomes the replacement character."""
+    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
 def is_wide(data: bytes) -> bool:
     """Whether bytes begin as UTF-16 or UTF-32 do, and so cannot be cut into lines and cells."""
     return b"\0" in data[:8] or data.startswith((codecs.BOM_LE, codecs.BOM_BE))

@@ -50,6 +50,7 @@ def test_rows_with_missing_values_and_labels(tmp_path):
         ("a,b\n1,2", "line 1"),
         ("2\n1 2\n\n3", "line 4: 1 values"),
         ("2\n1 two", "line 2.*'two'"),
+        ("1\n1 weight=much", "line 2: qualifiers"),
         ("1 rect 99999 99999 bubble\n1", "promises"),
     ],
 )
@@ -71,3 +72,11 @@ def test_any_text_is_read_or_refused(text):
         assert str(error).startswith("The file")
     else:
         assert file.values.ndim == 2 and file.values.size
+
+
+def test_qualifiers_are_read_and_written(tmp_path):
+    file = som_pak.parse("1\n1 a weight=2 b\n2 fixed=2,5\n3 weight=.5 fixed=0,0\n")
+    som_pak.write(tmp_path / "a.dat", file)
+    for read in (file, som_pak.read(tmp_path / "a.dat")):
+        assert read.labels == [["a", "b"], [], []]
+        assert (read.weights.tolist(), read.fixed) == ([2, 1, 0.5], [None, (5, 2), (0, 0)])

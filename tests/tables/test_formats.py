@@ -3,6 +3,7 @@ import gzip
 import io
 import json
 import lzma
+import tarfile
 import zipfile
 
 import numpy as np
@@ -37,6 +38,16 @@ def workbook(**sheets):
     return data.getvalue()
 
 
+def tarred(members):
+    data = io.BytesIO()
+    with tarfile.open(fileobj=data, mode="w:gz") as archive:
+        for name, content in members.items():
+            entry = tarfile.TarInfo(name)
+            entry.size = len(content)
+            archive.addfile(entry, io.BytesIO(content))
+    return data.getvalue()
+
+
 def rows_of(frame):
     return [frame.columns, *frame.rows()]
 
@@ -64,7 +75,29 @@ FORMATS = {
     "bzip2": lambda: bz2.compress(TEXT, 1),
     "xz": lambda: lzma.compress(TEXT),
     "zip": lambda: zipped({"rows.csv": TEXT}),
+    "zip from a Mac": lambda: zipped(
+        {"a/rows.csv": TEXT, "a/.DS_Store": b"\0", "__MACOSX/a/._rows.csv": b"\0"}
+    ),
+    "zip of several": lambda: zipped(
+        {
+            "10.csv": as_text(CLEAN[20:]),
+            "9.csv": as_text(CLEAN[:20], ";"),
+            "README.txt": "Hi",
+            "a.pdf": "%PDF",
+        }
+    ),
+    "zip of a workbook": lambda: zipped({"rows.xlsx": workbook(Data=rows_of(CLEAN))}),
+    "tar.gz": lambda: tarred({"./a/rows.csv": TEXT, "./a/._rows.csv": b"\0"}),
+    "tar.gz of gzip": lambda: tarred({"../../rows.csv.gz": gzip.compress(TEXT), "/rows.md": b"Hi"}),
     "parquet": lambda: parquet(CLEAN),
+    "json from an api": lambda: json.dumps({"page": 1, "data": CLEAN.to_dicts()}, indent=1, default=str),
+    "json columns": lambda: json.dumps(CLEAN.to_dict(as_series=False), default=str),
+    **{
+        f"json from pandas by {orient}": lambda orient=orient: (
+            CLEAN.cast({"joined": pl.String}).to_pandas().to_json(orient=orient)
+        )
+        for orient in ("columns", "index", "split")
+    },
     "json lines": lambda: CLEAN.write_ndjson(),
     "json lines with a comment": lambda: "// exported\n" + CLEAN.write_ndjson(),
     "json": lambda: json.dumps(CLEAN.to_dicts(), indent=2, default=str),
@@ -83,7 +116,9 @@ def test_every_format_gives_the_same_table_whatever_its_file_is_called(saved, na
     assert_frame_equal(read_table(saved(FORMATS[name](), "rows [1]*.data")), CLEAN, check_column_order=False)
 
 
-@pytest.mark.parametrize("name", ["gzip", "bzip2", "xz", "zip", "parquet", "json", "json lines", "xlsx"])
+@pytest.mark.parametrize(
+    "name", ["gzip", "bzip2", "xz", "zip", "tar.gz", "parquet", "json", "json lines", "xlsx"]
+)
 def test_a_cut_file_is_refused(opened, name):
     content = FORMATS[name]()
     with pytest.raises(ValueError, match="damaged"):
@@ -109,6 +144,42 @@ def test_each_of_several_files_keeps_its_own_order_of_dates(saved):
         open_table([saved("d,n\n13/02/2020,1\n", "a"), saved("d,n\n02/13/2020,1\n", "b")])
 
 
+def test_open_files_and_patterns(saved, tmp_path):
+    for source in (io.BytesIO(gzip.compress(TEXT)), io.StringIO(TEXT.decode()), io.BytesIO(parquet(CLEAN))):
+        assert_frame_equal(read_table(source), CLEAN)
+    saved(as_text(CLEAN[:9]), "a.csv")
+    saved(as_text(CLEAN[9:]), "b.csv")
+    assert_frame_equal(read_table(tmp_path / "*.csv"), CLEAN)
+    assert_frame_equal(read_table(iter(sorted(tmp_path.glob("*.csv")))), CLEAN)
+
+
+def test_a_zips_names_are_utf8_though_it_does_not_say_so(opened):
+    content = zipped({"a.csv": TEXT, "mXXsto.csv": b"x,y\n1,2\n"}).replace(b"mXXsto", "město".encode())
+    with pytest.raises(ValueError, match=r"město\.csv and table\.csv/a\.csv have different columns"):
+        opened(content)
+
+
+def test_a_folder_of_parquet_parts_with_hive_partitions(tmp_path):
+    parts = {"city=Plze%C5%88/code=007": CLEAN[:20], "city=__HIVE_DEFAULT_PARTITION__/code=010": CLEAN[20:]}
+    for folder, rows in parts.items():
+        (tmp_path / folder).mkdir(parents=True)
+        rows.drop("city", "code").write_parquet(tmp_path / folder / "part-0.parquet")
+        rows.drop("city", "code").clear().write_parquet(tmp_path / folder / "part-1.parquet")
+        (tmp_path / folder / ".part-0.parquet.crc").write_bytes(b"crc")
+    (tmp_path / "_SUCCESS").touch()
+    frame = read_table(tmp_path)
+    assert frame["city"].to_list() == ["Plzeň"] * 20 + [None] * 40
+    assert frame["code"].to_list() == ["007"] * 20 + ["010"] * 40
+    assert_frame_equal(frame.drop("city", "code"), CLEAN.drop("city", "code"))
+    (tmp_path / "_delta_log").mkdir()
+    with pytest.raises(ValueError, match="deleted rows"):
+        read_table(tmp_path)
+
+
+def test_half_an_emoji_in_json(opened):
+    assert opened('{"a\\ud83d": "x\\ud83d"}\n' * 2).text("a\ufffd").to_list() == ["x\ufffd"] * 2
+
+
 def test_a_missing_file_and_a_folder(tmp_path):
     with pytest.raises(ValueError, match="no file"):
         read_table(tmp_path / "absent.csv")
@@ -119,9 +190,9 @@ def test_a_missing_file_and_a_folder(tmp_path):
 def test_a_workbook_with_rival_tables_asks_which(opened):
     other = [["x", "y", "z"], *np.arange(300.0).reshape(-1, 3).tolist()]
     book = workbook(People=rows_of(CLEAN), Both=[*other, [], ["Second"], *rows_of(CLEAN)])
-    with pytest.raises(ValueError, match="--sheet: 'People', 'Both'"):
+    with pytest.raises(ValueError, match=r"--sheet People \(61 rows\) or --sheet Both"):
         opened(book)
-    with pytest.raises(ValueError, match=r"--table: 1 \(rows 1-101\), 2 \(rows 104-164\)"):
+    with pytest.raises(ValueError, match=r"--table 1 \(rows 1-101\) or --table 2 \(rows 104-164\)"):
         opened(book, sheet="both")
     with pytest.raises(ValueError, match="Did you mean 'People'"):
         opened(book, sheet="Peple")
@@ -143,16 +214,6 @@ def test_a_workbooks_true_numbers_keep_their_point_beside_typed_commas(opened):
     assert opened(book).to_frame().row(0) == (1.234, 2.5, 2275)
 
 
-def test_arff(opened):
-    table = opened(
-        "% about\n@RELATION r\n@attribute 'the size' REAL\n@attribute c {1, 2,'a, b'}\n@attribute s string\n"
-        "@data\n1.5, 2, 'it\\'s'\n% a comment\n?,'a, b',\"q\"\n{0 4, 2 z}\n"
-    )
-    assert table.to_frame().rows() == [(1.5, "2", "it's"), (None, "a, b", "q"), (4, "1", "z")]
-    with pytest.raises(ValueError, match=r"Line 5 .* 1 value for 2 attributes"):
-        opened("@relation r\n@attribute a real\n@attribute b real\n@data\n1\n")
-
-
 def test_som_pak(opened):
     table = opened("# about\n2\n#n width height\n1 2 ?\nx 4.5 #\n5 6\n")
     assert table.to_frame().to_dict(as_series=False) == {
@@ -160,6 +221,12 @@ def test_som_pak(opened):
         "height": [2, 4.5, 6],
         "label": ["?", "#", None],
     }
+
+
+def test_som_paks_qualifiers_are_no_labels(opened):
+    table = opened("2\n1 2 a weight=2\n3 4 fixed=2,5 a\n5 6 b\n")
+    assert table.text("label").to_list() == ["a", "a", "b"]
+    assert [note.code for note in table.notes] == ["row_weights"]
 
 
 def test_npy(tmp_path):

@@ -1,7 +1,8 @@
 """The text files of SOM_PAK and LVQ_PAK: rows (``.dat``) and codebooks (``.cod``)."""
 
 import math
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
@@ -11,9 +12,13 @@ import numpy as np
 from somscape.arrays import Array
 from somscape.decoding import decode
 from somscape.storage.atomic import replacing
+from somscape.wording import number_text
 
 KINDS = {"hexa": "hex", "rect": "rect", "lvq": "lvq"}
 NEIGHBORHOODS = ("bubble", "gaussian")
+_QUALIFIER = re.compile("weight=|fixed=")
+_WEIGHT = re.compile(r"(?:[0-9]{1,20}\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,2})?")
+_UNIT = re.compile("([0-9]{1,9}),([0-9]{1,9})")
 
 
 class File(NamedTuple):
@@ -28,6 +33,9 @@ class File(NamedTuple):
     kind : {"hex", "rect", "lvq"}, or None for plain rows
     shape : (rows, columns) of a map, or None
     neighborhood : {"bubble", "gaussian"}
+    weights : ndarray of shape (rows,), or None
+        From ``weight=2``; 1 where a row has none.
+    fixed : for each row, the (row, column) of the unit that ``fixed=x,y`` ties it to, or None; or None for all
     """
 
     values: Array
@@ -36,6 +44,15 @@ class File(NamedTuple):
     kind: str | None = None
     shape: tuple[int, int] | None = None
     neighborhood: str = "bubble"
+    weights: Array | None = None
+    fixed: Sequence[tuple[int, int] | None] | None = None
+
+
+class _Row(NamedTuple):
+    values: list[float]
+    labels: list[str]
+    weight: float
+    fixed: tuple[int, int] | None
 
 
 def read(path: str | PathLike[str]) -> File:
@@ -50,19 +67,30 @@ def read(path: str | PathLike[str]) -> File:
 
 def parse(text: str, source: object = "The file") -> File:
     """Read the text of a file. Messages name it as `source`."""
-    lines = [(number, line) for number, line in enumerate(text.splitlines(), 1) if line.strip()]
+    lines = [
+        (number, line)
+        for number, line in enumerate(re.split(r"\r\n?|\n", text.rstrip("\x1a")), 1)
+        if line.strip()
+    ]
     names = next((line.split()[1:] for _, line in lines if line.split()[0] == "#n" and line[0] == "#"), None)
     lines = [(number, line) for number, line in lines if line[0] != "#"]
     if len(lines) < 2:
         raise ValueError(f"{source} has no SOM_PAK rows.")
     features, kind, shape, neighborhood = _header(lines[0][1].split(), f"{source}, line {lines[0][0]}")
-    values, labels = zip(
-        *(_row(line.split(), features, source, number) for number, line in lines[1:]), strict=True
-    )
+    rows = [_row(line.split(), features, f"{source}, line {number}") for number, line in lines[1:]]
+    values, labels, weights, fixed = map(list, zip(*rows, strict=True))
     if shape is not None and math.prod(shape) != len(values):
         raise ValueError(f"{source} promises {math.prod(shape):,} units, but holds {len(values):,}.")
-    names = names if names is not None and len(names) == features else None
-    return File(np.array(values), list(labels) if any(labels) else None, names, kind, shape, neighborhood)
+    return File(
+        np.array(values),
+        labels if any(labels) else None,
+        names if names is not None and len(names) == features else None,
+        kind,
+        shape,
+        neighborhood,
+        np.array(weights) if set(weights) != {1} else None,
+        fixed if any(fixed) else None,
+    )
 
 
 def write(path: str | PathLike[str], file: File) -> None:
@@ -83,12 +111,21 @@ def write(path: str | PathLike[str], file: File) -> None:
         print(*header, file=out)
         if file.names is not None:
             print("#n", *_words(file.names), file=out)
-        for row, words in zip(values, labels, strict=True):
-            print(*("x" if math.isnan(value) else value for value in row.tolist()), *_words(words), file=out)
+        for place, (row, words) in enumerate(zip(values, labels, strict=True)):
+            numbers = ("x" if math.isnan(value) else value for value in row.tolist())
+            print(*numbers, *_words(words), *_qualifiers(file, place), file=out)
+
+
+def _qualifiers(file: File, row: int) -> Iterator[str]:
+    if file.weights is not None and file.weights[row] != 1:
+        yield f"weight={number_text(file.weights[row])}"
+    if file.fixed is not None and (unit := file.fixed[row]):
+        yield f"fixed={unit[1]},{unit[0]}"
 
 
 def _words(texts: Sequence[str]) -> list[str]:
-    return ["_".join(str(text).split()) or "_" for text in ([texts] if isinstance(texts, str) else texts)]
+    words = ("_".join(str(text).split()) for text in ([texts] if isinstance(texts, str) else texts))
+    return [f"_{word}" if not word or _QUALIFIER.match(word) else word for word in words]
 
 
 def _header(words: list[str], where: str) -> tuple[int, str | None, tuple[int, int] | None, str]:
@@ -104,12 +141,17 @@ def _header(words: list[str], where: str) -> tuple[int, str | None, tuple[int, i
     )
 
 
-def _row(words: list[str], features: int, source: object, number: int) -> tuple[list[float], list[str]]:
+def _row(words: list[str], features: int, where: str) -> _Row:
     if len(words) < features:
-        raise ValueError(f"{source}, line {number}: {len(words)} values, but the header says {features}.")
+        raise ValueError(f"{where}: {len(words)} values, but the header says {features}.")
+    labels = [word for word in words[features:] if not _QUALIFIER.match(word)]
+    given = dict(word.split("=", 1) for word in words[features:] if _QUALIFIER.match(word))
     try:
-        return [math.nan if word in ("x", "X") else float(word) for word in words[:features]], words[
-            features:
-        ]
+        values = [math.nan if word in ("x", "X") else float(word) for word in words[:features]]
     except ValueError as error:
-        raise ValueError(f"{source}, line {number}: {str(error)[:80]}.") from None
+        raise ValueError(f"{where}: {str(error)[:80]}.") from None
+    weight = _WEIGHT.fullmatch(given.get("weight", "1"))
+    unit = _UNIT.fullmatch(given.get("fixed", ""))
+    if not weight or ("fixed" in given and not unit):
+        raise ValueError(f"{where}: qualifiers are written as weight=2 and fixed=2,5.")
+    return _Row(values, labels, float(weight[0]), (int(unit[2]), int(unit[1])) if unit else None)

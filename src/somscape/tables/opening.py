@@ -1,6 +1,5 @@
 """The ways to get a typed table."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -12,8 +11,9 @@ from somscape.config.settings import Settings as Settings
 from somscape.notes import warn
 from somscape.tables.columns import Column, TableSchema
 from somscape.tables.forking import refuse_after_fork
-from somscape.tables.formats.files import PathLike, cells_of_files
+from somscape.tables.formats.files import cells_of_files
 from somscape.tables.formats.frames import cells_in_memory
+from somscape.tables.formats.local_files import Source, as_sources
 from somscape.tables.formats.raw_table import RawTable, match_names
 from somscape.tables.inference.binding import Binder
 from somscape.tables.inference.conversion import Converter
@@ -26,15 +26,16 @@ from somscape.wording import quote, some, unknown
 
 
 def read_table(
-    files: PathLike | Sequence[PathLike], settings: Settings | None = None, **options: Any
+    files: Source | Sequence[Source], settings: Settings | None = None, **options: Any
 ) -> pl.DataFrame:
     """Read a table as it was saved, and type its columns.
 
     Parameters
     ----------
-    files : path or list of paths
-        Delimited text, a workbook, Parquet, JSON Lines, ARFF, ``.npy`` or SOM_PAK data, packed or not;
-        "-" is standard input. Several files with the same columns make one table.
+    files : path, open file, or list of those
+        Delimited text, a workbook, Parquet, JSON, ARFF, FCS, ``.npy`` or SOM_PAK data, packed or not;
+        "-" is standard input. Several files with the same columns make one table, as do a pattern such as
+        ``"*.csv"``, an archive and a folder of Parquet parts. A data frame is typed by the same rules.
     settings : Settings, optional
     **options
         Fields of `Settings`, such as ``sheet="2024"``, ``decimal="comma"`` or ``kinds={"p6": "category"}``.
@@ -63,13 +64,13 @@ def read_table(
 
 
 def open_table(
-    files: PathLike | Sequence[PathLike], settings: Settings | None = None, like: TableSchema | None = None
+    files: Source | Sequence[Source], settings: Settings | None = None, like: TableSchema | None = None
 ) -> Table:
     """Type the columns of a file of any size, keeping their values in a temporary file if they are many.
 
     Parameters
     ----------
-    files : path or list of paths
+    files : path, open file, or list of those
         As for `read_table`.
     settings : Settings, optional
     like : TableSchema, optional
@@ -85,10 +86,7 @@ def open_table(
     >>> open_table("2025.csv", like=first.reading).unseen  # doctest: +SKIP
     {'region': 12}
     """
-    paths = [files] if isinstance(files, str | os.PathLike) else list(files)
-    settings = settings or Settings()
-    refuse_after_fork()
-    return _read(cells_of_files(paths, settings, like), settings, like)
+    return as_table(files, settings, like)
 
 
 def as_table(X: Any, settings: Settings | None = None, like: TableSchema | None = None) -> Table:
@@ -96,7 +94,7 @@ def as_table(X: Any, settings: Settings | None = None, like: TableSchema | None 
 
     Parameters
     ----------
-    X : array of shape (n_rows, n_columns), data frame, path, list of paths, or Table
+    X : array of shape (n_rows, n_columns), data frame, dict of columns, files, or Table
         The columns of an array are always numbers, named x0, x1 and so on. A Table is returned as it is,
         unless it must be read again to follow `like`.
     settings : Settings, optional
@@ -115,10 +113,11 @@ def as_table(X: Any, settings: Settings | None = None, like: TableSchema | None 
     refuse_after_fork()
     if isinstance(X, Table):
         return X if like is None or _follows(X, like) else type_cells(X.source, settings or Settings(), like)
-    paths = X if isinstance(X, list | tuple) and X else [X]
-    if all(isinstance(path, str | os.PathLike) for path in paths):
-        return open_table(paths, settings, like)
-    return _read(cells_in_memory(X), settings or Settings(), like)
+    settings = settings or Settings()
+    sources = as_sources(X)
+    return _read(
+        cells_in_memory(X) if sources is None else cells_of_files(sources, settings, like), settings, like
+    )
 
 
 def type_cells(cells: RawTable, settings: Settings, like: TableSchema | None = None) -> Table:

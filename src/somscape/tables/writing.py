@@ -14,7 +14,8 @@ import polars as pl
 
 from somscape.arrays import Array
 from somscape.storage import replacing
-from somscape.tables.formats.raw_table import flat, unnamed
+from somscape.tables.formats.plain_cells import flat
+from somscape.tables.formats.raw_table import unnamed
 from somscape.tables.inference.spelling import NO_NUMBER_MARKERS, NUMBERS, parse
 from somscape.tables.table import Table
 

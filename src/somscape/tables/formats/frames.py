@@ -1,30 +1,46 @@
 """The cells of a user's array or data frame."""
 
+import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sized
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import narwhals as nw
 import numpy as np
 import polars as pl
 
-from somscape.arrays import Array
+from somscape.arrays import Array, unmasked
 from somscape.tables import limits
 from somscape.tables.columns import Layout
+from somscape.tables.formats.joining import joined
+from somscape.tables.formats.plain_cells import as_typed
 from somscape.tables.formats.raw_table import RawTable, unique_names
 
 
 def cells_in_memory(X: Any) -> RawTable:
-    """The cells of an array, or of a frame of pandas, polars or another library that narwhals knows."""
+    """The cells of an array, a dict of columns, a list of dicts or frames, or any frame that narwhals knows."""
     if isinstance(X, pl.LazyFrame):
         X = X.collect()
     if isinstance(X, pl.DataFrame):
         return _frame_cells(X.clone())  # It shares the memory, but not the user's later changes.
     if nw.dependencies.is_pandas_like_dataframe(X):
         return _pandas_cells(X)
+    if nw.dependencies.is_pyarrow_table(X):
+        names = unique_names(X.column_names)
+        return _frame_cells(pl.DataFrame(list(map(_from_arrow, names, X.columns))))
     if nw.dependencies.is_into_dataframe(X):
         return _frame_cells(nw.from_native(X, eager_only=True).to_polars())
+    if isinstance(X, Mapping):
+        return _dict_cells(X)
+    items: Any = X if isinstance(X, list | tuple) and X else [None]
+    if all(isinstance(row, Mapping) for row in items):
+        keys = dict.fromkeys(key for row in items for key in row)
+        return _dict_cells({key: [row.get(key) for row in items] for key in keys})
+    if all(map(nw.dependencies.is_into_dataframe, items)):
+        parts = (replace(cells_in_memory(frame), title=f"Table {n}") for n, frame in enumerate(items, 1))
+        return joined(list(parts), "The tables")
     return array_cells("The array", _numbers(X), Layout("array"))
 
 
@@ -58,9 +74,15 @@ def declared_categories(schema: pl.Schema) -> dict[str, str]:
 def _numbers(X: Any) -> Array:
     from sklearn.utils import check_array
 
-    if np.ma.isMaskedArray(X):
-        X = np.ma.filled(X.astype(float), np.nan)
-    array: Array = check_array(X, ensure_all_finite=False, dtype=[np.float64, np.float32, np.int64])
+    if isinstance(X, Iterator) or np.isscalar(X) or X is None:
+        raise ValueError(
+            f"Pass a data frame, a 2-D array, a dict of columns or a path; not {type(X).__name__}."
+        )
+    if isinstance(X, list | tuple) and any(
+        np.ndim(row) > 1 or np.shape(row) != np.shape(X[0]) for row in X[:1000]
+    ):
+        raise ValueError("A list must hold rows of one length. Join several tables with numpy.vstack.")
+    array: Array = check_array(unmasked(X), ensure_all_finite=False, dtype=[np.float64, np.float32, np.int64])
     return array
 
 
@@ -70,8 +92,36 @@ def _frame_cells(frame: pl.DataFrame) -> RawTable:
     return cells
 
 
+def _dict_cells(columns: Mapping[Any, Any]) -> RawTable:
+    lengths = {
+        len(c) if isinstance(c, Sized) and not isinstance(c, str | Mapping) else 0 for c in columns.values()
+    }
+    if len(lengths) != 1 or 0 in lengths:
+        raise ValueError(
+            "A dict must hold a list or an array for each column, all of one length. "
+            "Pass single rows as a list of dicts."
+        )
+    names = unique_names(map(as_typed, columns))
+    return _frame_cells(pl.DataFrame(list(map(_from_values, names, columns.values()))))
+
+
+def _from_values(name: str, values: Any) -> pl.Series:
+    if nw.dependencies.is_pandas_like_series(values):
+        return _from_pandas(name, values)
+    with suppress(TypeError, ValueError, OverflowError, pl.exceptions.PolarsError):
+        return pl.Series(name, unmasked(values).copy() if isinstance(values, np.ndarray) else values)
+    return pl.Series(name, [None if cell is None else as_typed(cell) for cell in values], pl.String)
+
+
+def _from_arrow(name: str, column: Any) -> pl.Series:
+    """Wide decimals and zones such as +05:30 go through text, for polars has neither."""
+    is_wide = getattr(column.type, "precision", 0) and column.type.bit_width > 128
+    has_offset = re.match("[-+]", getattr(column.type, "tz", None) or "")
+    return pl.Series(name, column.cast("string") if is_wide or has_offset else column)
+
+
 def _pandas_cells(frame: Any) -> RawTable:
-    names = unique_names(map(str, frame.columns))
+    names = unique_names(map(as_typed, frame.columns))
     columns = dict(zip(names, (column for _, column in frame.items()), strict=True))
     cells = _frame_cells(pl.DataFrame([_from_pandas(name, column) for name, column in columns.items()]))
     for name, column in columns.items():
@@ -87,13 +137,22 @@ def _pandas_cells(frame: Any) -> RawTable:
 def _from_pandas(name: str, column: Any) -> pl.Series:
     if column.dtype.kind == "c":
         raise ValueError(f"Complex data not supported: column {name!r}.")
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iuf":
+        dtype = float if column.dtype.itemsize > 8 else column.dtype.newbyteorder("=")
+        return pl.Series(name, np.array(column, dtype), nan_to_null=True)
     is_category = column.dtype.name == "category"
-    if not is_category and column.dtype != object:
-        with suppress(
-            ImportError, TypeError, ValueError, pl.exceptions.PolarsError
-        ):  # Some types need pyarrow.
+    if (
+        not is_category
+        and column.dtype != object
+        and not column.dtype.name.startswith(("period", "interval"))
+    ):
+        # Some types need pyarrow.
+        with suppress(ImportError, TypeError, ValueError, NotImplementedError, pl.exceptions.PolarsError):
             return pl.Series(name, column.copy())  # polars would share the user's memory.
     # Objects may be of any mix of types, so they are read as if they had been typed.
-    codes, values = column.factorize()
-    typed = pl.Series(name, [*map(str, values), None], pl.String).gather(codes)
+    try:
+        codes, values = column.factorize()
+    except (TypeError, UnicodeError):  # Lists and dicts have no hash.
+        codes, values = column.map(as_typed, na_action="ignore").factorize()
+    typed = pl.Series(name, [*map(as_typed, values), None], pl.String).gather(codes)
     return typed.cast(pl.Categorical) if is_category else typed

@@ -106,7 +106,9 @@ def _is_word(cell: str) -> bool:
 
 
 def _is_narrow(row: Row, width: float) -> bool:
-    return _is_word(row[0]) and (fill(row) == 1 or (fill(row) <= width / 3 and row[0].endswith(":")))
+    return _is_word(row[0]) and (
+        len(set(row) - {""}) == 1 or (fill(row) <= width / 3 and row[0].endswith(":"))
+    )
 
 
 def _is_total(row: Row, body: Sequence[Row], values: list[int]) -> bool:

@@ -11,7 +11,7 @@ import polars as pl
 from somscape.notes import Note
 from somscape.tables import limits
 from somscape.tables.columns import Layout
-from somscape.wording import some
+from somscape.tables.formats.plain_cells import flat
 
 
 @dataclass
@@ -76,24 +76,6 @@ def unnamed(batch: pl.DataFrame, name: str) -> pl.Series:
     return batch.get_column(name).alias("")
 
 
-def flat(frame: pl.DataFrame) -> pl.DataFrame:
-    """The frame with only text, numbers, dates and times in it."""
-    odd = [name for name, dtype in frame.schema.items() if not _is_plain(dtype)]
-    return frame.with_columns(_plain(unnamed(frame, name)).alias(name) for name in odd) if odd else frame
-
-
-def _is_plain(dtype: pl.DataType) -> bool:
-    return dtype == pl.String or dtype.is_numeric() or dtype in (pl.Date, pl.Datetime, pl.Time)
-
-
-def _plain(column: pl.Series) -> pl.Series:
-    if column.dtype == pl.Duration:
-        return column.dt.total_microseconds() / 1e6
-    if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary):
-        return pl.Series(column.name, [None if c is None else str(c) for c in column.to_list()], pl.String)
-    return column.cast(pl.String)
-
-
 def tidy(text: str) -> str:
     """Text in composed form, with single spaces and none at the ends."""
     return " ".join(normalize("NFC", text).replace("\ufeff", "").replace("\u200b", "").split())
@@ -125,54 +107,3 @@ def match_names(wanted: Iterable[str], names: list[str]) -> dict[str, str]:
 
 def _loose(name: str) -> str:
     return tidy(name).casefold().replace("_", "").replace(" ", "")
-
-
-def belong_together(names: list[str], others: list[str]) -> bool:
-    """Whether two headers share enough names for their rows to make one table."""
-    shared = len(match_names(names, others))
-    return shared > 0 and shared >= 0.75 * max(len(names), len(others))
-
-
-def joined(parts: list[RawTable], title: str) -> RawTable:
-    """Several tables as one, with columns matched by name. A few columns may be absent from some."""
-    names: list[str] = []
-    aligned = []
-    for part in parts:
-        aligned.append(_aligned(part, parts[0], names))
-        names = list(dict.fromkeys(names + aligned[-1].names))
-    absent = [sorted(set(names) - set(part.names)) for part in aligned]
-    notes = [
-        Note("absent_columns", f"{p.title} lacks {some(lacking)}: read as missing there")
-        for p, lacking in zip(parts, absent, strict=True)
-        if lacking
-    ]
-
-    def batches() -> Iterator[pl.DataFrame]:
-        for part, lacking in zip(aligned, absent, strict=True):
-            for batch in part.batches():
-                yield batch.with_columns(pl.lit(None, pl.String).alias(name) for name in lacking)[names]
-            notes.extend(titled for note in part.notes if (titled := note.within(part.title)) not in notes)
-
-    pointed = {name for part in aligned for name in part.pointed}
-    layout = replace(parts[0].layout, sheet=None)
-    return replace(
-        parts[0],
-        title=title,
-        names=names,
-        batches=batches,
-        layout=layout,
-        notes=notes,
-        pointed=pointed,
-        own_names={},
-    )
-
-
-def _aligned(part: RawTable, first: RawTable, names: list[str]) -> RawTable:
-    """A part under the names of those before it."""
-    unnamed = False in (part.layout.header, first.layout.header)
-    if unnamed and len(part.names) == len(first.names):
-        return part.renamed(dict(zip(part.names, first.names, strict=True)))
-    if unnamed or not belong_together(part.names, first.names):
-        differing = some(sorted(set(part.names) ^ set(first.names)))
-        raise ValueError(f"{part.title} and {first.title} have different columns: only one has {differing}.")
-    return part.renamed({theirs: ours for ours, theirs in match_names(names, part.names).items()})

@@ -4,6 +4,7 @@ import re
 
 import polars as pl
 
+from somscape.notes import Note
 from somscape.storage import som_pak
 from somscape.tables import limits
 from somscape.tables.columns import Layout
@@ -35,4 +36,8 @@ def som_pak_cells(file: TextFile) -> RawTable:
         )
     cells = RawTable.of_frame(file.title, frame, Layout("som_pak", file.encoding))
     cells.kinds = dict.fromkeys(names[:-1], "number")
+    if content.weights is not None or content.fixed:
+        cells.notes.append(
+            Note("row_weights", "Rows have weight= or fixed=, which are not used: each counts once")
+        )
     return cells
