@@ -56,11 +56,20 @@ def _cells(seg: Segmenter, reasons: Reasons, table: Table, row: int) -> list[lis
     cells = []
     for place in np.argsort(-abs(weights), kind="stable")[:MOST_COLUMNS]:
         if abs(weights[place]) >= LEAST_WEIGHT:
-            histogram = histograms[reasons.columns[place]]
-            value, usual = _compared(seg, histogram, table, row)
+            name = reasons.columns[place]
+            histogram = histograms.get(name)  # A vector has none.
+            value, usual = (
+                _compared(seg, histogram, table, row) if histogram else ("", [""] * seg.n_segments_)
+            )
             side = pair[int(weights[place] < 0)]
             cells.append(
-                [histogram.label, value, *(usual[n] for n in pair), str(side), percent(abs(weights[place]))]
+                [
+                    table.column(name).label,
+                    value,
+                    *(usual[n] for n in pair),
+                    str(side),
+                    percent(abs(weights[place])),
+                ]
             )
     return cells
 
