@@ -24,6 +24,7 @@ COMMANDS = (
     "edit",
     "apply",
     "explain",
+    "sql",
     "train",
     "compare",
     "documents",

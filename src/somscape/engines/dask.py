@@ -39,7 +39,8 @@ class _Part(NamedTuple):
         return delayed(_take)(self.values, self.weights, self.n_rows, indices - self.first)
 
     def fetch(self) -> Source:
-        return _source(*dask.compute(self.values, self.weights), self.n_rows)
+        values, weights = dask.compute(self.values, self.weights)
+        return _source(values, weights, self.n_rows)
 
 
 class CollectionSource(Source):

@@ -13,4 +13,5 @@ from .results import attach_results as attach_results
 from .rows import write_rows as write_rows
 from .scoring import describe_rows as describe_rows
 from .segments import export_segments as export_segments
+from .sql import segments_query as segments_query
 from .summary import segments_summary as segments_summary

@@ -299,6 +299,19 @@ class Segmenter(Segmentation, Displayed, ClusterMixin, BaseEstimator):
         page = somscape.reports.segmenter_page(self, rows=rows, identifiers=identifiers)
         somscape.reports.write_page(page, path)
 
+    def to_sql(self, table: str | Sequence[str], dialect: str = "duckdb") -> str:
+        """One SELECT that gives a database table's columns, and `segment` as `predict` would give it.
+
+        Parameters
+        ----------
+        table : str or list of str
+            The table's name, such as "customers" or "sales.customers"; or its parts, if one has a dot in it.
+        dialect : str, default="duckdb"
+            "duckdb", "sqlite" or "postgres"; or, untested, any other that sqlglot knows.
+        """
+        check_is_fitted(self)
+        return somscape.reports.segments_query(self, table, dialect)
+
     def shown_rows(self, identifiers: bool = False) -> RowSample | None:
         """`rows_`, or with `identifiers` the same rows read again just as they were typed."""
         check_is_fitted(self)

@@ -6,6 +6,8 @@ from itertools import pairwise
 import numpy as np
 
 from somscape.arrays import Array
+from somscape.tables import Column
+from somscape.wording import number_text
 
 BINS = 20
 MOST_VALUES = 24
@@ -59,6 +61,25 @@ def periods(sample: Array, low: float, high: float) -> tuple[Array, list[str]]:
 def show(value: float) -> str:
     """Write a number in full, with no noise from rounding, and with commas from 10,000 on."""
     return f"{value + 0.0:,.15g}" if abs(value) >= 10_000 else f"{value + 0.0:.12g}"
+
+
+def is_clock(column: Column) -> bool:
+    """Whether a number is a time of day or a duration."""
+    return column.spelling in ("time", "duration") or column.native == "duration"
+
+
+def edge_text(column: Column, edge: float) -> str:
+    """A bin's edge as the column's cells are written: a date, a time of day, a duration or a number."""
+    if column.kind == "date":
+        return column.show(edge * DAY)
+    if not is_clock(column):
+        return number_text(edge)
+    minutes, seconds = divmod(round(abs(edge) * (3600 if column.spelling == "time" else 1), 3), 60)
+    return (
+        f"{'-' if edge < 0 else ''}{minutes // 60:02.0f}:{minutes % 60:02.0f}:{seconds:06.3f}".removesuffix(
+            ".000"
+        )
+    )
 
 
 def _period_name(start: str, unit: str, step: int) -> str:

@@ -1,18 +1,15 @@
-"""A condition on one column, in words and in SQL."""
+"""A condition on one column, in words."""
 
 import re
-from datetime import timedelta
 from typing import NamedTuple
 
 import numpy as np
 
 from somscape.arrays import Array
-from somscape.segments.explain.bins import DAY, show
+from somscape.segments.explain.bins import edge_text, is_clock, show
 from somscape.segments.explain.histograms import Binned
-from somscape.wording import number_text
 
 NEARLY_ALL = 0.9
-NUMBER = re.compile(r"[-+]?[0-9]*\.?[0-9]+(e[-+]?[0-9]+)?")
 UNIT = re.compile(r"(?<=\S) \([^()\d]{1,6}\)$")  # As in "length (mm)"
 VAGUE = re.compile("true|false|none|other|unknown|unset|high|medium|good|normal|small|large", re.IGNORECASE)
 
@@ -72,24 +69,6 @@ class Condition(NamedTuple):
         degree = "low" if self.mask[0] else "high" if self.mask[-2] else "middling"
         return f"{'' if share > 0.5 else hedge}{degree} {UNIT.sub('', histogram.label)}"
 
-    def sql(self) -> str:
-        """The condition in standard SQL. Cells that hold a code for "missing" count as NULL."""
-        name = _quoted(self.binned.column.name, '"')
-        codes = ", ".join(self._missing_literals())
-        missing = f"{name} IS NULL OR {name} IN ({codes})" if codes else f"{name} IS NULL"
-        if self.is_missing:
-            return f"({missing})" if codes else missing
-        test = self._levels_sql(name) if self.binned.histogram.edges is None else self._range_sql(name)
-        if self.mask[-1]:
-            return f"({test} OR {missing})"
-        return f"{test} AND {name} NOT IN ({codes})" if codes and not test.startswith(f"{name} IN") else test
-
-    def _missing_literals(self) -> list[str]:
-        column = self.binned.column
-        if column.kind == "number" or column.numeric_levels:
-            return [code for code in column.missing_codes if NUMBER.fullmatch(code)]
-        return [_quoted(code) for code in column.missing_codes]
-
     def _ends(self) -> tuple[int, int]:
         chosen = np.flatnonzero(self.mask[:-1])
         return int(chosen[0]), int(chosen[-1])
@@ -100,15 +79,18 @@ class Condition(NamedTuple):
         if histogram.values:
             low = histogram.bins[first]
             high = histogram.bins[last]
-        elif histogram.kind == "date":
-            low = self._edge(first)
-            high = self._edge(last + 1)
+        elif histogram.kind == "date" or is_clock(self.binned.column):
+            assert histogram.edges is not None
+            low, high = (edge_text(self.binned.column, edge) for edge in histogram.edges[[first, last + 1]])
+            under = (
+                "under" if histogram.kind != "date" and self.binned.column.spelling != "time" else "before"
+            )
             return (
-                f"before {high}"
+                f"{under} {high}"
                 if self.mask[0]
                 else f"from {low}"
                 if self.mask[-2]
-                else f"{low} to before {high}"
+                else f"{low} to {under} {high}"
             )
         else:
             assert histogram.edges is not None
@@ -121,37 +103,3 @@ class Condition(NamedTuple):
         if low == high and (histogram.values or not self.mask[-2]):
             return f"= {low}"
         return f"up to {high}" if self.mask[0] else f"{low} or more" if self.mask[-2] else f"{low} to {high}"
-
-    def _edge(self, index: int) -> str:
-        column = self.binned.column
-        edges = self.binned.histogram.edges
-        assert edges is not None
-        if column.kind == "date":
-            return column.show(edges[index] * DAY)
-        if column.spelling == "time":
-            return str(timedelta(seconds=round(edges[index] * 3600))).zfill(8)
-        return number_text(edges[index])
-
-    def _range_sql(self, name: str) -> str:
-        column = self.binned.column
-        (first, last) = self._ends()
-        literal = _quoted if column.kind == "date" or column.spelling == "time" else str
-        tests = [] if self.mask[0] else [f"{name} >= {literal(self._edge(first))}"]
-        tests += [] if self.mask[-2] else [f"{name} < {literal(self._edge(last + 1))}"]
-        return " AND ".join(tests) or f"{name} IS NOT NULL"
-
-    def _levels_sql(self, name: str) -> str:
-        values = self.binned.histogram.values
-        listed = self.mask[: len(values)]
-        has_rare = len(values) < len(self.binned.histogram.bins)
-        negate = self.mask[-2] if has_rare else 2 * listed.sum() > len(values)
-        as_numbers = self.binned.column.numeric_levels and all(map(NUMBER.fullmatch, values))
-        literal = str if as_numbers else _quoted
-        items = [literal(values[index]) for index in np.flatnonzero(listed != negate)]
-        return (
-            f"{name} {'NOT IN' if negate else 'IN'} ({', '.join(items)})" if items else f"{name} IS NOT NULL"
-        )
-
-
-def _quoted(text: str, mark: str = "'") -> str:
-    return mark + text.replace(mark, mark * 2) + mark

@@ -4,6 +4,7 @@ import numpy as np
 
 from somscape.arrays import Array
 from somscape.segments.explain.candidates import Candidates
+from somscape.segments.explain.condition_sql import condition_sql
 from somscape.segments.explain.conditions import Condition
 from somscape.segments.explain.histograms import Binned
 from somscape.segments.findings import Rule
@@ -35,7 +36,7 @@ class RuleFinder:
         hits = _count(passing & search.members)
         return Rule(
             " and ".join(_clause(condition, len(conditions) > 1) for condition in conditions) or "any row",
-            " AND ".join(condition.sql() for condition in conditions) or "1 = 1",
+            " AND ".join(condition_sql(*condition) for condition in conditions) or "1 = 1",
             float(hits / max(_count(passing), 1)),
             float(hits / members.sum()),
         )

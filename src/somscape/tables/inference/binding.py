@@ -90,7 +90,7 @@ class Binder:
         values, _ = real_values(column, tally)
         filled = tally.filled
         if len(values) < len(tally.values) or (column.missing_codes and not tally.complete):
-            codes = _code_values(column)
+            codes = code_values(column)
             self.store.rewrite(column.name, lambda chunk: np.where(np.isin(chunk, codes), np.nan, chunk))
             filled = sum(int((chunk == chunk).sum()) for chunk in self.store.chunks(column.name))
         return replace(
@@ -108,11 +108,11 @@ def real_values(column: Column, tally: ValueTally) -> tuple[Array, Array]:
     """The different values of a number or date, less its missing codes, and their counts."""
     if not column.missing_codes:
         return tally.values, tally.counts
-    real = (tally.values[:, None] != _code_values(column)).all(axis=1)
+    real = (tally.values[:, None] != code_values(column)).all(axis=1)
     return tally.values[real], tally.counts[real]
 
 
-def _code_values(column: Column) -> Array:
+def code_values(column: Column) -> Array:
     """The missing codes of a number or date as values."""
     spelling = column.spelling if column.kind == "date" else "either"
     return _parsed_codes(tuple(column.missing_codes), Notation(spelling, first_year=column.first_year))

@@ -9,7 +9,7 @@ from somscape.tables.inference.numbers import parse_either
 
 _SERIALS = (3_654, 73_050)  # 1910 to 2099
 _TIMESTAMPS = (1e8, 4e9)  # 1973 to 2096
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 MONTH = (
     "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?"
     "|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
@@ -146,7 +146,7 @@ def _day(order: str, first_year: int) -> pl.Expr:
     full_year = pl.when(year.str.len_bytes() == 2).then(completed.cast(pl.String)).otherwise(year)
     month = pl.when(month_first).then("a").otherwise("b").str.head(3)
     day = pl.when(year_first).then("c").when(day_first).then("a").otherwise("b")
-    month = month.replace({name: str(number) for number, name in enumerate(_MONTHS, 1)})
+    month = month.replace({name: str(number) for number, name in enumerate(MONTHS, 1)})
     full_date = pl.concat_str(full_year, month, day, separator="-").str.to_date("%Y-%m-%d", strict=False)
     # 1 2 2020 is more likely a list than a date.
     sound = (full_year.str.len_bytes() == 4) & ((pl.col("mark") != " ") | named["a"] | named["b"])

@@ -18,9 +18,9 @@ _AMOUNT = rf"(?:{_UNIT}\s?)?[{_MINUS}+]?{_DIGITS}(?:\s?{_UNIT})?"
 # Accounts write a debt in brackets, or with the sign last.
 _DRESSED = rf"^(?:[{_MINUS}+]?{_AMOUNT}|\({_AMOUNT}\)|{_AMOUNT}-)$"
 _BOUND = r"^(?:[<>]=?|[≤≥~≈])\s?|\s?\+$"
-_MAGNITUDES = {"k": 1e3, "thousand": 1e3, "m": 1e6, "mn": 1e6, "mm": 1e6, "million": 1e6}
-_MAGNITUDES |= {"b": 1e9, "bn": 1e9, "billion": 1e9, "t": 1e12, "tn": 1e12, "trillion": 1e12}
-_MAGNITUDE = rf"([0-9])\s?((?i:{'|'.join(_MAGNITUDES)}))\b"
+MAGNITUDES = {"k": 1e3, "thousand": 1e3, "m": 1e6, "mn": 1e6, "mm": 1e6, "million": 1e6}
+MAGNITUDES |= {"b": 1e9, "bn": 1e9, "billion": 1e9, "t": 1e12, "tn": 1e12, "trillion": 1e12}
+_MAGNITUDE = rf"([0-9])\s?((?i:{'|'.join(MAGNITUDES)}))\b"
 # With no currency, 100m is a length, 290 K a temperature and 34B a size.
 _PLAIN_MAGNITUDE = r"[0-9](?:[kKM]|\s?(?i:bn|thousand|[mb]illion))$|[.,][0-9]+B$"
 _DRESSED_OUTLINE = re.compile(r"\W*(?:[A-Za-zč]{1,3}[^\w-]+|[A-Z]{3})?[0-9][0-9.,\s]*(?:[^0-9]{1,16}[23]?)?")
@@ -58,7 +58,7 @@ def parse_shorthand(cells: pl.Series, parser: Callable[[pl.Series], pl.Series]) 
     word = pl.when(is_scaled).then(cell.str.extract(_MAGNITUDE, 2).str.to_lowercase())
     bare, factor = cells.to_frame().select(
         bare=pl.when(is_scaled).then(cell.str.replace(_MAGNITUDE, "${1}")).otherwise(cell),
-        factor=word.replace_strict(_MAGNITUDES, default=1.0),
+        factor=word.replace_strict(MAGNITUDES, default=1.0),
     )
     return (parser(bare) * factor).round_sig_figs(15)
 

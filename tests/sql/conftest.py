@@ -1,0 +1,1 @@
+from databases import database  # noqa: F401
