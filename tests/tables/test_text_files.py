@@ -14,6 +14,7 @@ from somscape.tables import Settings
 CLEAN = customers()
 TEXT = as_text(CLEAN)
 HEADER, *LINES = TEXT.splitlines()
+PEOPLE = "".join(f"P{n},{n},9\n" for n in range(9))
 
 
 def lines(*parts):
@@ -51,6 +52,10 @@ SAME = {
     "some lines end in a separator": lines(HEADER, *(line + "," * (i % 2) for i, line in enumerate(LINES))),
     "notes beside": lines(HEADER + ",,", LINES[0] + ",,check this", *(line + ",," for line in LINES[1:])),
     "total": lines(HEADER, *LINES, "Total,,,90000.5,2700000,"),
+    "total and average": lines(HEADER, *LINES, "Total,,,90000.5,2700000,", "Average,,,1500,45000,"),
+    "total of something": lines(HEADER, *LINES, ",,Total sales,90000.5,2700000,", "", "Source: us"),
+    "a sum with no label": lines(HEADER, *LINES, f",,,{CLEAN['spent'].sum():.2f},{CLEAN['income'].sum()},"),
+    "scattered notes": lines(HEADER, *LINES, "Some,,,,,", ",,people,,,", ",,,write,here,"),
     "source": lines(HEADER, *LINES, "", "Source: our records"),
     "header again": lines(HEADER, *LINES[:30], HEADER, *LINES[30:]),
     "small table above": lines("Summary", "city,rows,mean", "a,1,2", "b,3,4", "", "Detail", HEADER, *LINES),
@@ -128,6 +133,34 @@ def test_options_name_the_header_and_the_table(opened):
         ("country,2019,2020\nPeru,1.5,2\nChad,3,4\n", ["country", "2019", "2020"], 2),
         ("0,1,2\n.5,.25,1.5\n.1,.2,.3\n.4,.3,.2\n", ["0", "1", "2"], 3),
         ("id,400,402,404,406\na,.1,.2,.3,.4\nb,.2,.3,.4,.5\n", ["id", "400", "402", "404", "406"], 2),
+        ("shop,2024-01,2024-02\nA,1,2\nB,3,4\n", ["shop", "2024-01", "2024-02"], 2),
+        ("shop;31.1.2024\nA;1\nB;3\n", ["shop", "31.1.2024"], 2),
+        ("shop,202401,202402\nA,1,2\nB,3,4\n", ["shop", "202401", "202402"], 2),
+        ("shop,2023,2024\nA,1990,2\nB,3,4\n", ["shop", "2023", "2024"], 2),
+        ("town,0-14,15-64\nA,1,2\nB,3,4\n", ["town", "0-14", "15-64"], 2),
+        ("shop,1,2,3,4,5,6\nA,7,2,9,1,1,4\nB,3,4,0,8,2,2\n", ["shop", *"123456"], 2),
+        ("A,2024-01,5\nB,2024-02,6\nC,2024-03,7\n", ["column_1", "column_2", "column_3"], 3),
+        (",size\n5,1.5\n9,2.5\n3,4.5\n", ["column_1", "size"], 3),
+        (
+            "name,age,pay\nAnn,unknown,refused\n" + PEOPLE,
+            ["name", "age", "pay"],
+            10,
+        ),
+        (
+            ",age,pay\nAnn,unknown,refused\n" + PEOPLE,
+            ["column_1", "age", "pay"],
+            10,
+        ),
+        (
+            "name,age,pay\nAnn,forty,plenty\n" + PEOPLE,
+            ["name", "age", "pay"],
+            10,
+        ),
+        (
+            "name,age,pay\ntext,years,EUR\n" + PEOPLE,
+            ["name", "age", "pay"],
+            9,
+        ),
         ("1,2,3\n4,5,6\n7,8,9\n", ["column_1", "column_2", "column_3"], 3),
         (",x,x\n0,1.5,2\n1,3,4\n", ["column_1", "x", "x_2"], 2),
         ('"x" "y"\n"1" 1.5 2\n"2" 3 4\n', ["column_1", "x", "y"], 2),

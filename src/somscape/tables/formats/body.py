@@ -1,7 +1,8 @@
 """The cells of the chosen table of a grid, without its titles, footers and the notes beside it."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
-from itertools import chain
+from dataclasses import replace
+from itertools import chain, pairwise
 
 import numpy as np
 import polars as pl
@@ -9,10 +10,10 @@ import polars as pl
 from somscape.arrays import Array
 from somscape.notes import Note
 from somscape.tables.columns import Layout
-from somscape.tables.formats import headers
 from somscape.tables.formats.grid import Grid
 from somscape.tables.formats.raw_table import RawTable, tidy, unique_names
 from somscape.tables.formats.regions import Region
+from somscape.tables.formats.totals import Totals
 from somscape.wording import count
 
 _TAIL_ROWS = 40
@@ -35,9 +36,15 @@ class Body:
         self._places = self._choose_columns()
         self._names = unique_names(self._header[place] if self._header else "" for place in self._places)
         rows = np.flatnonzero(self._filled.any(axis=1))
-        self._sample = self._first.texts(rows[:: 1 + len(rows) // 50], self._places[:_TAIL_COLUMNS])
+        sample = self._first.texts(rows[:: 1 + len(rows) // 50], self._places[:_TAIL_COLUMNS])
+        self._totals = Totals(sample, self._places[:_TAIL_COLUMNS]) if sample else None
+        # A report with subtotals is small, so they are sought only in a table that is all at hand.
+        subtotals = self._totals.subtotals(self._first) if self._totals and not rest else rows[:0]
+        self._subtotals = self._first.offset + subtotals
+        self._n_footers: int | None = None
         self._notes = self._opening_notes(grid)
-        self._repeats = self._beside = 0
+        self._repeats = 0
+        self._beside = 0
 
     def cells(self, layout: Layout) -> RawTable:
         """The table's cells. Those of a file that is all in the grid are worked out only once."""
@@ -93,27 +100,60 @@ class Body:
             )
         return notes
 
-    def _batches(self) -> Iterator[pl.DataFrame]:
-        self._repeats = self._beside = 0
-        held: Grid | None = None
+    def _grids(self) -> Iterator[Grid]:
         for grid in chain([self._first], self._rest() if self._rest else ()):
-            grid = (held + grid if held else grid).widened(self._first.frame.width)
-            cut = len(grid) - self._count_footers(grid)
+            yield grid.widened(self._first.frame.width)
+
+    def _batches(self) -> Iterator[pl.DataFrame]:
+        self._repeats = 0
+        self._beside = 0
+        held: Grid | None = None
+        for grid, following in pairwise(chain(self._grids(), [None])):
+            assert grid is not None
+            grid = held + grid if held else grid
+            if following is None:
+                cut = self._end_of_data(grid)
+            else:  # Rows near the end wait until it is known whether they are totals.
+                cut = len(grid) if self._goes_on(following) else self._last_rows(grid).start
             yield self._rows(grid[:cut])
             held = grid[cut:]
         self._note_losses(held)
 
-    def _count_footers(self, grid: Grid) -> int:
-        """The empty rows, totals and notes at the end. They are data after all if more rows follow."""
-        if not self._sample:
-            return len(grid)
-        tail = grid[-_TAIL_ROWS:]
-        if not self._used(tail).all():
-            tail = grid[max(int(np.flatnonzero(self._used(grid)).max(initial=0)) - _TAIL_ROWS, 0) :]
-        end = int(np.flatnonzero(self._used(tail)).max(initial=-1)) + 1
-        rows = tail.texts(slice(0, end), self._places[:_TAIL_COLUMNS])
-        footers = headers.count_footers(rows, self._sample) if end and any(rows[-1]) else 0
-        return len(tail) - end + footers
+    def _goes_on(self, grid: Grid) -> bool:
+        return len(grid) > _TAIL_ROWS and bool(self._used(grid[:_TAIL_ROWS]).all())
+
+    def _last_rows(self, grid: Grid) -> slice:
+        """The last few rows, up to the last that is not empty."""
+        is_used = len(grid) and self._used(grid[-1:]).all()
+        stop = len(grid) if is_used else int(np.flatnonzero(self._used(grid)).max(initial=-1)) + 1
+        return slice(max(stop - _TAIL_ROWS, 0), stop)
+
+    def _end_of_data(self, grid: Grid) -> int:
+        """Where the empty rows, totals and notes at the end of the last grid begin."""
+        if self._totals is None:
+            return 0
+        rows = self._last_rows(grid)
+        tail = grid[rows]
+
+        def above() -> Iterator[Grid]:
+            return (self._blanked(part[: max(tail.offset - part.offset, 0)]) for part in self._grids())
+
+        if self._n_footers is None:
+            # In a wide table the last row may be filled only past the columns that are looked at.
+            is_seen = len(tail) and any(tail.texts(slice(-1, None), self._places[:_TAIL_COLUMNS])[0])
+            self._n_footers = self._totals.count_footers(self._blanked(tail), above) if is_seen else 0
+        return int(rows.stop) - self._n_footers
+
+    def _is_subtotal(self, grid: Grid) -> Array:
+        return np.isin(grid.offset + np.arange(len(grid)), self._subtotals)
+
+    def _blanked(self, grid: Grid) -> Grid:
+        """The grid with its subtotals empty, so that they are not added up again."""
+        if not len(self._subtotals):
+            return grid
+        return replace(
+            grid, frame=grid.frame.select(pl.when(pl.Series(~self._is_subtotal(grid))).then(pl.all()))
+        )
 
     def _used(self, grid: Grid) -> Array:
         return np.asarray(grid.filled[:, self._places].any(axis=1))
@@ -123,7 +163,7 @@ class Body:
         frame = grid.frame[:, self._places]
         frame.columns = self._names
         # In a table of one column, a blank line is a missing value.
-        kept = (grid.fields > 0) | (len(self._names) == 1)
+        kept = ((grid.fields > 0) | (len(self._names) == 1)) & ~self._is_subtotal(grid)
         if self._header and len(self._names) > 1 and (again := self._header_again(frame)).any():
             self._repeats += int(again.sum())
             kept &= ~again
@@ -163,10 +203,12 @@ class Body:
             )
         if n := self._repeats:
             notes.append(Note("repeated_header", f"Left out {count(n, 'repeat')} of the header"))
-        if tail and (used := tail.used).any():
+        if n := len(self._subtotals):
+            notes.append(Note("subtotals", f"Left out {count(n, 'row')} of totals among the others"))
+        if tail and (used := tail.used & ~self._is_subtotal(tail)).any():
             first = next(filter(None, tail.frame.row(int(used.argmax()))))
             message = f"Left out {count(int(used.sum()), 'row')} of totals or notes at the end"
             notes.append(Note("footer", message, examples=[first]))
-        if tail and (n := int(((tail.fields > 1) & ~used).sum())):
+        if tail and (n := int(((tail.fields > 1) & ~tail.used).sum())):
             notes.append(Note("empty_rows", f"Left out {count(n, 'empty row')} at the end"))
         self._notes += [note for note in notes if note not in self._notes]

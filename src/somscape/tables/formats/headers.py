@@ -1,8 +1,8 @@
-"""Telling a header, a title and a footer from rows of data. Rows are lists of stripped cells."""
+"""Telling a header, a title and a row of units from rows of data. Rows are lists of stripped cells."""
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise, takewhile
+from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
@@ -13,11 +13,17 @@ Row = Sequence[str]
 _VALUE = re.compile(
     r"['(+\-−–$€£¥ .,]*[0-9][-+0-9.,:/'’ \u00a0\u202feETZ]*[%$€£¥)]? ?(?:[AP]M|Kč|zł|kr)?|[-+]?inf"
 )
-_TOTAL = re.compile(r"(?:grand )?totals?|sum|celkem|итого|всего|summe|gesamt|totale?", re.IGNORECASE)
-_NOTE = re.compile(
-    r"[#*©]|```|(?:source|note|generated|exported|printed|page)s?\b|\(?[0-9,]+ (?:rows|records)", re.I
+_YEAR = re.compile(r"(?:19|20)[0-9]{2}(?:(?:0[1-9]|1[0-2])(?:[0-3][0-9])?)?")  # Or a month or a day of it
+_NO_QUANTITY = re.compile(
+    r"[0-9][-/:][0-9]|^[0-9]{1,2}\. ?[0-9]{1,2}\.(?![0-9]{3}\b)|%"
+)  # A date, range or share
+_NO_ANSWER = re.compile(
+    r"(?i)unknown|unk|refused|declined|withheld|pending|tb[acd]|(?:no|not|don.?t|prefer) .*|un(?:available|sure)"
 )
-_YEAR = re.compile(r"(?:19|20)[0-9]{2}")
+_UNIT = re.compile(
+    r"(?i)[\[(].*[])]|in .*|.*[%/°²³$€£¥].*|\w{1,4}|years?|months?|days?|hours?|minutes|seconds|dollars|euros?"
+    r"|percent|count|number|numeric|integer|float\d*|int\d*|double"
+)
 
 
 class Top(NamedTuple):
@@ -58,6 +64,8 @@ def _top_over_words(rows: Sequence[Row], first: int) -> Top:
 
 def _top_over_values(rows: Sequence[Row], first: int, values: list[int], width: float) -> Top:
     """The header is the fullest row that has words where the rows below have numbers."""
+    if first and _heads_a_series(rows[first - 1], values):
+        return Top(first - 1, first, True)
     data = next((p for p in range(first, len(rows)) if _is_data(rows[p], values, width)), len(rows))
     if rows[data + 1 :] and _numbers_name_columns(rows[data], rows[data + 1 :], values, data == first):
         return Top(data, data + 1, False)
@@ -65,9 +73,15 @@ def _top_over_values(rows: Sequence[Row], first: int, values: list[int], width: 
     named = [place for place in wide if not _recurs(rows[place], rows[data:], values)]
     if not named:
         return Top(None, first, False)
-    header = _fullest(rows, named, margin=1.0)
+    rivals = [place for place in named[1:] if not _is_unanswered(rows[place], values)]
+    header = _fullest(rows, [named[0], *rivals], margin=1.0)
     sure = sum(rows[header][place] not in NO_NUMBER_MARKERS for place in values) > 1 or header > 0
     return Top(header, _after_units(rows, header, values), sure)
+
+
+def _heads_a_series(row: Row, values: list[int]) -> bool:
+    """Whether a row is the ",size" that pandas writes over an index and one column of numbers."""
+    return len(row) == 2 and not row[0] and is_word(row[1]) and 1 in values
 
 
 def value_columns(rows: Sequence[Row]) -> list[int]:
@@ -78,54 +92,29 @@ def value_columns(rows: Sequence[Row]) -> list[int]:
     return [
         place
         for place, cells in enumerate(columns)
-        if cells and sum(map(_is_value, cells)) >= 0.7 * len(cells)
+        if cells and sum(map(is_value, cells)) >= 0.7 * len(cells)
     ]
 
 
-def count_footers(tail: Sequence[Row], body: Sequence[Row]) -> int:
-    """How many of the last rows are empty, totals or notes, given some rows of the table's `body`."""
-    width = max(map(fill, body))
-    values = value_columns(body)
-    usual_words = median(len(row[0].split()) for row in body)
-
-    def is_footer(row: Row) -> bool:
-        if not any(row):
-            return True
-        out_of_place = 0 in values or _NOTE.match(row[0]) or len(row[0].split()) > 2 * usual_words + 1
-        return width > 1 and (_is_total(row, body, values) or bool(_is_narrow(row, width) and out_of_place))
-
-    return sum(1 for _ in takewhile(is_footer, reversed(tail)))
-
-
-def _is_value(cell: str) -> bool:
+def is_value(cell: str) -> bool:
+    """Whether a cell looks like a number or a date."""
     return len(cell) < 50 and _VALUE.fullmatch(cell) is not None
 
 
-def _is_word(cell: str) -> bool:
-    return cell not in NO_NUMBER_MARKERS and not _is_value(cell)
-
-
-def _is_narrow(row: Row, width: float) -> bool:
-    return _is_word(row[0]) and (
-        len(set(row) - {""}) == 1 or (fill(row) <= width / 3 and row[0].endswith(":"))
-    )
-
-
-def _is_total(row: Row, body: Sequence[Row], values: list[int]) -> bool:
-    place = next(place for place, cell in enumerate(row) if cell)
-    named = _TOTAL.fullmatch(row[place].rstrip(":")) is not None
-    return named and bool(values) and sum(other[place] == row[place] for other in body) < 2
+def is_word(cell: str) -> bool:
+    """Whether a cell is neither a value nor a missing one."""
+    return cell not in NO_NUMBER_MARKERS and not is_value(cell)
 
 
 def _is_title(row: Row, width: float, values: list[int]) -> bool:
     """Whether a row is too short to be the header, and is no row of data with many missing values."""
     if 2 * fill(row) > width and (fill(row) > 1 or width < 2):
         return False
-    return not values or not any(row) or any(_is_word(cell) for cell in row)
+    return not values or not any(row) or any(is_word(cell) for cell in row)
 
 
 def _is_data(row: Row, values: list[int], width: float) -> bool:
-    numbers, words = (sum(test(row[place]) for place in values) for test in (_is_value, _is_word))
+    numbers, words = (sum(test(row[place]) for place in values) for test in (is_value, is_word))
     return numbers > words and 2 * fill(row) > width
 
 
@@ -136,23 +125,32 @@ def _recurs(row: Row, below: Sequence[Row], values: Sequence[int] = ()) -> bool:
         return True
     columns = [(cell, [other[place] for other in others]) for place, cell in enumerate(row) if cell]
     telling = [cell in column for cell, column in columns if 2 * len(set(column)) <= len(column)]
-    if values and not any(_is_word(row[place]) for place in values):
+    if values and not any(is_word(row[place]) for place in values):
         return True
-    return 2 * sum(telling) > len(telling) and sum(_is_word(row[place]) for place in values) < 2
+    return 2 * sum(telling) > len(telling) and sum(is_word(row[place]) for place in values) < 2
 
 
 def _numbers_name_columns(row: Row, below: Sequence[Row], values: list[int], alone: bool) -> bool:
-    """Whether a row's numbers are names: years or wavelengths after a named first column, or 0, 1, 2, ..."""
-    cells = [row[place] for place in values if _is_value(row[place])]
+    """Whether a row's values are names: months, age bands, years, wavelengths, or 0, 1, 2, ..."""
+    places = [place for place in values if is_value(row[place])]
+    cells = [row[place] for place in places]
+    unlike = [
+        p for p in places if _NO_QUANTITY.search(row[p]) and not any(_NO_QUANTITY.search(r[p]) for r in below)
+    ]
+    if 2 * len(unlike) > len(places) and len(set(cells)) == len(cells):
+        return True
     if len(cells) < 2 or not all(map(_is_plain_number, cells)):
         return False
     steps = {round(float(b) - float(a), 6) for a, b in pairwise(cells)}
     if all(map(_YEAR.fullmatch, cells)) and 0 not in steps:
-        return not any(_YEAR.fullmatch(other[place]) for other in below[:5] for place in values)
+        years = [_YEAR.fullmatch(other[place]) for other in below[:20] for place in places]
+        return 2 * sum(map(bool, years)) < len(years)
     # Wavelengths rise by nearly equal steps; a short run must be of integers, above rows that have fractions.
     even = alone and 0 < max(steps) <= min(steps) * (1.5 if len(cells) >= 10 else 1)
     fractions = any("." in other[place] for other in below for place in values)
     counting = all(map(str.isdecimal, cells)) and (len(cells) >= 4 or (len(cells) == 3 and cells[0] == "0"))
+    if counting and even and len(cells) >= 6 and not any(_rises(other, values) for other in below[:3]):
+        return True
     return even and fractions and (counting or (len(cells) >= 10 and not _rises(below[0], values)))
 
 
@@ -186,7 +184,16 @@ def _is_rule(row: Row) -> bool:
 
 
 def _is_units(row: Row, below: Sequence[Row], values: list[int]) -> bool:
-    """Whether a row has words over the numbers that do not come again, as "unknown" would."""
-    words = [row[p] for p in values if _is_word(row[p]) and all(other[p] != row[p] for other in below)]
-    alone = sum(map(_is_word, row)) == len(words) and len(row) > 1
-    return not any(map(_is_value, row)) and len(set(words)) >= (1 if alone else 2)
+    """Whether a row has units over the numbers, and is no row of data such as "Ann, unknown, refused"."""
+    words = {row[p] for p in values if is_word(row[p]) and all(other[p] != row[p] for other in below)}
+    if not words or any(map(is_value, row)) or _is_unanswered(row, values):
+        return False
+    labels = [cell for place, cell in enumerate(row) if is_word(cell) and cell not in words]
+    if not labels:
+        return len(row) > 1 or len(words) > 1
+    # Beside a label the words must be known as units, or be too many for remarks: a survey's questions, say.
+    return len(words) > 3 or (len(words) > 1 and all(map(_UNIT.fullmatch, words)))
+
+
+def _is_unanswered(row: Row, values: list[int]) -> bool:
+    return any(_NO_ANSWER.fullmatch(row[place]) for place in values)

@@ -1,0 +1,205 @@
+"""Telling totals and closing notes from rows of data.
+
+A word alone seldom settles it, for "Total Energies" is a firm and "Max" a name. So a row goes only if its
+shape or its arithmetic agrees with its label, or if it is the sum of the rows above.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from itertools import pairwise
+from statistics import median
+
+import numpy as np
+import polars as pl
+
+from somscape.arrays import Array
+from somscape.tables.formats.grid import Grid, stacked
+from somscape.tables.formats.headers import Row, fill, is_value, is_word, value_columns
+from somscape.tables.inference.spelling import NUMBERS, best_spellings, parse
+
+_TOTAL = (
+    r"(?:grand |sub-? ?)?totals?|sum|summe|gesamt\w*|insgesamt|zwischensumme|totale|totaal|totalt|suma|summa|soma"
+    r"|celkem|součet|spolu|razem|ogółem|összesen|ukupno|toplam|yhteensä|i alt|итого?|всего|разом|合計|合计|总计|합계"
+)
+_MEAN = r"averages?|avg|mean|mittelwert|durchschnitt|moyenne|promedio|m[eé]dia|průměr|średnia|среднее|平均"
+_OTHER = r"median|min(?:imum)?|max(?:imum)?|count|std\.?(?: ?dev)?|stdev|sd|standard deviation|overall|all"
+_SUM = rf"(?i)^\W*(?:{_TOTAL})\b|\b(?:{_TOTAL})\W*$"
+_SUM_OR_MEAN = rf"{_SUM}|^\W*(?:{_MEAN})\b|\b(?:{_MEAN})\W*$"
+_SUMMARY = re.compile(rf"{_SUM_OR_MEAN}|^\W*(?:{_OTHER})\W*$")
+_NOTE = re.compile(
+    r"(?i)[#*©]|```|(?:source|note|generated|exported|printed|page)s?\b|\(?[0-9,]+ (?:rows|records)"
+)
+_MAX_SUMMARIES = 12
+_LABEL_COLUMNS = 4
+_ROUNDING = 0.01  # How far a labelled total may be from the sum of cells that were rounded.
+
+
+class Totals:
+    """Finds the rows of one table that are no data, given a `sample` of its rows at the grid's `places`."""
+
+    def __init__(self, sample: Sequence[Row], places: Array) -> None:
+        self._sample = sample
+        self._places = places
+        self._width = max(map(fill, sample))
+        full = [row for row in sample if 2 * fill(row) > self._width]
+        self._values = value_columns(full)
+        # Rows that may be totals themselves say nothing of which labels the data always has.
+        plain = [row for row in full if self._label(row) and not _SUMMARY.search(self._label(row))] or full[
+            :-1
+        ]
+        labels = (place for place in range(len(places)) if place == 0 or place not in self._values)
+        self._always = [place for place in labels if plain and all(row[place] for row in plain)]
+        self._spellings = _spellings(full, self._values)
+
+    def count_footers(self, tail: Grid, above: Callable[[], Iterable[Grid]]) -> int:
+        """How many of the last rows are empty, totals or notes. `above` reads the other rows, to add them up."""
+        rows = tail.texts(slice(None), self._places)
+        numbers = self._numbers(tail)
+        earlier = cache(lambda: sum((_tally(self._numbers(grid)) for grid in above()), _tally(numbers[:0])))
+        end = len(rows) - self._count_scattered_notes(rows)
+        for cut in range(max(end - _MAX_SUMMARIES, 0), end):
+            block = [place for place in range(cut, end) if not self._is_note(rows[place])]
+            labelled = set(filter(_is_plain_summary, (self._label(rows[place]) for place in block)))
+            if all(
+                self._is_summary(rows[place], numbers[place], numbers[:cut], earlier, len(labelled) > 1)
+                for place in block
+            ):
+                end = cut
+                break
+        while end and self._is_note(rows[end - 1]):
+            end -= 1
+        return len(rows) - end
+
+    def subtotals(self, grid: Grid) -> Array:
+        """The rows among the data that are called totals, and add up the rows above them or below."""
+        labels = grid.frame[:, self._places[:_LABEL_COLUMNS]]
+        called = stacked(labels).str.contains(_SUM).fill_null(False)
+        rows = np.flatnonzero(called.to_numpy().reshape(labels.width, -1).any(axis=0))
+        texts = grid.texts(rows, self._places)
+        rows = rows[[self._is_bare(row) or not self._recurs(row, texts) for row in texts]] if texts else rows
+        if not len(rows) or 2 * len(rows) > len(grid):
+            return rows[:0]
+        numbers = self._numbers(grid)
+        data = numbers.copy()
+        data[rows] = np.nan
+        tallies = [_tally(data[start:stop]) for start, stop in pairwise([0, *rows, len(grid)])]
+        whole = _tally(data)
+        adds_up = [
+            any(_agrees(numbers[row], tally[0], _ROUNDING) for tally in (*around, whole) if tally[1].any())
+            for row, around in zip(rows, pairwise(tallies), strict=True)
+        ]
+        found: Array = rows[adds_up]
+        return found if len(found) and np.isfinite(data[found[0] :]).any() else rows[:0]
+
+    def _numbers(self, grid: Grid) -> Array:
+        """The columns of numbers, with NaN for any other cell."""
+        numbers = [np.empty((len(grid), 0))]
+        for spelling in dict.fromkeys(self._spellings.values()):
+            places = self._places[[place for place, own in self._spellings.items() if own == spelling]]
+            cells = parse(stacked(grid.frame[:, places]), spelling).cast(pl.Float64).to_numpy()
+            numbers.append(np.where(np.abs(cells) < 1e100, cells, np.nan).reshape(len(places), len(grid)).T)
+        return np.hstack(numbers)
+
+    def _is_summary(
+        self, row: Row, numbers: Array, before: Array, earlier: Callable[[], Array], among_others: bool
+    ) -> bool:
+        label = self._label(row)
+        is_bare = self._is_bare(row)
+        if _SUMMARY.search(label) and self._values and not self._recurs(row, self._sample):
+            is_total = re.fullmatch(rf"(?i)(?:{_TOTAL}):?", label)
+            is_name = label.casefold() in ("max", "min")
+            if is_total or (among_others and _is_plain_summary(label)) or (is_bare and not is_name):
+                return True
+            sums, counts, _ = earlier() + _tally(before)
+            means = sums / np.maximum(counts, 1)
+            is_close = _agrees(numbers, sums, _ROUNDING) or _agrees(numbers, means, _ROUNDING / 10)
+            return is_close and re.search(_SUM_OR_MEAN, label) is not None
+        if not is_bare and not _exceeds(numbers, before):
+            return False
+        sums, counts, nonzero = earlier() + _tally(before)
+        if is_bare and np.isfinite(numbers).sum() > 1 and _are_means(numbers, sums, counts, before):
+            return True
+        n_sums = int((_matches(numbers, sums, 0) & (nonzero >= 3) & (sums != 0)).sum())
+        # One small integer may be the sum of a few others by chance.
+        is_sure = n_sums > 1 or is_bare or counts.max(initial=0) >= 8
+        return n_sums > 0 and is_sure and _agrees(numbers, sums, 0)
+
+    def _label(self, row: Row) -> str:
+        return next((cell for cell in row if is_word(cell)), "")
+
+    def _recurs(self, row: Row, others: Sequence[Row]) -> bool:
+        """Whether a row's label is a level of its column, as "Total" is beside "Men" and "Women"."""
+        place = next((place for place, cell in enumerate(row) if _SUMMARY.search(cell)), 0)
+        return sum(other[place] == row[place] for other in others) > 1
+
+    def _is_bare(self, row: Row) -> bool:
+        """Whether a row has numbers and at most a label, where rows of data have more."""
+        words = [place for place, cell in enumerate(row) if is_word(cell)]
+        lacks = any(not row[place] for place in self._always)
+        has_own_label = bool(words) and not _SUMMARY.search(row[words[0]])
+        return len(words) <= 1 and not has_own_label and (lacks or not set(words).isdisjoint(self._values))
+
+    def _is_note(self, row: Row) -> bool:
+        if not any(row):
+            return True
+        different = len(set(row) - {""})
+        is_narrow = is_word(row[0]) and (
+            different == 1 or (different <= self._width / 3 and row[0].endswith(":"))
+        )
+        if self._width == 1 or not is_narrow:
+            return False
+        usual_words = median(len(other[0].split()) for other in self._sample)
+        return bool(0 in self._values or _NOTE.match(row[0]) or len(row[0].split()) > 2 * usual_words + 1)
+
+    def _count_scattered_notes(self, rows: Sequence[Row]) -> int:
+        """The last rows that have a few words and no number, if one of them strays into the numbers' columns."""
+        end = len(rows)
+        while end and 2 * fill(rows[end - 1]) <= self._width and not any(map(is_value, rows[end - 1])):
+            end -= 1
+        is_astray = any(not row[0] and any(is_word(row[p]) for p in self._values) for row in rows[end:])
+        return len(rows) - end if is_astray else 0
+
+
+def _is_plain_summary(label: str) -> bool:
+    return re.fullmatch(rf"(?i)\W*(?:{_TOTAL}|{_MEAN}|{_OTHER})\W*", label) is not None
+
+
+def _spellings(rows: Sequence[Row], values: list[int]) -> dict[int, str]:
+    """The decimal mark of each column of numbers. Commas in one column settle a "1.000" in another."""
+    cells = [list({row[place] for row in rows}) for place in values]
+    spellings = best_spellings(cells, NUMBERS)
+    if "comma" in spellings:
+        spellings = best_spellings(cells, ("comma", "point", "either"))
+    return {place: spelling for place, spelling in zip(values, spellings, strict=True) if spelling}
+
+
+def _tally(numbers: Array) -> Array:
+    """Each column's sum, its number of values, and its number of values other than 0."""
+    known = np.nan_to_num(numbers)
+    return np.array([known.sum(axis=0), np.isfinite(numbers).sum(axis=0), (known != 0).sum(axis=0)], float)
+
+
+def _matches(numbers: Array, expected: Array, tolerance: float) -> Array:
+    """Whether each number is the expected one, rounded or within a tolerance."""
+    rounded = np.array([np.round(expected, digits) for digits in range(7)])
+    is_rounded = np.isclose(numbers, rounded, rtol=1e-9, atol=0).any(axis=0) & (numbers != 0)
+    return np.asarray(is_rounded | np.isclose(numbers, expected, rtol=max(tolerance, 1e-9), atol=0))
+
+
+def _agrees(numbers: Array, expected: Array, tolerance: float) -> bool:
+    """Whether half of a row's numbers are as expected. The others may be rates, which do not add up."""
+    return bool(2 * _matches(numbers, expected, tolerance).sum() >= max(np.isfinite(numbers).sum(), 1))
+
+
+def _exceeds(numbers: Array, before: Array) -> bool:
+    """Whether a row could be a sum. Only then is it worth adding up a large file."""
+    largest = np.abs(np.nan_to_num(before)).max(axis=0, initial=0)
+    return bool(2 * (np.abs(numbers) > largest).sum() >= max(np.isfinite(numbers).sum(), 1))
+
+
+def _are_means(numbers: Array, sums: Array, counts: Array, before: Array) -> bool:
+    """Whether all of a row's numbers are their columns' means, and one is unlike any cell above it."""
+    given = np.isfinite(numbers)
+    is_new = ~(before == numbers).any(axis=0) & (numbers % 1 > 0)
+    return bool(_matches(numbers, sums / np.maximum(counts, 1), 0)[given].all() and is_new.any())

@@ -1,0 +1,80 @@
+"""Totals are left out, and rows that only look like them stay."""
+
+import pytest
+
+SHOPS = "shop,sales,staff\nAsh,120.5,3\nBay,80,4\nCove,99.5,2\nDale,100,7\n"
+GROUPS = "area,shop,sales\nN,a,1\nN,b,2\n{}\nS,c,4\nS,d,9\n{}\n"
+
+
+@pytest.mark.parametrize(
+    "end",
+    [
+        "Total,400,16\nAverage,100,4",
+        "Min,80,2\nMax,120.5,7\nMean,100,4",
+        "Total sales,400,16",
+        "TOTAL 2024,400,16",
+        "Average,100,4",
+        ",400,16",
+        ",400,",
+        "\nWhole chain,400,16\n\nSource: us",
+        "Összesen,400,16",
+        "Total,400,16\n,,\n,,",
+    ],
+)
+def test_totals_at_the_end(opened, end):
+    table = opened(f"{SHOPS}{end}\n")
+    assert table.text("shop").to_list() == ["Ash", "Bay", "Cove", "Dale"]
+    assert "footer" in [note.code for note in table.notes]
+
+
+@pytest.mark.parametrize(
+    "end",
+    [
+        "Total Energies,900,50",
+        "Max,120.5,7",
+        "Mean Street,30,1",
+        "Eden,100,4",
+        ",55,3",
+        "Eden,16,400",
+        "Eden,,",
+        "Eden,,unknown",
+    ],
+)
+def test_last_rows_that_are_data(opened, end):
+    assert opened(f"{SHOPS}{end}\n").n_rows == 5
+
+
+def test_small_numbers_may_add_up_by_chance(opened):
+    assert opened("name,n\na,1\nb,2\nc,3\nd,6\n").n_rows == 4
+    assert opened("n\n" + "".join(f"{2**power}\n" for power in range(20))).n_rows == 20
+
+
+def test_a_sum_under_numbers_alone(opened):
+    assert opened("a;b\n1,5;20\n2,25;30\n4;1.000\n7,75;1.050\n").values("a").tolist() == [1.5, 2.25, 4]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        GROUPS.format("N Total,,3", "S Total,,13\nGrand Total,,16"),
+        GROUPS.format(",Subtotal,3", ",Subtotal,13"),
+        GROUPS.format("Total,,3", "Total,,13\n,,16"),
+        "area,shop,sales\nTotal,,16\nN,a,1\nN,b,2\nS,c,4\nS,d,9\n",
+    ],
+)
+def test_totals_among_the_rows(opened, text):
+    table = opened(text)
+    assert table.text("shop").to_list() == list("abcd")
+    assert "subtotals" in [note.code for note in table.notes]
+
+
+def test_total_as_a_level_stays(opened):
+    assert opened(GROUPS.format("N,Total,3", "S,Total,13")).n_rows == 6
+
+
+@pytest.mark.parametrize("n_rows", [8_000, 8_001, 9_500])
+def test_a_sum_is_checked_against_all_the_rows_of_a_large_file(opened, streamed, n_rows):
+    rows = "shop,n\n" + "".join(f"s{row % 7},{row % 10}\n" for row in range(n_rows))
+    total = sum(row % 10 for row in range(n_rows))
+    assert opened(f"{rows}World,{total}\n").n_rows == n_rows
+    assert opened(f"{rows}World,{total + 1}\n").n_rows == n_rows + 1
