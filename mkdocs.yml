@@ -29,7 +29,7 @@ nav:
   - index.md
   - kohonen-maps.md
   - Tutorials: [tutorials/accident-types.md, tutorials/customer-segments.md]
-  - Tables: [tables.md, segments.md, sql.md, preparation.md, explorer.md, studio.md]
+  - Tables: [tables.md, segments.md, life-cycle.md, sql.md, preparation.md, explorer.md, studio.md]
   - Models: [choosing.md, som.md, dynamic-maps.md, documents.md, supervised.md, lab.md, large-data.md, moving.md]
   - Performance:
       - performance.md

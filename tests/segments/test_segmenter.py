@@ -188,12 +188,13 @@ def test_gaps_are_filled_from_the_map_even_where_missing_was_a_level():
     assert filled["age"].filter(gappy["age"].is_not_null()).equals(gappy["age"].drop_nulls())
 
 
-def test_the_columns_contributions_add_up_to_the_lead_over_the_runner_up(seg):
+def test_a_rows_reasons_are_the_columns_that_part_its_segment_from_the_runner_up(seg):
     why = seg.explain(FRAME)
     rows = seg.encoding_.source(seg.table_).rows(0, len(FRAME)).values
     squared = ((rows[:, None] - seg.map_.codebook_) ** 2).sum(axis=2)
     by_segment = np.column_stack([squared[:, seg.partition_.units == n].min(axis=1) for n in range(3)])
     near, far = np.sort(by_segment, axis=1).T[:2]
     assert (np.column_stack([why.labels, why.runners_up]) == by_segment.argsort(axis=1)[:, :2]).all()
-    assert why.contributions.sum(axis=1) == pytest.approx(far - near, abs=1e-4)
+    weights = dict(zip(why.columns, abs(why.contributions).T / why.contributions.sum(axis=1), strict=True))
+    assert (why.contributions.sum(axis=1) > 0).all() and (weights["color"] + weights["noise"]).mean() < 0.1
     assert why.margins == pytest.approx(1 - np.sqrt(near / far), abs=1e-4)

@@ -90,7 +90,7 @@ def lineage_lines(seg: Segmentation) -> list[str]:
     for old, parts in lineage.splits.items():
         lines.append(f"Split: {earlier[old]} is now {' and '.join(map(str, parts))}.")
     for new, parts in lineage.mergers.items():
-        lines.append(f"Merged: {' and '.join(earlier[part] for part in parts)} are now {new}.")
+        lines.append(f"Merged: {new} has rows of {' and '.join(earlier[part] for part in parts)}.")
     lines += [f"Gone: {earlier[old]}." for old in lineage.gone]
     return lines + [f"New: {new} {quote(found[new].name)}." for new in lineage.new]
 

@@ -10,6 +10,9 @@ from somscape.segments.partition.margins import runners_up
 from somscape.segments.segmentation import Segmentation
 from somscape.tables import Table
 
+# Two single units also differ by chance, in columns that do not part their segments.
+NEAR_SHARE = 1 / 3
+
 
 @dataclass
 class Reasons:
@@ -23,8 +26,9 @@ class Reasons:
         From 0, on the border between the two, to 1.
     columns : list of str
     contributions : ndarray of shape (rows, columns)
-        How much nearer each column puts the row to its own unit than to the runner-up's nearest: the difference in
-        squared distance, or in distance with the city block metric. A negative one speaks for the runner-up.
+        How much nearer each column puts the row to the near part of its segment than to that of the runner-up: the
+        difference in squared distance, or in distance with the city block metric. A negative one speaks for the
+        runner-up.
     """
 
     labels: Array
@@ -40,10 +44,25 @@ def row_reasons(seg: Segmentation, table: Table, index: Array) -> Reasons:
     rows = seg.encoding_.source(table).take(index).values
     units = fitted.scan(ArraySource(rows), winners=True).winners
     rivals, margins = runners_up(fitted, rows, units, seg.partition_.units)
-    own, other = (_terms(rows, fitted.codebook_[each], fitted.metric_.name) for each in (units, rivals))
+    own, other = (_terms(rows, _surroundings(seg, each), fitted.metric_.name) for each in (units, rivals))
     lead = np.nan_to_num(other - own) * fitted.metric_.weights * (rivals >= 0)[:, None]
     by_column = np.add.reduceat(lead, [span.start for span in seg.encoding_.spans.values()], axis=1)
     return Reasons(seg._labels(units), seg._labels(rivals), margins, seg.encoding_.names, by_column)
+
+
+def _surroundings(seg: Segmentation, units: Array) -> Array:
+    """For each of these units, the mean vector of the `NEAR_SHARE` of its segment's rows that lie nearest to it."""
+    codebook = seg.map_.codebook_
+    groups = seg.partition_.units
+    used, places = np.unique(units, return_inverse=True)
+    means = np.empty((len(used), codebook.shape[1]))
+    for place, unit in enumerate(used):
+        members = np.flatnonzero(groups == groups[unit])
+        members = members[((codebook[members] - codebook[unit]) ** 2).sum(axis=1).argsort()]
+        hits = seg.hits_[members]
+        near = hits * (hits.cumsum() - hits < NEAR_SHARE * hits.sum())
+        means[place] = near @ codebook[members] / near.sum()
+    return means[places]
 
 
 def _terms(rows: Array, vectors: Array, metric: str) -> Array:

@@ -59,12 +59,12 @@ class Matching(Record):
 
     @property
     def mergers(self) -> dict[int, list[int]]:
-        """For each new segment that joins earlier ones, those that mostly went into it."""
-        parts = {
-            new: [old for old in np.flatnonzero(sent > 0.5).tolist() if old not in self._vanished]
-            for new, sent in enumerate(self._sent.T)
-        }
-        return {new: old for new, old in parts.items() if len(old) > 1}
+        """For each new segment that joins earlier ones: those that mostly went into it, or are a good part of it."""
+        mostly = self._sent > 0.5
+        mostly[self._vanished] = False
+        is_mixed = mostly.any(axis=0) & (self._received.max(axis=0) < LEAST_PURITY)
+        parts = mostly | (is_mixed & (self._received >= LEAST_PART))
+        return {new: np.flatnonzero(old).tolist() for new, old in enumerate(parts.T) if old.sum() > 1}
 
     @property
     def gone(self) -> list[int]:
