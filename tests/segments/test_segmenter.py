@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 import pytest
 from made_tables import customers, with_gaps
+from sklearn.datasets import make_circles
 from sklearn.metrics import adjusted_rand_score
 from sklearn.utils.estimator_checks import check_estimator
 
@@ -198,3 +199,9 @@ def test_a_rows_reasons_are_the_columns_that_part_its_segment_from_the_runner_up
     weights = dict(zip(why.columns, abs(why.contributions).T / why.contributions.sum(axis=1), strict=True))
     assert (why.contributions.sum(axis=1) > 0).all() and (weights["color"] + weights["noise"]).mean() < 0.1
     assert why.margins == pytest.approx(1 - np.sqrt(near / far), abs=1e-4)
+
+
+def test_rings_are_explained_though_their_means_coincide():
+    X, _ = make_circles(600, noise=0.03, factor=0.3, random_state=0)
+    why = Segmenter(2).fit(X).explain(X)
+    assert np.median(why.contributions.sum(axis=1)) > 0.5

@@ -10,6 +10,7 @@ import numpy as np
 from somscape.arrays import Array
 from somscape.config.marks import SegmentMarks
 from somscape.config.settings import Settings
+from somscape.engines import ArraySource
 from somscape.segments.editing.reexplaining import with_distinct_names
 from somscape.segments.findings import Partition
 from somscape.segments.segmentation import Segmentation
@@ -48,6 +49,21 @@ def settings_like(earlier: "Segmenter", given: Settings) -> Settings:
         segment_marks={},
     )
     return kept.overridden(given)
+
+
+def earlier_labels(earlier: "Segmenter", given: Table, n_rows: int, index: Array) -> Array:
+    """The segments that `earlier` gives the new rows at `index`; -1 for a row that is far from its map."""
+    table = earlier.read(given)
+    if table.n_rows != n_rows:
+        raise ValueError(
+            "like needs a model whose rows are of the same kind: these are aggregated otherwise."
+        )
+    fitted = earlier.map_
+    scorer = earlier.outlier_scorer_
+    units = fitted.scan(ArraySource(earlier.encoding_.source(table).take(index).values), winners=True).winners
+    rows = earlier.encoding_.source(table, clip=False).take(index).values
+    scores = scorer.scores(units, fitted.metric_.distances(rows, fitted.codebook_, units) / scorer.optimism)
+    return np.where(scores > scorer.limit, -1, earlier._labels(units))
 
 
 def inherit(seg: Segmentation, earlier: "Segmenter", labels: Array, index: Array, may_choose: bool) -> None:

@@ -10,7 +10,6 @@ from somscape.segments.partition.margins import runners_up
 from somscape.segments.segmentation import Segmentation
 from somscape.tables import Table
 
-# Two single units also differ by chance, in columns that do not part their segments.
 NEAR_SHARE = 1 / 3
 
 
@@ -26,9 +25,9 @@ class Reasons:
         From 0, on the border between the two, to 1.
     columns : list of str
     contributions : ndarray of shape (rows, columns)
-        How much nearer each column puts the row to the near part of its segment than to that of the runner-up: the
-        difference in squared distance, or in distance with the city block metric. A negative one speaks for the
-        runner-up.
+        How much nearer each column puts the row to its segment's mean than to the runner-up's: the difference in
+        squared distance, or in distance with the city block metric. A negative one speaks for the runner-up.
+        Where the means do not account for the row's place, those of each segment's nearest third are taken.
     """
 
     labels: Array
@@ -44,14 +43,22 @@ def row_reasons(seg: Segmentation, table: Table, index: Array) -> Reasons:
     rows = seg.encoding_.source(table).take(index).values
     units = fitted.scan(ArraySource(rows), winners=True).winners
     rivals, margins = runners_up(fitted, rows, units, seg.partition_.units)
-    own, other = (_terms(rows, _surroundings(seg, each), fitted.metric_.name) for each in (units, rivals))
-    lead = np.nan_to_num(other - own) * fitted.metric_.weights * (rivals >= 0)[:, None]
+    whole, near = (_lead(seg, rows, units, rivals, share) for share in (1, NEAR_SHARE))
+    # The mean of a curved segment may lie anywhere, and then accounts for little of the lead.
+    lead = np.where((whole.sum(axis=1) >= near.sum(axis=1) / 2)[:, None], whole, near)
     by_column = np.add.reduceat(lead, [span.start for span in seg.encoding_.spans.values()], axis=1)
     return Reasons(seg._labels(units), seg._labels(rivals), margins, seg.encoding_.names, by_column)
 
 
-def _surroundings(seg: Segmentation, units: Array) -> Array:
-    """For each of these units, the mean vector of the `NEAR_SHARE` of its segment's rows that lie nearest to it."""
+def _lead(seg: Segmentation, rows: Array, units: Array, rivals: Array, share: float) -> Array:
+    """By feature, how much nearer the rows are to the surroundings of their units than to those of their rivals."""
+    metric = seg.map_.metric_
+    own, other = (_terms(rows, _surroundings(seg, each, share), metric.name) for each in (units, rivals))
+    return np.asarray(np.nan_to_num(other - own) * metric.weights * (rivals >= 0)[:, None])
+
+
+def _surroundings(seg: Segmentation, units: Array, share: float) -> Array:
+    """For each of these units, the mean vector of that `share` of its segment's rows that lie nearest to it."""
     codebook = seg.map_.codebook_
     groups = seg.partition_.units
     used, places = np.unique(units, return_inverse=True)
@@ -60,7 +67,7 @@ def _surroundings(seg: Segmentation, units: Array) -> Array:
         members = np.flatnonzero(groups == groups[unit])
         members = members[((codebook[members] - codebook[unit]) ** 2).sum(axis=1).argsort()]
         hits = seg.hits_[members]
-        near = hits * (hits.cumsum() - hits < NEAR_SHARE * hits.sum())
+        near = hits * (hits.cumsum() - hits < share * hits.sum())
         means[place] = near @ codebook[members] / near.sum()
     return means[places]
 
