@@ -16,7 +16,7 @@ import torch
 from timing import best_time, show
 
 from somscape import SOM
-from somscape.engines import Engine, require_card
+from somscape.engines import Engine, require_cuda
 
 CASES = [(480_000, 34, 30), (480_000, 34, 100), (5_000_000, 60, 200)]
 TINY = [(100, 3, 3)]
@@ -30,8 +30,8 @@ def clustered_rows(count, columns):
     return centers[rng.integers(len(centers), size=count)] + rng.standard_normal((count, columns), np.float32)
 
 
-def on_card(count, columns):
-    require_card()
+def on_device(count, columns):
+    require_cuda()
     return torch.from_numpy(clustered_rows(count, columns)).to("cuda" if torch.cuda.is_available() else "cpu")
 
 
@@ -83,7 +83,7 @@ def compared(X, side, som, peer_seconds, peer_errors):
 def batch(cases):
     """The same ten epochs. Our fit also labels the rows, which is an eleventh pass."""
     for count, columns, side in cases:
-        X = on_card(count, columns)
+        X = on_device(count, columns)
         seconds, peer = peer_fit(X, side)
         yield compared(X, side, batch_som(side, "cuda"), seconds, errors(peer.weights_, side, X))
 
@@ -91,7 +91,7 @@ def batch(cases):
 def fit(cases):
     """The default fit. Its last radius is the first in a fixed list at which neither error is worse than the peer's."""
     for count, columns, side in cases:
-        X = on_card(count, columns)
+        X = on_device(count, columns)
         seconds, peer = peer_fit(X, side)
         bounds = errors(peer.weights_, side, X)
         for radius in (0.7, 0.6, 0.8, 1.0, 1.5, 2.0, 3.0, 4.0, 6.0):

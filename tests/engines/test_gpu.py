@@ -42,7 +42,7 @@ def rng():
     return np.random.default_rng(0)
 
 
-def with_gaps(rows, rng):
+def with_missing(rows, rng):
     rows = np.where(rng.random(rows.shape) < 0.25, np.nan, rows).astype(rows.dtype)
     rows[3] = np.nan
     return rows
@@ -67,9 +67,9 @@ def screened(rows, codebook):
     """What the tensor cores make of each row, before float64 has its say."""
     card, search = import_module("somscape.engines.cuda"), import_module("somscape.engines.cuda_search")
     source = ArraySource(rows)
-    device = card.card_for(source)
+    device = card.device_for(source)
     return (
-        search.CardSearch(Search(codebook), device)
+        search.CudaSearch(Search(codebook), device)
         .screen(next(card.blocks(source, device)), False)[0]
         .cpu()
         .numpy()
@@ -97,7 +97,7 @@ def test_every_metric_with_weights_on_rows_and_columns(name, gaps, rng):
 )
 def test_any_number_of_columns(features, gaps, rng):
     rows, codebook = rng.normal(size=(70, features)), rng.normal(size=(6, features))
-    source = ArraySource(with_gaps(rows, rng) if gaps else rows)
+    source = ArraySource(with_missing(rows, rng) if gaps else rows)
     assert_same_pass(source, codebook, want=Want(sums=True, winners=True))
 
 
@@ -110,7 +110,7 @@ def test_any_number_of_units(units, rng):
 @pytest.mark.parametrize("features", [8, 34, 100])
 def test_the_tensor_cores_decide_nearly_all_ordinary_rows(features, gaps, rng):
     rows, codebook = 5 + rng.normal(size=(128, features)), 5 + rng.normal(size=(300, features))
-    rows = with_gaps(rows, rng) if gaps else rows
+    rows = with_missing(rows, rng) if gaps else rows
     winners, truth = screened(rows, codebook), Search(codebook).find(rows).winners
     assert (winners >= 0).mean() > 0.95
     assert_array_equal(winners[winners >= 0], truth[winners >= 0])
@@ -150,8 +150,8 @@ HARD = {
 def test_winners_and_runners_up_are_exact_where_rounding_could_mislead(case, rng, card):
     rows, codebook = HARD[case](rng)
     source = ArraySource(rows)
-    device = card.card_for(source)
-    search = import_module("somscape.engines.cuda_search").CardSearch(Search(codebook), device)
+    device = card.device_for(source)
+    search = import_module("somscape.engines.cuda_search").CudaSearch(Search(codebook), device)
     block, ranks = next(card.blocks(source, device)), cdist(rows, codebook).argsort(1, kind="stable")
     assert search.find(block, False)[0].tolist() == ranks[:, 0].tolist()
     assert [found.tolist() for found in search.find(block, True)] == ranks[:, :2].T.tolist()
@@ -222,7 +222,7 @@ def test_the_map_is_that_of_the_cpu(options, rng):
 
 
 def test_the_same_seed_gives_the_same_bits(rng):
-    rows = with_gaps(rng.normal(size=(60, 3)), rng)
+    rows = with_missing(rng.normal(size=(60, 3)), rng)
     first, second = (SOM((2, 3), epochs=3, start="rows", device="cuda").fit(rows) for _ in range(2))
     assert_array_equal(first.codebook_, second.codebook_)
 
@@ -230,7 +230,7 @@ def test_the_same_seed_gives_the_same_bits(rng):
 @pytest.mark.parametrize("device", ["cpu", "cuda"])
 @pytest.mark.parametrize("dtype", ["float32", "float64", "bfloat16", "int64"])
 def test_a_tensor_gives_the_map_of_its_values(dtype, device, torch, card, rng):
-    place = card.card_for(None)
+    place = card.device_for(None)
     tensor = (
         torch.tensor(9 * rng.normal(size=(3, 50)), device=place, requires_grad=True)
         .to(getattr(torch, dtype))
@@ -245,9 +245,9 @@ def test_a_tensor_gives_the_map_of_its_values(dtype, device, torch, card, rng):
 
 
 def test_a_tensor_on_the_card_is_not_copied(torch, card):
-    tensor = torch.rand(10, 3, device=card.card_for(None))
+    tensor = torch.rand(10, 3, device=card.device_for(None))
     source = import_module("somscape.engines.tensors").TensorSource(tensor)
-    assert next(card.blocks(source, card.card_for(source))).values.data_ptr() == tensor.data_ptr()
+    assert next(card.blocks(source, card.device_for(source))).values.data_ptr() == tensor.data_ptr()
 
 
 def test_a_read_only_memory_map(tmp_path, rng):
@@ -311,7 +311,7 @@ def test_segments_are_those_of_the_cpu_and_the_model_needs_no_card(rng):
 
 
 def test_the_kernels_compile_for_a_card():
-    result = without_interpreter(Path(__file__).with_name("compile_for_card.py"), "--quick")
+    result = without_interpreter(Path(__file__).with_name("compile_for_cuda.py"), "--quick")
     assert result.returncode == 0, result.stderr
     for kernel in ("split", "screen", "settle", "add_rows"):
         assert kernel in result.stdout

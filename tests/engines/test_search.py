@@ -1,13 +1,14 @@
 import os
-import platform
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
+import plain_search
 import plain_som
 import pytest
+from llvmlite.binding import get_host_cpu_features
 from numpy.testing import assert_allclose, assert_array_equal
+from plain_search import CASES, check_plans
 from scipy import sparse
 
 from somscape import SOM
@@ -17,20 +18,20 @@ from somscape.engines.sparse import suits
 METRICS = ["euclidean", "cityblock", "chebyshev", "cosine"]
 
 
-def sheet_rows(count, features, gaps=0.0, seed=0):
+def sheet_rows(count, features, missing=0.0, seed=0):
     """Rows near a plane, so that a trained map lets the search rule patches out."""
     rng = np.random.default_rng(seed)
     rows = rng.normal(size=(count, 2)) @ rng.normal(size=(2, features)) + 0.05 * rng.normal(
         size=(count, features)
     )
-    rows[rng.random(rows.shape) < gaps] = np.nan
+    rows[rng.random(rows.shape) < missing] = np.nan
     return rows
 
 
-@pytest.mark.parametrize("gaps", [0, 0.1])
+@pytest.mark.parametrize("missing", [0, 0.1])
 @pytest.mark.parametrize("metric", METRICS)
-def test_large_search_finds_the_true_winners(metric, gaps):
-    rows, weights = sheet_rows(4001, 19, gaps), np.linspace(0, 2, 19)
+def test_large_search_finds_the_true_winners(metric, missing):
+    rows, weights = sheet_rows(4001, 19, missing), np.linspace(0, 2, 19)
     rows[7] *= 1e6
     codebook = SOM((27, 23)).fit(sheet_rows(2000, 19)).codebook_
     som = SOM.from_codebook(codebook, (27, 23), metric=metric, column_weights=weights)
@@ -49,7 +50,10 @@ def test_winners_are_exact_at_any_size_and_scale(seed):
         scale * (rng.normal(size=(n, features)) + shift * rng.integers(-1, 2, (n, 1))) for n in (rows, units)
     )
     X = X.astype(np.float32) if seed % 2 and scale < 1e25 else X
-    assert_array_equal(SOM.from_codebook(codebook, int(units)).predict(X), plain_som.winners(X, codebook))
+    expected = plain_som.winners(X, codebook)
+    som = SOM.from_codebook(codebook, int(units))
+    assert_array_equal(som.predict(X), expected)
+    assert_array_equal(som.predict(X.repeat(512, 0))[::512], expected)  # Enough rows for a screen
 
 
 @pytest.mark.parametrize(
@@ -104,7 +108,7 @@ def test_totals_add_up_over_blocks():
     assert_allclose(totals.observed, won @ ~np.isnan(rows))
     assert_allclose(totals.error, won @ distances.min(1))
     assert_allclose(totals.squared_error, won @ distances.min(1) ** 2)
-    assert abs(totals.pairs.toarray() - won @ np.eye(600)[second]).sum() < 4  # The third may tie in float32.
+    assert abs(totals.pairs.toarray() - won @ np.eye(600)[second]).sum() < 1e-9
 
 
 @pytest.mark.parametrize("value", [np.inf, -np.inf, 1e200])
@@ -118,37 +122,35 @@ def test_an_infinite_cell_is_named(parameters, value):
         SOM((4, 4), **parameters).fit(rows)
 
 
-TARGET_CHECK = """
-import numpy as np, plain_som
-from somscape import SOM
-from somscape.kernels import lanes
-rng = np.random.default_rng(0)
-X = rng.normal(size=(3001, 2)) @ rng.normal(size=(2, 21)) + 0.05 * rng.normal(size=(3001, 21))
-X[rng.random(X.shape) < 0.05] = np.nan
-start, m = np.nan_to_num(X[:598]), plain_som.lattice_distances((26, 23))
-som = SOM((26, 23), algorithm="batch", epochs=2, radius=(3, 1), start=start).fit(X)
-np.testing.assert_allclose(som.codebook_, plain_som.batch(X, start, m, [3, 1]), atol=1e-9)
-som = SOM.from_codebook(start, (26, 23), radius=2, rate=0.1).partial_fit(X[:50])
-np.testing.assert_allclose(som.codebook_, plain_som.online(X[:50], start, m, [0.1] * 50, [2] * 50), atol=1e-6)
-print(lanes.REGISTER_BYTES)
-"""
+@pytest.mark.parametrize("case", CASES)
+def test_every_plan_finds_the_true_winners(case):
+    check_plans(case)
+
+
+def test_a_changed_codebook_is_searched_anew():
+    rows = sheet_rows(2000, 5)
+    som = SOM((6, 6)).fit(rows)
+    before = som.predict(rows)
+    som.codebook_[:] = som.codebook_[::-1].copy()
+    assert_array_equal(som.predict(rows), 35 - before)
 
 
 @pytest.mark.parametrize(
-    ("name", "features", "width"), [("generic", "", 16), ("haswell", "+avx,+avx2,+fma", 32)]
+    ("name", "features", "flag", "expected"),
+    [
+        ("generic", "", "SSE2", "SSE2"),
+        ("haswell", "+avx,+avx2,+fma", "AVX2", "AVX2"),
+        ("skylake-avx512", "+avx,+avx2,+fma,+avx512f,+avx512bw", "AVX512BW", "AVX-512"),
+    ],
 )
-def test_other_processors(name, features, width):
-    if features and platform.machine().lower() not in ("x86_64", "amd64"):
-        pytest.skip("needs an x86 processor")
-    target = {
-        "NUMBA_CPU_NAME": name,
-        "NUMBA_CPU_FEATURES": features,
-        "PYTHONPATH": str(Path(plain_som.__file__).parent),
-    }
+def test_other_processors(name, features, flag, expected):
+    if not get_host_cpu_features().get(flag.lower()):
+        pytest.skip(f"needs a processor with {flag}")
+    target = {"NUMBA_CPU_NAME": name, "NUMBA_CPU_FEATURES": features}
     run = subprocess.run(
-        [sys.executable, "-c", TARGET_CHECK], env=os.environ | target, capture_output=True, text=True
+        [sys.executable, plain_search.__file__], env=os.environ | target, capture_output=True, text=True
     )
-    assert run.stdout.split() == [str(width)], run.stderr
+    assert run.stdout.strip() == expected, run.stderr
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])

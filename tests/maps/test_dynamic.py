@@ -91,7 +91,7 @@ def test_scale_and_shift_do_not_matter(model, scale, shift):
 
 
 @every_model
-def test_one_wild_row_does_not_ruin_the_map(model):
+def test_one_outlier_does_not_ruin_the_map(model):
     spoiled = model().fit(np.vstack([SQUARE, [1e9, 1e9]]))
     assert spoiled.quantization_error(SQUARE) < 1.3 * model().fit(SQUARE).quantization_error(SQUARE)
 
@@ -111,7 +111,7 @@ def test_sorted_rows_are_no_harder(model):
 
 
 @every_model
-def test_gaps_are_filled_and_an_empty_row_has_no_unit(model):
+def test_missing_values_are_filled_and_an_empty_row_has_no_unit(model):
     rows = np.repeat([[0.0, 0.0], [10.0, 10.0]], 20, axis=0) + SQUARE[:40] / 10
     rows[[1, 21], 0] = rows[5] = np.nan
     fitted = model().fit(rows)

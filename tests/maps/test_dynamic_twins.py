@@ -17,12 +17,12 @@ STEPS = 600
 RATES = {"winner_rate": 0.2, "neighbor_rate": 0.02, "decay": 0.02}
 
 
-def stream(gaps, features=3):
+def stream(missing, features=3):
     """Three clusters, of which the last is given up halfway."""
     rng = np.random.default_rng(1)
     clusters = np.append(rng.integers(3, size=STEPS // 2), rng.integers(2, size=STEPS // 2))
     rows = rng.normal(size=(STEPS, features)) + 8 * np.eye(3, features)[clusters]
-    rows[1:, 1:][rng.random((STEPS - 1, features - 1)) < gaps] = np.nan
+    rows[1:, 1:][rng.random((STEPS - 1, features - 1)) < missing] = np.nan
     return rows
 
 
@@ -46,8 +46,8 @@ def as_sets(model, numbers):
     return set(map(frozenset, model.growth_.facts[numbers, ID].tolist()))
 
 
-@pytest.mark.parametrize(("gaps", "patience", "max_age"), [(0, None, 3), (0.2, 2, 20), (0, 3, 1000)])
-def test_the_gas_matches_its_twin(gaps, patience, max_age):
+@pytest.mark.parametrize(("missing", "patience", "max_age"), [(0, None, 3), (0.2, 2, 20), (0, 3, 1000)])
+def test_the_gas_matches_its_twin(missing, patience, max_age):
     options = {
         "max_units": 40,
         "interval": 7,
@@ -55,15 +55,15 @@ def test_the_gas_matches_its_twin(gaps, patience, max_age):
         "relief": 0.4,
         "patience": patience,
     } | RATES
-    model, rows = GrowingNeuralGas(**options), stream(gaps)
+    model, rows = GrowingNeuralGas(**options), stream(missing)
     for vectors, edges, errors in in_step(model, rows, plain.gas(rows, **options)):
         assert_same_graph(model, vectors, errors)
         assert as_sets(model, model.edges_) == edges
     assert model.growth_.born > len(model.codebook_) > 20, "Units were to be both inserted and removed."
 
 
-@pytest.mark.parametrize(("gaps", "dimension"), [(0, 1), (0.2, 2), (0, 3), (0, 5)])
-def test_the_cells_match_their_twin(gaps, dimension):
+@pytest.mark.parametrize(("missing", "dimension"), [(0, 1), (0.2, 2), (0, 3), (0, 5)])
+def test_the_cells_match_their_twin(missing, dimension):
     options = {
         "max_units": 36,
         "dimension": dimension,
@@ -71,17 +71,17 @@ def test_the_cells_match_their_twin(gaps, dimension):
         "interval": 10,
         "min_density": 0.09,
     } | RATES
-    model, rows = GrowingCellStructures(**options), stream(gaps)
+    model, rows = GrowingCellStructures(**options), stream(missing)
     for vectors, simplices, counters in in_step(model, rows, plain.cells(rows, **options)):
         assert_same_graph(model, vectors, counters)
         assert as_sets(model, model.simplices_) == simplices
     assert model.growth_.born > len(model.codebook_), "Units were to be removed too."
 
 
-@pytest.mark.parametrize(("gaps", "fanout", "radius"), [(0, 4, 0.3), (0.2, 2, 1.5), (0, 3, 0)])
-def test_the_tree_matches_its_twin(gaps, fanout, radius):
+@pytest.mark.parametrize(("missing", "fanout", "radius"), [(0, 4, 0.3), (0.2, 2, 1.5), (0, 3, 0)])
+def test_the_tree_matches_its_twin(missing, fanout, radius):
     options = {"max_units": 40, "fanout": fanout, "threshold": 9, "radius": radius}
-    model, rows = EvolvingTree(rate=(0.4, 0.05), steps=STEPS, **options), stream(gaps, 11)
+    model, rows = EvolvingTree(rate=(0.4, 0.05), steps=STEPS, **options), stream(missing, 11)
     for vectors, children in in_step(
         model, rows, plain.tree(rows, np.geomspace(0.4, 0.05, STEPS), **options)
     ):
@@ -96,14 +96,17 @@ def test_the_tree_matches_its_twin(gaps, fanout, radius):
     assert model.predict(rows).tolist() == [leaves.index(plain.descend(x, vectors, children)) for x in rows]
 
 
-@pytest.mark.parametrize("gaps", [0, 0.2])
-def test_the_multilayer_map_matches_its_twin(gaps):
+@pytest.mark.parametrize("missing", [0, 0.2])
+def test_the_multilayer_map_matches_its_twin(missing):
     shapes, rates, radii = (
         [(4, 5), (2, 3), (3, 1)],
         [(0.9, 0.05), (0.7, 0.02), (0.1, 0.01)],
         [(3, 1), (2, 0.5), (1, 0.4)],
     )
-    model, rows = MultilayerSOM(shapes, rates=rates, radii=radii, steps=STEPS, lattice="rect"), stream(gaps)
+    model, rows = (
+        MultilayerSOM(shapes, rates=rates, radii=radii, steps=STEPS, lattice="rect"),
+        stream(missing),
+    )
     schedules = ([np.geomspace(*ends, STEPS) for ends in values] for values in (rates, radii))
     twin = plain.multilayer(rows, [lattice_distances(shape, "rect") for shape in shapes], *schedules)
     for codebooks in in_step(model, rows, twin):
@@ -113,14 +116,14 @@ def test_the_multilayer_map_matches_its_twin(gaps):
 
 @pytest.mark.parametrize("model", [GrowingNeuralGas, GrowingCellStructures])
 @pytest.mark.parametrize(
-    ("spread", "shift", "gaps"), [(1, 0, 0), (0, 0, 0), (1, 1e4, 0), (1, 1e8, 0), (1, 0, 0.02)]
+    ("spread", "shift", "missing"), [(1, 0, 0), (0, 0, 0), (1, 1e4, 0), (1, 1e8, 0), (1, 0, 0.02)]
 )
-def test_the_shortcut_for_rows_of_zeros_changes_nothing(model, spread, shift, gaps):
+def test_the_shortcut_for_rows_of_zeros_changes_nothing(model, spread, shift, missing):
     """With no spread many distances tie, and with a shift the short form cancels. A speck turns it off."""
     rng = np.random.default_rng(0)
     codes = np.eye(12)[rng.integers(12, size=(500, 3))].reshape(500, -1)
     rows = np.column_stack([codes, spread * rng.normal(size=500) + shift])
-    rows[rng.random(rows.shape) < gaps] = np.nan
+    rows[rng.random(rows.shape) < missing] = np.nan
     rows = np.tile(rows, (8, 1))
     quick, plain_way = (model(70, interval=40).partial_fit(table) for table in (rows, rows + 1e-300))
     np.testing.assert_allclose(quick.codebook_, plain_way.codebook_, rtol=0, atol=1e-290)
@@ -135,7 +138,7 @@ def test_one_step_of_the_gas():
 
 @st.composite
 def tables(draw):
-    """Clusters with, at times, many equal rows, gaps and empty rows."""
+    """Clusters with, at times, many equal rows, missing and empty rows."""
     rng = np.random.default_rng(draw(st.integers(0, 2**32 - 1)))
     count, features = draw(st.integers(1, 200)), draw(st.integers(1, 12))
     rows = rng.normal(size=(count, features)) + 10 * rng.integers(3, size=(count, 1))

@@ -117,7 +117,7 @@ def test_a_second_seed_lies_the_same_way_up():
 
 
 @pytest.mark.parametrize("count", [150, 3000])
-def test_one_wild_row_does_not_ruin_the_map(count):
+def test_one_outlier_does_not_ruin_the_map(count):
     rows = SQUARE[:count]
     clean, spoiled = (SOM((12, 15)).fit(X) for X in (rows, np.vstack([rows, [1e9, 1e9]])))
     assert spoiled.quantization_error(rows) < 1.3 * clean.quantization_error(rows)
@@ -156,7 +156,7 @@ def test_labels_are_those_of_the_final_codebook(algorithm):
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
-def test_gaps_and_an_empty_row(algorithm):
+def test_missing_values_and_an_empty_row(algorithm):
     rows = SQUARE[:10].copy()
     rows[[1, 4, 5], [0, 1, 0]], rows[7] = np.nan, np.nan
     som = SOM(algorithm=algorithm).fit(rows)

@@ -22,10 +22,10 @@ LATTICES = [
 ]
 
 
-def rows_and_start(shape, gaps=0.1):
+def rows_and_start(shape, missing=0.1):
     rng = np.random.default_rng(1)
     rows = rng.normal(size=(120, 5))
-    rows[rng.random(rows.shape) < gaps] = np.nan
+    rows[rng.random(rows.shape) < missing] = np.nan
     return rows, rng.normal(size=(np.prod(shape), 5))
 
 
@@ -127,7 +127,7 @@ def test_a_long_fit_in_single_precision(metric, monkeypatch):
 
 
 def test_tight_far_clusters_keep_double_precision(monkeypatch):
-    rows = rows_and_start(20, gaps=0)[0] + 1e9 * (np.arange(120)[:, None] % 2)
+    rows = rows_and_start(20, missing=0)[0] + 1e9 * (np.arange(120)[:, None] % 2)
     som = SOM((4, 5), algorithm="online", epochs=2)
     double = som.fit(rows).codebook_
     monkeypatch.setattr(som_plan, "LEAST_SINGLE_WORK", 0)

@@ -73,13 +73,13 @@ def run(
 ) -> None:
     """Do the job, write the results into `out`, and print what was found."""
     from somscape.config.map_config import MapConfig
-    from somscape.engines import connect, require_card
+    from somscape.engines import connect, require_cuda
     from somscape.explorer.payload import check_units
     from somscape.reports.segments import require_slides
 
     check_units(MapConfig.of(settings.map).most_units)  # A mistake is refused before a large file is read.
     if settings.map.get("device") == "cuda":
-        require_card()
+        require_cuda()
     if export.get("slides"):
         require_slides()
     check_folder(out, SEGMENT_FILES, files)

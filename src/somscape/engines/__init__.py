@@ -1,6 +1,6 @@
 """The one pass over the rows, and who runs it."""
 
-from somscape.engines.backends import connect, foreign_source, on_cluster, require_card
+from somscape.engines.backends import connect, foreign_source, on_cluster, require_cuda
 from somscape.engines.metric import Metric
 from somscape.engines.scanning import Engine
 from somscape.engines.screens import Shortcut
@@ -23,5 +23,5 @@ __all__ = [
     "connect",
     "foreign_source",
     "on_cluster",
-    "require_card",
+    "require_cuda",
 ]

@@ -76,7 +76,7 @@ def is_interpreted() -> bool:
     return os.environ.get("TRITON_INTERPRET") == "1"
 
 
-def require_card() -> None:
+def require_cuda() -> None:
     """Refuse unless the GPU pass can run."""
     if find_spec("torch") is None or find_spec("triton") is None:
         raise ValueError("The device 'cuda' needs PyTorch and Triton, on Linux: pip install 'somscape[gpu]'.")

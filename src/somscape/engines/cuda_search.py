@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from triton import cdiv, next_power_of_2
 
-from somscape.engines.cuda import CardBlock, shared_bytes, to_card
+from somscape.engines.cuda import CudaBlock, shared_bytes, to_device
 from somscape.engines.search import Search, UnmeasurableRow
 from somscape.kernels import gpu as kernels
 
@@ -19,23 +19,23 @@ RADIUS = 128.0
 FUSED = {"enable_fp_fusion": True}  # Triton's default depends on its version.
 
 
-class CardSearch:
+class CudaSearch:
     """A codebook on a card. Tensor cores screen the units, and float64 decides whatever they leave in doubt."""
 
-    def __init__(self, search: Search, card: Any) -> None:
+    def __init__(self, search: Search, device: Any) -> None:
         self.metric = search.metric
-        self.card = card
-        self.codebook = to_card(search.codebook, card)
-        self.weights = to_card(search.metric.weights, card)
+        self.device = device
+        self.codebook = to_device(search.codebook, device)
+        self.weights = to_device(search.metric.weights, device)
         self._columns = self.codebook.T.contiguous()
         # In the lattice's row order, a unit would share its lane with the one below it on a map 64 wide.
         order = np.arange(len(search.codebook)) if search.order is None else search.order
-        self._names = to_card(order.astype(np.int32), card)
+        self._names = to_device(order.astype(np.int32), device)
         self._lines: dict[bool, Any] = {}
         # A longer line does not stay on the chip, and is read again for each `LANES` units.
-        self._widest_whole = 256 if shared_bytes(card) >= LINES_ON_CHIP * 256 * 2 else 128
+        self._widest_whole = 256 if shared_bytes(device) >= LINES_ON_CHIP * 256 * 2 else 128
 
-    def find(self, block: CardBlock, ranked: bool) -> tuple[Any, Any]:
+    def find(self, block: CudaBlock, ranked: bool) -> tuple[Any, Any]:
         """The int32 winners of a block (-1 for a row with no values), and if `ranked` their runners-up."""
         winners, candidates = self.screen(block, ranked)
         tied, doubtful = (
@@ -52,18 +52,18 @@ class CardSearch:
 
     def distances(self, values: Any, winners: Any) -> Any:
         """Each row's float64 distance to its winner; NaN for a row with no values."""
-        rows = torch.arange(len(values), device=self.card)
+        rows = torch.arange(len(values), device=self.device)
         distances = self.weights.new_empty(len(values))
         self._settle(values, rows, winners[:, None], torch.empty_like(winners), distances=distances)
         return distances.masked_fill_(winners < 0, torch.nan)
 
-    def screen(self, block: CardBlock, ranked: bool) -> tuple[Any, Any]:
+    def screen(self, block: CudaBlock, ranked: bool) -> tuple[Any, Any]:
         """The winners that low precision is sure of, with marks for the rest; and the candidates of tied rows."""
         n_rows, features = block.values.shape
-        winners = torch.full((n_rows,), kernels.DOUBTFUL.value, dtype=torch.int32, device=self.card)
+        winners = torch.full((n_rows,), kernels.DOUBTFUL.value, dtype=torch.int32, device=self.device)
         if not self._can_screen(block):
             return winners, None
-        units = self._unit_lines(block.has_gaps)
+        units = self._unit_lines(block.has_missing)
         longest = self._framed[2]
         width = units.shape[1]
         candidates = winners.new_empty((n_rows, LANES))
@@ -71,12 +71,12 @@ class CardSearch:
         lengths = longest.new_empty(n_rows)
         kernels.split[(cdiv(n_rows, 32),)](
             self._as_points(block.values), self._framed[1], lines, lengths, n_rows,
-            FEATURES=features, GAPS=block.has_gaps, WIDTH=width, ROWS=32, STEP=min(width, STEP), **FUSED,
+            FEATURES=features, MISSING=block.has_missing, WIDTH=width, ROWS=32, STEP=min(width, STEP), **FUSED,
         )  # fmt: skip
         rows, warps = (64, 4) if width <= 128 else (128, 8)
         kernels.screen[(cdiv(n_rows, rows),)](
             lines, lengths, units, self._names, longest, winners, candidates, n_rows, len(units),
-            rounding(features, block.has_gaps),
+            rounding(features, block.has_missing),
             WIDTH=width, STEP=width if width <= self._widest_whole else STEP, ROWS=rows, LANES=LANES,
             RANKED=ranked, num_warps=warps, num_stages=3, **FUSED,
         )  # fmt: skip
@@ -100,10 +100,10 @@ class CardSearch:
                 FEATURES=values.shape[1], METRIC=self.metric.code, ROWS=tile, LANES=lanes, **FUSED,
             )  # fmt: skip
 
-    def _can_screen(self, block: CardBlock) -> bool:
-        """Only the Euclidean order is a product. So is the cosine's, with no gaps and no zero unit."""
+    def _can_screen(self, block: CudaBlock) -> bool:
+        """Only the Euclidean order is a product. So is the cosine's, with no missing values and no zero unit."""
         if self.metric.name == "cosine":
-            return not block.has_gaps and bool(self._framed[2].isfinite())
+            return not block.has_missing and bool(self._framed[2].isfinite())
         return self.metric.name == "euclidean"
 
     def _as_points(self, values: Any) -> Any:
@@ -124,29 +124,29 @@ class CardSearch:
         scale = RADIUS / longest.clamp_min(1e-150)
         return points * scale, torch.stack([center, factors * scale]), (longest * scale).float()
 
-    def _unit_lines(self, has_gaps: bool) -> Any:
+    def _unit_lines(self, has_missing: bool) -> Any:
         """The units as `kernels.gpu` lays them out, and after them slots that can never win."""
-        if has_gaps not in self._lines:
+        if has_missing not in self._lines:
             points = self._framed[0][self._names]
             (count, features) = points.shape
             squares = points.square() / 2
-            norms = [squares, squares.new_zeros(count, 1)] if has_gaps else [squares.sum(1, keepdim=True)]
+            norms = [squares, squares.new_zeros(count, 1)] if has_missing else [squares.sum(1, keepdim=True)]
             terms = torch.cat([-points, *norms], 1)
             high = terms.half()
             used = torch.cat([high[:, :features], (terms - high).half(), high], 1)
             lines = used.new_zeros(cdiv(count, LANES) * LANES, self._width(used.shape[1]))
             lines[:count, : used.shape[1]] = used
             lines[count:, used.shape[1] - 1] = torch.inf
-            self._lines[has_gaps] = lines
-        return self._lines[has_gaps]
+            self._lines[has_missing] = lines
+        return self._lines[has_missing]
 
     def _width(self, used: int) -> int:
         return int(max(16, next_power_of_2(used)) if used <= self._widest_whole else cdiv(used, STEP) * STEP)
 
 
-def rounding(features: int, has_gaps: bool) -> float:
+def rounding(features: int, has_missing: bool) -> float:
     """The worst error of a score, over ``|x| |w| + |w|^2 / 2``.
 
     Splitting costs under 2^-20. Tensor cores then cut each large term, and the sum so far, to 24 bits or more.
     """
-    return 2.0**-20 + ((2 if has_gaps else 1) * features + 1 + 16) * 1.25 * 2.0**-23
+    return 2.0**-20 + ((2 if has_missing else 1) * features + 1 + 16) * 1.25 * 2.0**-23

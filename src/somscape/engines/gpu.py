@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from triton import cdiv, next_power_of_2
 
-from somscape.engines.cuda import CardBlock, blocks, card_for
-from somscape.engines.cuda_search import FUSED, CardSearch
+from somscape.engines.cuda import CudaBlock, blocks, device_for
+from somscape.engines.cuda_search import FUSED, CudaSearch
 from somscape.engines.scanning import combine
 from somscape.engines.search import Search
 from somscape.engines.sources import Source
@@ -23,21 +23,21 @@ TILE_CELLS = 1024
 
 def scan(source: Source, search: Search, want: Want) -> Totals:
     """The totals that `Search.total` would give, with sums that differ only by their order of addition."""
-    card = card_for(source)
-    with torch.cuda.device(card) if card.type == "cuda" else nullcontext():
-        on_card = CardSearch(search, card)
-        totals = combine((_total(block, on_card, want) for block in blocks(source, card)), source.n_rows)
+    device = device_for(source)
+    with torch.cuda.device(device) if device.type == "cuda" else nullcontext():
+        on_device = CudaSearch(search, device)
+        totals = combine((_total(block, on_device, want) for block in blocks(source, device)), source.n_rows)
     return Totals(*(_on_host(getattr(totals, field.name)) for field in fields(totals)))
 
 
-def _total(block: CardBlock, search: CardSearch, want: Want) -> Totals:
+def _total(block: CudaBlock, search: CudaSearch, want: Want) -> Totals:
     """Statistics by unit stay on the card. Those by row leave it, for the rows may be more than it holds."""
     units = len(search.codebook)
     winners, runners_up = search.find(block, want.pairs)
     groups = _Groups(winners, block.weights, units)
     totals = Totals(groups.hits(), winners=_on_host(winners) if want.winners else None)
     if want.sums:
-        totals.sums, observed = groups.add(block.values, block.has_gaps)
+        totals.sums, observed = groups.add(block.values, block.has_missing)
         totals.observed = totals.hits[:, None] if observed is None else observed
     if want.errors or want.distances:
         distances = search.distances(block.values, winners)
@@ -66,13 +66,13 @@ class _Groups:
             return self.starts.diff().double()
         return self.add(torch.ones_like(self.weights)[:, None])[0][:, 0]
 
-    def add(self, values: Any, has_gaps: bool = False) -> tuple[Any, Any]:
+    def add(self, values: Any, has_missing: bool = False) -> tuple[Any, Any]:
         """Each unit's weighted sum of the present `values` and, if some are missing, the weight behind each sum."""
         n_rows, features = values.shape
         pieces = min(MOST_PIECES, cdiv(n_rows, self.units * ROWS_PER_PIECE))
         step = min(64, next_power_of_2(features))
         sums = values.new_empty((self.units, pieces, features), dtype=torch.float64)
-        observed = torch.empty_like(sums) if has_gaps else None
+        observed = torch.empty_like(sums) if has_missing else None
         kernels.add_rows[(self.units * pieces, cdiv(features, step))](
             values, self.weights, self.order, self.starts, sums, observed, pieces,
             FEATURES=features, ROWS=min(128, TILE_CELLS // step), STEP=step, **FUSED,

@@ -11,7 +11,7 @@ import numpy as np
 
 from somscape.arrays import Array
 from somscape.engines import sparse
-from somscape.engines.backends import require_card
+from somscape.engines.backends import require_cuda
 from somscape.engines.search import Search, UnmeasurableRow
 from somscape.engines.sources import BLOCK_CELLS, ArraySource, Source
 from somscape.engines.threads import in_order
@@ -53,12 +53,13 @@ class Pass:
 
     def __call__(self, source: Source, first: int) -> Totals:
         if self.engine.device == "cuda":
-            require_card()
+            require_cuda()
             from somscape.engines import gpu
 
             return gpu.scan(source, self.search, self.want)
         if isinstance(source, ArraySource) and sparse.suits(source, self.search):
             return sparse.scan(source, self.search, self.want, self.engine.n_jobs)
+        self.search.prepare(source)
 
         def total(span: tuple[int, int]) -> Totals:
             return self.search.total(source.rows(*span), self.want, first + span[0])

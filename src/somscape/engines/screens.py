@@ -1,108 +1,177 @@
-"""A codebook in low precision, and the ways to search only some of its units."""
+"""A codebook in low precision, and the bounds on its rounding."""
 
-from functools import cached_property
+from math import frexp, inf
 from typing import NamedTuple
 
 import numpy as np
 
 from somscape.arrays import Array
 from somscape.engines.metric import Metric
-from somscape.kernels import frames, search, shorts
-from somscape.kernels.tile import GROUP, TILE, Mode
+from somscape.kernels import frames, search
+from somscape.kernels.batches import CHUNK, GROUP, LARGEST_SHORT, MISSING_CELL, TILE_ROWS, Batch, Panel
+from somscape.kernels.lanes import aligned
+from somscape.kernels.search import Bounds, Plan, Work
+from somscape.kernels.terms import Mode
 
-NO_HOMES = np.empty(0, np.int32)
-NO_BALLS = np.empty((0, 1), np.float32), np.empty(0)
-MOST_HOMES = 256
-MOST_IN_REACH = 0.32  # If a row reaches more of the groups than this, a tile of rows reaches nearly all.
+EVERYWHERE = np.empty((0, 0), np.int32)
+MOST_SCORE = 0.99 * 2**31
+SINGLE_ROUNDING = 2.0**-24
+LISTED_COST = 1.3  # A cell from a row's own list, against one in a tile of rows
+_NO_PANEL = Panel(np.empty((0, 0, GROUP), np.int32), np.empty(0, np.int32), 0, 0)
+_NO_SINGLES = np.zeros(GROUP, np.float32)
 
 
 class Shortcut(NamedTuple):
-    """Where to look: a group for each row, and for each group a list of itself and those round it."""
+    """Where to look: a group for each row, and for each group itself and those round it, padded with -1."""
 
     homes: Array
     nearby: Array
 
 
-class Balls:
-    """A center and a radius for each `GROUP` of units in `order`. No unit is nearer to a row than its ball is."""
+class Sizes(NamedTuple):
+    """What `frames.fit_frame` measures."""
 
-    def __init__(self, points: Array, order: Array, metric: Metric) -> None:
-        self.metric = metric
-        self.centers = frames.group_means(points, order, GROUP)
-        groups = np.empty(len(order), np.int32)
-        groups[order] = np.arange(len(order)) // GROUP
-        distances = metric.distances(points, self.centers, groups)[order]
-        self.radii = np.maximum.reduceat(distances, np.arange(0, len(order), GROUP))
-
-    def rule_out_enough(self, rows: Array) -> bool:
-        """Guess from a few rows whether sorting and testing will cost less than they save."""
-        count = len(self.centers)
-        pairs = rows.repeat(count, 0), self.centers, np.tile(np.arange(count, dtype=np.int32), len(rows))
-        distances = self.metric.distances(*pairs).reshape(-1, count)
-        return bool((distances < distances.min(1, keepdims=True) + self.radii).mean() < MOST_IN_REACH)
+    unit_length: float
+    unit_value: float
+    row_length: float
+    row_value: float
+    used_share: float
+    missing_share: float
 
 
 class Screen:
-    """The units in a frame, in the given order, as float32 or, if `short`, as int16."""
+    """The `points` of a codebook, in `order`, as int16 if `short` and else as float32.
 
-    def __init__(
-        self, points: Array, order: Array, balls: Balls | None, metric: Metric, frame: Array, short: bool
-    ) -> None:
-        self.balls = balls
-        self.metric = metric
-        self.frame = frame
-        self.short = short
-        self.units, self.names = self._in_frame(points, order)
+    It is fitted to a `sample` of rows, which sways the time taken and never the winners.
+    """
 
-    def run(
-        self, values: Array, rows: Array, masked: bool, ranked: bool, found: Array, near: Shortcut | None
-    ) -> int:
-        """Screen ``values[rows]``, as `search.screen` does."""
-        absolute = self.metric.name != "euclidean"
-        greatest = self.metric.name == "chebyshev"
-        mode = Mode(absolute or None, greatest or None, self.short or None, masked or None, ranked or None)
-        route = _everywhere(self.units)
-        count = len(self.units) // GROUP
-        if near is not None:
-            route = search.Route(*near, *NO_BALLS)
-        elif self.balls is not None and len(rows) > 2 * TILE:
-            guesses = np.empty_like(found)
-            (centers, groups) = self._homes
-            first = _everywhere(centers), mode._replace(ranked=None), guesses
-            if search.screen(values, rows, self.frame, centers, groups, *first) == search.HAS_GAPS:
-                return search.HAS_GAPS
-            route = search.Route(guesses[1], np.arange(count, dtype=np.int32).reshape(-1, 1), *self._balls)
-        if len(route.homes):
-            rows = search.sort_by_home(rows, route.homes, count)
-        return search.screen(values, rows, self.frame, self.units, self.names, route, mode, found)
-
-    @cached_property
-    def _balls(self) -> tuple[Array, Array]:
-        assert self.balls is not None
-        centers, _ = self._in_frame(self.balls.centers, np.arange(len(self.balls.centers)))
-        return centers, self.balls.radii * (self.frame[1] / self.metric.factors).max() * 1.0001
-
-    @cached_property
-    def _homes(self) -> tuple[Array, Array]:
-        """The centers that rows are sorted by, and their groups."""
-        assert self.balls is not None
-        count = len(self.balls.centers)
-        return self._in_frame(self.balls.centers, np.arange(0, count, -(-count // MOST_HOMES)))
-
-    def _in_frame(self, points: Array, order: Array) -> tuple[Array, Array]:
-        """Whole groups of slots, and the point in each. Should a slot that only pads win, the row is doubtful."""
-        names = np.full(-(-len(order) // GROUP) * GROUP, search.DOUBTFUL, np.int32)
-        names[: len(order)] = order
+    def __init__(self, points: Array, order: Array, metric: Metric, sample: Array, short: bool) -> None:
         features = points.shape[1]
-        if self.short:
-            units = np.zeros((len(names), features + features % 2), np.int16)
-            far = float(shorts.LARGEST)
-        else:
-            units = np.empty((len(names), features), np.float32)
-            far = np.inf
-        frames.to_frame(points, names, self.frame, far, units)
-        return units.view(np.float32), names
+        absolute = metric.name in ("cityblock", "chebyshev")
+        self.points = points
+        self.order = order
+        self.metric = metric
+        self.sample = sample
+        self.mode = Mode(short or None, absolute or None, metric.name == "chebyshev" or None)
+        self.products = short and not absolute
+        self._frame = np.zeros((2, whole(features, GROUP)))
+        sizes = np.zeros(len(Sizes._fields))
+        frames.fit_frame(points, sample, metric.factors, self._frame, sizes)
+        self.sizes = Sizes(*sizes.tolist())
+        self.plan = self._plain_plan()
+
+    def run(self, plan: Plan, values: Array, rows: Array, ranked: bool, found: Array, nearby: Array) -> Array:
+        """Screen ``values[rows]`` as `search.screen` does, and return its counts."""
+        work = _new_work(plan, bool(self.mode.short))
+        search.screen(values, rows, plan, nearby, ranked, self.mode, work, found)
+        return work.counts
+
+    def nearby(self, near: Shortcut | None) -> Array:
+        """Each row's groups, in fours."""
+        if near is None:
+            return EVERYWHERE
+        groups = np.pad(near.nearby, [(0, 0), (0, -near.nearby.shape[1] % 4)], constant_values=-1)
+        return np.asarray(groups[near.homes] % len(self.plan.units.lines), np.int32)
+
+    def frame(self, scale: float) -> Array:
+        frame = self._frame.copy()
+        frame[1] *= scale
+        return frame
+
+    def panel(self, points: Array, names: Array, frame: Array, corrected: bool = False) -> Panel:
+        """The named points, in the frame. If `corrected`, it serves for rows with missing values too."""
+        count, features = points.shape
+        groups = len(names) // GROUP
+        if not self.mode.short:
+            lines = aligned((groups, features, GROUP), np.float32)
+            with np.errstate(all="ignore"):
+                units = (points[names.clip(0)] - frame[0, :features]) * frame[1, :features]
+                lines[:] = units.reshape(groups, GROUP, features).transpose(0, 2, 1)
+            bias = np.where(names < 0, np.float32(inf), np.float32(0))
+            return Panel(lines.view(np.int32), bias.view(np.int32), count, features)
+        width = -(-features // 2)
+        lines = aligned((groups, frame.shape[1] // 2 + features if corrected else width, GROUP), np.int32)
+        bias = aligned(names.shape, np.int32)
+        bias[count:] = search.NO_SCORE if self.products else LARGEST_SHORT if self.mode.greatest else 2**30
+        frames.pack_shorts(points, names, frame, self.products, lines, bias, np.zeros(2 * width, np.int16))
+        return Panel(lines, bias, count, width)
+
+    def _plain_plan(self) -> Plan:
+        scale = self._scale()
+        frame = self.frame(scale)
+        names = slots(self.order)
+        units = self.panel(self.points, names, frame, self.products and self.sizes.missing_share > 0)
+        listed = self.products and self.sizes.used_share * LISTED_COST * units.width + 2 < units.width
+        weights = np.zeros(frame.shape[1])
+        weights[: len(self.metric.weights)] = self.metric.weights
+        bounds = self._bounds(scale * self.sizes.unit_length)
+        bounds = bounds if self.sizes.unit_length < inf else bounds._replace(longest=-1.0)
+        none = _NO_SINGLES
+        return Plan(
+            frame, listed, _NO_PANEL, units, names, none, _NO_PANEL, none, bounds, self.points, weights
+        )
+
+    def _scale(self) -> float:
+        """As large as values and scores allow."""
+        sizes = self.sizes
+        value = max(sizes.unit_value, sizes.row_value, 1e-140)
+        if not self.mode.short:
+            return 2.0 ** (20 - frexp(value)[1])
+        if not self.products:
+            return (LARGEST_SHORT // 2 - 1) / value
+        product = sizes.unit_length * (sizes.unit_length / 2 + sizes.row_length)
+        return float(min((LARGEST_SHORT - 1) / value, (0.98 * MOST_SCORE / max(product, 1e-280)) ** 0.5))
+
+    def _bounds(self, unit_length: float) -> Bounds:
+        features = self.points.shape[1]
+        ties = (features + 16) * 2.0**-50, float(self.metric.name == "cosine")
+        ones = {"cityblock": features, "chebyshev": 1}.get(self.metric.name, features**0.5)  # |(1, 1, ...)|
+        if not self.mode.short:
+            row_slack = 4 * SINGLE_ROUNDING * max(ones / features**0.5, 1)
+            return Bounds(
+                1e30, 1e37, *ties, 1e-17 * ones, row_slack, 1 + (2 * features + 16) * SINGLE_ROUNDING
+            )
+        slack = 1.01 * ones  # Rounding moves a row and a unit by half a step in each column.
+        if not self.products:
+            return Bounds(LARGEST_SHORT // 2 - 1.0, inf, *ties, slack, halves=1.0)
+        length = unit_length + slack
+        longest = MOST_SCORE / length - length / 2  # A longer row's score could overflow.
+        return Bounds(LARGEST_SHORT - 1.0, longest * max(longest, 0), *ties, slack, halves=features / 2 + 2)
 
 
-def _everywhere(units: Array) -> search.Route:
-    return search.Route(NO_HOMES, np.arange(len(units) // GROUP, dtype=np.int32).reshape(1, -1), *NO_BALLS)
+def whole(count: int, step: int) -> int:
+    """Round up to a multiple."""
+    return -(-count // step) * step
+
+
+def slots(order: Array) -> Array:
+    """The unit in each slot of a panel, whose last group only pads."""
+    names = np.empty(whole(len(order) + GROUP, CHUNK), np.int32)
+    names[: len(order)] = order
+    names[len(order) :] = search.DOUBTFUL
+    return names
+
+
+def _new_work(plan: Plan, short: bool) -> Work:
+    """Enough rows to make good use of each line of the panel, and few enough that their scores stay cached."""
+    groups, depth, _ = plan.units.lines.shape
+    queue = groups + 5
+    rows = 32 if plan.centers.size or plan.listed else min(max(plan.units.width, 256 // groups), 32)
+    rows = whole(min(rows, 1 + 2**14 // groups), TILE_ROWS)
+    width = whole(max(plan.frame.shape[1] // (1 + short), depth), CHUNK) + GROUP
+    cells = np.empty((rows, width), np.int32)
+    cells.fill(MISSING_CELL)
+    counting = np.arange(max(width, queue), dtype=np.int32)[None].repeat(rows, 0)
+    queued = np.empty((2, rows), np.intp)
+    queued.fill(whole(plan.units.size, CHUNK) // GROUP)
+    return Work(
+        Batch(cells, counting, np.empty(rows, np.intp), np.empty(rows)),
+        aligned((rows, max(len(plan.axes.bias), len(plan.centers.bias)) + GROUP), np.int32),
+        aligned((rows, queue * GROUP), np.int32),
+        counting.copy(),
+        queued,
+        aligned((rows, CHUNK), np.int32),
+        np.empty((2, rows)),
+        np.empty(queue * GROUP, np.int32),
+        np.zeros(4, np.int64),
+    )

@@ -2,30 +2,35 @@
 
 from functools import cached_property
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from somscape.arrays import Array
 from somscape.engines.metric import Metric
-from somscape.engines.screens import Balls, Screen, Shortcut
-from somscape.engines.sources import LARGEST_VALUE, Block
+from somscape.engines.pruning import quickest_plan
+from somscape.engines.screens import Screen, Shortcut
+from somscape.engines.sources import LARGEST_VALUE, ArraySource, Block, Source
 from somscape.engines.totals import Totals, Want, add_up
-from somscape.kernels import frames, nearest, search, tally
-from somscape.kernels.lanes import HAS_SHORT_PRODUCTS
-from somscape.kernels.tile import GROUP, TILE
+from somscape.kernels import nearest, search, tally
 
-LEAST_TUNED_WORK = 2**24  # Multiply-adds in a block that outweigh setting up int16 or the balls
-LEAST_GROUPED_UNITS = 32 * GROUP
-PROBES = 64
-LEAST_SHORT_FEATURES = 6
+SAMPLE_ROWS = 48
+# What outweighs setting up a screen, trying balls, and trying components. Work is in multiply-adds.
+LEAST_SCREENED_ROWS = 512
+LEAST_SCREENED_WORK = 2**21
+LEAST_GROUPED_WORK = 2**28
+LEAST_PROJECTED_ROWS = 16_000
+MOST_SHORT_FEATURES = 2**15 - 1  # Sums of more differences may overflow.
+MOST_KEPT_CELLS = 2**20
+_kept: "WeakKeyDictionary[object, Search]" = WeakKeyDictionary()
 
 
 class Found(NamedTuple):
-    """The int32 winners of a block (-1 for a row with no values), their runners-up, and whether it has gaps."""
+    """The int32 winners of a block (-1 for a row with no values), their runners-up, and whether values are missing."""
 
     winners: Array
     runners_up: Array
-    has_gaps: bool
+    has_missing: bool
 
 
 class UnmeasurableRow(ValueError):
@@ -58,39 +63,66 @@ class Search:
             raise ValueError(f"The codebook has {len(codebook)} units, but the lattice has {len(order)}.")
         self.order = order
         self.shortcut = shortcut
-        may_use_shorts = HAS_SHORT_PRODUCTS and shortcut is None and codebook.shape[1] >= LEAST_SHORT_FEATURES
-        self._shorts_pay: bool | None = None if may_use_shorts else False
-        self._grouped = order is not None and len(order) >= LEAST_GROUPED_UNITS
-        self._screens: dict[bool, Screen] = {}
+        self.misfit = False  # Whether the screen has failed many rows, which were unlike its sample
+        self._screen: Screen | None = None
+        self._rows_seen = 0
+        self._care = 0
 
     @property
     def least_block_rows(self) -> int:
-        """The fewest rows that are worth a block's own sums, and that sort into tiles of rows that are alike."""
-        return min(12 * len(self.codebook), 2**15)
+        """The fewest rows that are worth a block's own sums."""
+        return min(4 * len(self.codebook), 2**15)
+
+    def prepare(self, source: Source) -> None:
+        """Get ready for these rows, with as much care as all the rows so far will repay."""
+        self._rows_seen += source.n_rows
+        work = self._rows_seen * self.codebook.size
+        care = int(
+            source.n_rows >= LEAST_SCREENED_ROWS or source.n_rows * self.codebook.size >= LEAST_SCREENED_WORK
+        )
+        if work >= LEAST_GROUPED_WORK and self.shortcut is None:
+            care = 2 + (self._rows_seen >= LEAST_PROJECTED_ROWS)
+        if care <= self._care:
+            return
+        sample = self._as_points(
+            source.take(np.arange(0, source.n_rows, 1 + source.n_rows // SAMPLE_ROWS)).values
+        )
+        for short in (True, False) if source.n_features <= MOST_SHORT_FEATURES else (False,):
+            screen = self._new_screen(sample, short)
+            if care == 1:
+                break
+            screen.plan, doubtful = quickest_plan(screen, care > 2, self.order is not None)
+            if doubtful < 0.5:
+                break
+        self._screen = screen
+        self._care = care
 
     def find(self, values: Array, ranked: bool = False, start: int = 0) -> Found:
         """The winners of the rows that begin at row `start` of their source; the runners-up too if `ranked`."""
+        if self._screen is None:
+            self.prepare(ArraySource(values))
         found = np.empty((2, len(values)), np.int32)
+        found[0] = search.DOUBTFUL
         rows = np.arange(len(values))
-        points = self._as_points(values)
-        has_gaps = False
+        has_missing = False
         near = self.shortcut and self.shortcut._replace(
             homes=self.shortcut.homes[start : start + len(values)]
         )
-        large = len(values) * self.codebook.size >= LEAST_TUNED_WORK
-        for short in (True, False) if large and not ranked and self._shorts_will_pay(points) else (False,):
-            screen = self._screens.get(short) or self._new_screen(points, short, large)
-            doubtful = screen.run(points, rows, has_gaps, ranked, found, near)
-            if doubtful == search.HAS_GAPS:
-                has_gaps = True
-                doubtful = screen.run(points, rows, True, ranked, found, near)
-            if not doubtful:
-                return Found(found[0], found[1], has_gaps)
+        screen = self._screen
+        points = self._as_points(values)
+        while screen:
+            counts = screen.run(screen.plan, points, rows, ranked, found, screen.nearby(near)).tolist()
+            has_missing |= counts[search.INCOMPLETE] > 0
+            if not counts[search.DOUBTS]:
+                return Found(found[0], found[1], has_missing)
             rows = np.flatnonzero(found[0] == search.DOUBTFUL)
-        return Found(found[0], found[1], self.settle(values, found) or has_gaps)
+            many = len(rows) > max(SAMPLE_ROWS, len(values) // 50)
+            self.misfit |= len(rows) > len(values) / 4
+            screen = self._single_screen if many and screen.mode.short else None
+        return Found(found[0], found[1], self.settle(values, found) or has_missing)
 
     def settle(self, values: Array, found: Array) -> bool:
-        """Decide in float64 the rows that `found` marks as doubtful, and say whether they have gaps."""
+        """Decide in float64 the rows that `found` marks as doubtful, and say whether they have missing values."""
         rows = np.flatnonzero(found[0] == search.DOUBTFUL)
         doubtful = values[rows].astype(np.float64)
         settled = np.empty((2, len(rows)), np.int32)
@@ -104,72 +136,75 @@ class Search:
 
     def total(self, block: Block, want: Want, start: int = 0) -> Totals:
         """The pass over one block."""
-        values = block.values.view()
+        values = _read_only(block.values)
         units = len(self.codebook)
-        values.flags.writeable = False  # Numba compiles once more for each of read-only and writable.
-        winners, runners_up, has_gaps = self.find(values, want.pairs, start)
+        winners, runners_up, has_missing = self.find(values, want.pairs, start)
         weights = np.ones(len(values)) if block.weights is None else np.array(block.weights, np.float64)
         measured = want.errors or want.distances
         distances = self.metric.distances(values, self.codebook, winners) if measured else None
         totals = add_up(winners, runners_up, distances, weights, units, want)
         if want.sums:
-            totals.sums, observed = _sums(values, weights, winners, units, has_gaps)
+            totals.sums, observed = _sums(values, weights, winners, units, has_missing)
             totals.observed = totals.observed if observed is None else observed
         return totals
 
-    def _shorts_will_pay(self, rows: Array) -> bool:
-        """Try int16 on one tile: it is twice as quick, but each row that it leaves in doubt is searched again."""
-        if self._shorts_pay is None:
-            screen = self._new_screen(rows, True, True)
-            probes = np.arange(0, len(rows), 1 + len(rows) // TILE)
-            found = np.empty((2, len(rows)), np.int32)
-            masked = bool(np.isnan(rows[probes].min()))
-            self._shorts_pay = screen.run(rows, probes, masked, False, found, None) < 0.35 * len(probes)
-        return self._shorts_pay
-
-    def _new_screen(self, rows: Array, short: bool, large: bool) -> Screen:
-        """A screen tuned to whichever rows come first. That sways the time taken, never the winners."""
-        metric = self.metric._replace(name="euclidean") if self.metric.name == "cosine" else self.metric
-        points = self._points
-        probes = rows[:: 1 + len(rows) // PROBES].astype(np.float64)
+    def _new_screen(self, sample: Array, short: bool) -> Screen:
+        points = self.codebook
+        if self.metric.name == "cosine":
+            points = self._as_points(points).copy()
+            # A zero unit has no place on the sphere. With every unit at one point, `settle` decides all rows.
+            points = np.zeros_like(points) if np.isinf(points).any() else points
         order = np.arange(len(points)) if self.order is None else self.order
-        balls = None
-        if self._screens:
-            balls = (self._screens.get(True) or self._screens[False]).balls
-        elif self._grouped and large and self.shortcut is None and len(rows) >= min(4 * len(points), 4096):
-            balls = Balls(points, order, metric)
-            balls = balls if balls.rule_out_enough(probes[::4]) else None
-        frame = (
-            frames.short_frame(points, probes, metric.factors)
-            if short
-            else frames.float_frame(points, metric.factors)
-        )
-        self._screens[short] = screen = Screen(points, order, balls, metric, frame, short)
-        return screen
+        return Screen(points, order, self.metric, sample, short)
 
     def _as_points(self, values: Array) -> Array:
         if self.metric.name != "cosine":
-            return values
+            return _read_only(values)
         points = np.empty(values.shape)
-        search.to_sphere(values, self.metric.weights, points)
-        return points
+        search.to_sphere(_read_only(values), self.metric.weights, points)
+        return _read_only(points)
 
     @cached_property
-    def _points(self) -> Array:
-        points = self._as_points(self.codebook)
-        # A zero unit has no place on the sphere. With every unit at one point, `settle` decides all rows.
-        return np.zeros_like(points) if self.metric.name == "cosine" and np.isinf(points).any() else points
+    def _single_screen(self) -> Screen:
+        assert self._screen is not None
+        return self._new_screen(self._screen.sample, short=False)
 
     @cached_property
     def _packed(self) -> Array:
         return nearest.pack(self.codebook)
 
 
+def reused(search: Search, owner: object) -> Search:
+    """The `owner`'s last search, which is ready for rows, if it is the same as this one. Only one is ever kept."""
+    if type(search) is not Search or search.codebook.size > MOST_KEPT_CELLS:
+        return search
+    last = _kept.get(owner)
+    if last is None or last.misfit or not _same(last, search):
+        last = Search(
+            search.codebook.copy(), search.metric._replace(weights=search.metric.weights.copy()), search.order
+        )
+        _kept.clear()
+        _kept[owner] = last
+    return last
+
+
+def _same(a: Search, b: Search) -> bool:
+    arrays = (a.codebook, b.codebook), (a.metric.weights, b.metric.weights)
+    return a.metric.name == b.metric.name and all(np.array_equal(*pair) for pair in arrays)
+
+
+def _read_only(values: Array) -> Array:
+    """Numba would compile once more for each of read-only and writable."""
+    values = values.view()
+    values.flags.writeable = False
+    return values
+
+
 def _sums(
-    values: Array, weights: Array, winners: Array, units: int, has_gaps: bool
+    values: Array, weights: Array, winners: Array, units: int, has_missing: bool
 ) -> tuple[Array, Array | None]:
     features = values.shape[1]
     sums = np.zeros((units, tally.padded(features)))
-    observed = np.zeros(sums.shape) if has_gaps else None
+    observed = np.zeros(sums.shape) if has_missing else None
     tally.add_rows(values, weights, winners, sums, observed)
     return sums[:, :features], None if observed is None else observed[:, :features]

@@ -14,7 +14,7 @@ DOUBT = 1e-10  # Scores come from inner products, which cancel. Closer ones than
 
 
 def suits(source: ArraySource, search: Search) -> bool:
-    """Whether these are sparse rows with no gaps, for a plain search by inner products."""
+    """Whether these are sparse rows with no missing values, for a plain search by inner products."""
     if not sparse.issparse(source.values):
         return False
     plain = (

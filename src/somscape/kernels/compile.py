@@ -27,6 +27,11 @@ def reordering_kernel(function: F) -> F:
     return _cached(function, fastmath={"reassoc", "contract", "nsz"}, **_OPTIONS)
 
 
+def bare_kernel(function: F) -> F:
+    """Like `kernel`, but neither it nor its helpers may allocate, so that no references are counted."""
+    return _cached(function, _nrt=False, **_OPTIONS)
+
+
 def helper(function: F) -> F:
     """Compile a function that only kernels call; it is inlined into them and cached with them."""
     return cast(F, njit(function, forceinline=True, no_cpython_wrapper=True, **_OPTIONS))

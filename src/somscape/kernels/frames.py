@@ -3,77 +3,91 @@
 import numpy as np
 
 from somscape.arrays import Array
-from somscape.kernels import shorts
-from somscape.kernels.compile import kernel, reordering_kernel
+from somscape.kernels.batches import GROUP
+from somscape.kernels.compile import bare_kernel, reordering_kernel
+
+HEADROOM = 1.5  # For rows larger than the sampled ones
 
 
 @reordering_kernel
-def float_frame(points: Array, factors: Array) -> Array:
-    """Center on a median of the units, and scale by a power of two so that squares stay in float32's range."""
-    count, features = points.shape
-    frame = np.empty((2, features))
-    spread = 0.0
-    for k in range(features):
-        a = points[count // 4, k]
-        b = points[count // 2, k]
-        c = points[3 * count // 4, k]
-        frame[0, k] = max(min(a, b), min(max(a, b), c))
-        for unit in range(0, count, 1 + count // 16):
-            spread += abs(points[unit, k] - frame[0, k]) * factors[k]
-    scale = 2.0 ** -np.floor(np.log2(spread / 1024)) if 1e-300 < spread < 1e300 else 1.0
-    for k in range(features):
-        frame[1, k] = factors[k] * scale
-    return frame
+def fit_frame(points: Array, rows: Array, factors: Array, frame: Array, sizes: Array) -> None:
+    """Center the frame on the points, or on zero where the sampled `rows` often hold it. Its scales are `factors`.
 
-
-@reordering_kernel
-def short_frame(points: Array, rows: Array, factors: Array) -> Array:
-    """Fit the units, and rows like these with some room to spare, into int16 and their distances into int32."""
-    frame = np.empty((2, points.shape[1]))
-    middle = points[len(points) // 2]
-    low = middle.copy()
-    high = middle.copy()
-    for point in points:
-        for k in range(len(point)):
-            low[k] = min(low[k], point[k])
-            high[k] = max(high[k], point[k])
-    step = 1e-150
-    for row in rows:
+    `sizes` receives, in that frame: the points' greatest length and value; the rows' too, with room to spare; the
+    share of the rows' pairs of columns that are not zero; and the share of the rows that have missing values.
+    """
+    features = points.shape[1]
+    center = frame[0]
+    zeros = frame[1]
+    step = 1 + len(points) // 16
+    for unit in range(0, len(points), step):
+        for k in range(features):
+            center[k] += points[unit, k] / ((len(points) + step - 1) // step)
+    for i in range(len(rows)):
+        for k in range(features):
+            zeros[k] += rows[i, k] == 0
+    for k in range(features):
+        center[k] = 0.0 if 4 * zeros[k] > len(rows) else center[k]
+        frame[1, k] = factors[k]
+    for unit in range(len(points)):
         squares = 0.0
-        for k in range(len(row)):
-            value = row[k] if abs(row[k]) < np.inf else middle[k]
-            low[k] = min(low[k], value)
-            high[k] = max(high[k], value)
-            squares += ((value - middle[k]) * factors[k]) ** 2
-        step = max(step, np.sqrt(squares) / 44_000)
-    for k in range(len(middle)):
-        step = max(step, (high[k] - low[k]) * factors[k] * 0.7 / shorts.LARGEST)
-    for k in range(len(middle)):
-        frame[0, k] = (low[k] + high[k]) / 2
-        frame[1, k] = factors[k] / step
-    return frame
+        largest = np.int64(0)
+        for k in range(features):
+            value = abs(points[unit, k] - center[k]) * factors[k]
+            squares += value * value
+            largest = np.maximum(largest, np.float64(value).view(np.int64))  # Integers' maximum vectorizes.
+        sizes[0] = max(sizes[0], np.sqrt(squares))
+        sizes[1] = max(sizes[1], np.int64(largest).view(np.float64))
+    longest = 0.0
+    for i in range(len(rows)):
+        squares = 0.0
+        largest = np.int64(0)
+        missing = False
+        for k in range(features):
+            missing |= rows[i, k] != rows[i, k]
+            value = abs(rows[i, k] - center[k]) * factors[k] if abs(rows[i, k]) < np.inf else 0.0
+            squares += value * value
+            largest = np.maximum(largest, np.float64(value).view(np.int64))
+        used = 0
+        for k in range(0, features - 1, 2):
+            used += (rows[i, k] != center[k]) | (rows[i, k + 1] != center[k + 1])
+        length = np.sqrt(squares)
+        counted = (
+            min(length, 2 * max(sizes[0], longest)) if len(rows) > 1 else length
+        )  # Not one outlier alone
+        sizes[2] = max(sizes[2], HEADROOM * counted)
+        sizes[3] = max(sizes[3], HEADROOM * min(np.int64(largest).view(np.float64), counted))
+        longest = max(longest, length)
+        sizes[4] += (used + features % 2) / ((features + 1) // 2) / len(rows)
+        sizes[5] += missing / len(rows)
 
 
-@kernel
-def to_frame(points: Array, names: Array, frame: Array, far: float, units: Array) -> None:
-    """Write the named points in the frame. A negative name pads with a unit that is `far` in every column."""
-    whole = units.itemsize == 2
+@bare_kernel
+def pack_shorts(
+    points: Array, names: Array, frame: Array, products: bool, lines: Array, bias: Array, row: Array
+) -> None:
+    """Write the named points, in the frame, into a panel's `lines`. `row` is room for one point, as int16.
+
+    For `products` they are negated, the bias is half their squared length, and any further lines take that half
+    back for a missing column. Slots that are not named stay as they are.
+    """
+    features = points.shape[1]
+    cells = row.view(np.int32)
+    corrections = lines.shape[1] - features if lines.shape[1] > len(cells) else 0
     for slot in range(len(names)):
-        point = points[max(names[slot], 0)]
-        unit = units[slot]
-        for k in range(len(point)):
-            value = (point[k] - frame[0, k]) * frame[1, k] if names[slot] >= 0 else far
-            unit[k] = np.rint(value) if whole else value
-
-
-@kernel
-def group_means(points: Array, order: Array, size: int) -> Array:
-    """The mean of each `size` points in `order`."""
-    means = np.zeros(((len(order) + size - 1) // size, points.shape[1]))
-    for slot in range(len(order)):
-        point = points[order[slot]]
-        mean = means[slot // size]
-        share = 1 / min(size, len(order) - slot // size * size)
-        for k in range(len(point)):
-            mean[k] += share * point[k]
-    return means
+        if names[slot] < 0:
+            continue
+        point = points[names[slot]]
+        group = lines[slot // GROUP]
+        lane = np.uintp(slot % GROUP)
+        squares = np.int64(0)
+        for k in range(features):
+            value = np.int32(np.rint((point[k] - frame[0, k]) * frame[1, k]))
+            row[k] = -value if products else value
+            squares += value * value
+        bias[slot] = squares // 2 if products else 0
+        for line in range(len(cells)):
+            group[line, lane] = cells[line]
+        for k in range(features if corrections else 0):
+            half = row[k] * row[k] // 2
+            group[corrections + k, lane] = (-(half >> 14) & 0xFFFF) | (-(half & (2**14 - 1)) << 16)

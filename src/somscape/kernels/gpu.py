@@ -6,7 +6,7 @@ product gives that score nearly as well as float32 does. A row becomes the left 
     low x    high x    [present]       1              high x    [present]        1               0...
     high -w  low -w    [low w^2 / 2]   low |w|^2 / 2  high -w   [high w^2 / 2]   high |w|^2 / 2  0...
 
-The bracketed columns serve rows with gaps, and then the columns under the ones hold zero. The small terms come
+The bracketed columns serve incomplete rows, and then the columns under the ones hold zero. The small terms come
 first, so that they are added before the sum is large enough to round them away.
 """
 
@@ -32,11 +32,11 @@ NO_UNIT = tl.constexpr(2**30)
 @triton.jit
 def split(
     values, frame, lines, lengths, n_rows,
-    FEATURES: tl.constexpr, GAPS: tl.constexpr, WIDTH: tl.constexpr, ROWS: tl.constexpr, STEP: tl.constexpr,
+    FEATURES: tl.constexpr, MISSING: tl.constexpr, WIDTH: tl.constexpr, ROWS: tl.constexpr, STEP: tl.constexpr,
 ):  # fmt: skip
     """Write each row's line of `WIDTH` halves, and its length in the frame: infinite, if it cannot be screened."""
     row = tl.program_id(0).to(tl.int64) * ROWS + tl.arange(0, ROWS)[:, None]
-    LARGE: tl.constexpr = (2 if GAPS else 1) * FEATURES + 1
+    LARGE: tl.constexpr = (2 if MISSING else 1) * FEATURES + 1
     squares = tl.zeros((ROWS, STEP), tl.float32)
     present = tl.zeros((ROWS, STEP), tl.int32)
     for first in range(0, WIDTH, STEP):

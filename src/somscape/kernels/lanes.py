@@ -1,11 +1,13 @@
 """Explicit SIMD vectors for Numba.
 
 A vector is loaded from a C-ordered array at a flat index, with no bounds check. `+`, `-` and `*` work lane by
-lane, and wherever the first operand is a vector the others may be plain numbers.
+lane on floats, and wherever the first operand is a vector the others may be plain numbers.
 """
 
 import operator
 from collections.abc import Callable
+from ctypes import addressof, c_char
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -17,27 +19,28 @@ from numba.extending import lower_builtin, models, register_model, type_callable
 from somscape.arrays import Array
 
 _TARGET = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
-_FEATURES = _TARGET.split(",")
-REGISTER_BYTES = 64 if "+avx512f" in _FEATURES else 32 if "+avx" in _FEATURES else 16
+FEATURES = set(_TARGET.split(","))
+REGISTER_BYTES = 64 if "+avx512f" in FEATURES else 32 if "+avx" in FEATURES else 16
 # A wide vector spans several registers: enough to hide the latency of a multiply-add, few enough not to spill.
 WIDE_BYTES = REGISTER_BYTES * (4 if REGISTER_BYTES == 64 else 2)
-SINGLES = REGISTER_BYTES // 4
 DOUBLES = REGISTER_BYTES // 8
-WIDE_SINGLES = WIDE_BYTES // 4
 WIDE_DOUBLES = WIDE_BYTES // 8
-HAS_SHORT_PRODUCTS = REGISTER_BYTES == 64 and {"+avx512vnni", "+avx512bw"} <= set(_FEATURES)
 
 Lanes = Any
 intrinsic: Callable[[Callable[..., Any]], Any] = extending.intrinsic
 _I32 = ir.IntType(32)
+_ELEMENTS = {
+    types.float32: ir.FloatType(),
+    types.float64: ir.DoubleType(),
+    types.int32: _I32,
+    types.int16: ir.IntType(16),
+}
 
 
 def aligned(shape: tuple[int, ...], dtype: type) -> Array:
     """Zeros that start on a cache line, so that no load straddles two."""
-    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
-    raw = np.zeros(size + 64, np.uint8)
-    skip = -raw.ctypes.data % 64
-    return raw[skip : skip + size].view(dtype).reshape(shape)
+    raw = np.zeros(prod(shape) * np.dtype(dtype).itemsize + 64, np.uint8)
+    return np.ndarray(shape, dtype, raw, -addressof(c_char.from_buffer(raw.data)) % 64)
 
 
 class LanesType(types.Type):
@@ -48,7 +51,7 @@ class LanesType(types.Type):
 
 
 def _vector_type(dtype: Any, count: int) -> Any:
-    return ir.VectorType(ir.FloatType() if dtype == types.float32 else ir.DoubleType(), count)
+    return ir.VectorType(_ELEMENTS[dtype], count)
 
 
 @register_model(LanesType)
@@ -76,6 +79,18 @@ def repeat(builder: Any, value: Any, count: int) -> Any:
     return builder.shuffle_vector(first, first, constants([0] * count))
 
 
+def part(builder: Any, vector: Any, start: int, count: int) -> Any:
+    return builder.shuffle_vector(vector, vector, constants(range(start, start + count)))
+
+
+def joined(builder: Any, parts: list[Any]) -> Any:
+    """One vector from 1, 2, 4 or more equal parts."""
+    while len(parts) > 1:
+        both = constants(range(2 * parts[0].type.count))
+        parts = [builder.shuffle_vector(a, b, both) for a, b in zip(parts[::2], parts[1::2], strict=True)]
+    return parts[0]
+
+
 def _as_lanes(context: Any, builder: Any, value: Any, kind: Any, like: LanesType) -> Any:
     if isinstance(kind, LanesType):
         return value
@@ -90,21 +105,6 @@ def _pointer(context: Any, builder: Any, kind: Any, array: Any, index: Any, coun
 def _first_lanes(builder: Any, number: Any, count: int) -> Any:
     return builder.icmp_signed(
         "<", constants(range(count)), repeat(builder, builder.trunc(number, _I32), count)
-    )
-
-
-def _load_doubles(
-    context: Any, builder: Any, kind: Any, array: Any, index: Any, number: Any, count: int
-) -> Any:
-    """`count` values as float64, of which only the first `number` are read; the rest are zero."""
-    vector = _vector_type(kind.dtype, count)
-    pointer = _pointer(context, builder, kind, array, index, count)
-    mask = _first_lanes(builder, number, count)
-    loaded = call_llvm(
-        builder, f"llvm.masked.load.{_suffix(vector)}.p0", vector, pointer, _I32(4), mask, vector(None)
-    )
-    return (
-        loaded if kind.dtype == types.float64 else builder.fpext(loaded, _vector_type(types.float64, count))
     )
 
 
@@ -139,8 +139,12 @@ def _llvm(name: str) -> Callable[..., Any]:
     )
 
 
+def _compare(builder: Any, operator: str, a: Any, b: Any) -> Any:
+    return (builder.icmp_signed if a.type.element == _I32 else builder.fcmp_ordered)(operator, a, b)
+
+
 def _where_less(builder: Any, a: Any, b: Any, yes: Any, no: Any) -> Any:
-    return builder.select(builder.fcmp_ordered("<", a, b), yes, no)
+    return builder.select(_compare(builder, "<", a, b), yes, no)
 
 
 def _minimum(builder: Any, a: Any, b: Any) -> Any:
@@ -154,10 +158,7 @@ def _maximum(builder: Any, a: Any, b: Any) -> Any:
 def _folding(combine: Callable[..., Any]) -> Any:
     def emit(builder: Any, vector: Any) -> Any:
         while (half := vector.type.count // 2) > 0:
-            low, high = (
-                builder.shuffle_vector(vector, vector, constants(range(i, i + half))) for i in (0, half)
-            )
-            vector = combine(builder, low, high)
+            vector = combine(builder, part(builder, vector, 0, half), part(builder, vector, half, half))
         return builder.extract_element(vector, _I32(0))
 
     return _unary(emit, reduces=True)
@@ -187,6 +188,35 @@ least = _folding(_minimum)
 total = _folding(lambda builder, a, b: builder.fadd(a, b))
 
 
+@intrinsic
+def at_most(_: Any, a: Any, b: Any) -> Any:
+    """A uint64 with a bit set for each lane where ``a <= b``."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        flags = _compare(builder, "<=", args[0], _as_lanes(context, builder, args[1], b, a))
+        return builder.zext(builder.bitcast(flags, ir.IntType(a.count)), ir.IntType(64))
+
+    return types.uint64(a, b), emit
+
+
+@intrinsic
+def lowest_bit(_: Any, bits: Any) -> Any:
+    """The place of the lowest bit that is set."""
+    return types.intp(types.uint64), lambda _, builder, __, args: builder.cttz(args[0], cgutils.true_bit)
+
+
+@intrinsic
+def as_singles(_: Any, vector: Any) -> Any:
+    """Float64 or int32 lanes, rounded to float32."""
+    kind = LanesType(types.float32, vector.count)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        convert = builder.sitofp if vector.dtype == types.int32 else builder.fptrunc
+        return convert(args[0], context.get_value_type(kind))
+
+    return kind(vector), emit
+
+
 def _wide(array: Any) -> LanesType:
     return LanesType(array.dtype, WIDE_BYTES * 8 // array.dtype.bitwidth)
 
@@ -197,71 +227,58 @@ def width(_: Any, array: Any) -> Any:
     return types.intp(array), lambda context, *_: context.get_constant(types.intp, _wide(array).count)
 
 
-@intrinsic
-def load(_: Any, array: Any, index: Any) -> Any:
-    """A wide vector of the array's own type."""
-    kind = _wide(array)
+def loader(count: int | None = None) -> Any:
+    """Make ``load(array, index)`` for `count` lanes of the array's own type, or for a wide vector.
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_pointer(context, builder, array, args[0], args[1], kind.count), align=4)
+    Given a tuple of indices, it takes that many lanes at each and joins them.
+    """
 
-    return kind(array, types.intp), emit
+    def define(_: Any, array: Any, index: Any) -> Any:
+        lanes = count or _wide(array).count
+        several = isinstance(index, types.BaseTuple)
+
+        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            starts = cgutils.unpack_tuple(builder, args[1]) if several else [args[1]]
+            pointers = [_pointer(context, builder, array, args[0], start, lanes) for start in starts]
+            return joined(builder, [builder.load(pointer, align=4) for pointer in pointers])
+
+        if several:
+            return LanesType(array.dtype, lanes * len(index))(array, index), emit
+        return LanesType(array.dtype, lanes)(array, types.intp), emit
+
+    return intrinsic(define)
+
+
+def doubles_loader(count: int) -> Any:
+    """Make ``load(array, index, number)``: `count` float64 lanes, which are 0 past the first `number`."""
+
+    def define(_: Any, array: Any, index: Any, number: Any) -> Any:
+        vector = _vector_type(array.dtype, count)
+
+        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            pointer = _pointer(context, builder, array, args[0], args[1], count)
+            mask = _first_lanes(builder, args[2], count)
+            name = f"llvm.masked.load.{_suffix(vector)}.p0"
+            loaded = call_llvm(builder, name, vector, pointer, _I32(4), mask, vector(None))
+            doubles = _vector_type(types.float64, count)
+            return loaded if vector == doubles else builder.fpext(loaded, doubles)
+
+        return LanesType(types.float64, count)(array, types.intp, types.intp), emit
+
+    return intrinsic(define)
+
+
+load = loader()
+load_some = doubles_loader(DOUBLES)
 
 
 @intrinsic
 def store(_: Any, array: Any, index: Any, value: Any) -> Any:
-    """Write a whole vector."""
+    """Write a whole vector. The array may be of another type with elements as large."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.store(args[2], _pointer(context, builder, array, args[0], args[1], value.count), align=4)
+        pointer = _pointer(context, builder, array, args[0], args[1], value.count)
+        builder.store(builder.bitcast(args[2], _vector_type(array.dtype, value.count)), pointer, align=4)
 
-    return (types.void(array, types.intp, value), emit) if array.dtype == value.dtype else None
-
-
-@intrinsic
-def load_some(_: Any, array: Any, index: Any, number: Any) -> Any:
-    """One register of float64 from a float array, reading at most `number` values; the other lanes are zero."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return _load_doubles(context, builder, array, args[0], args[1], args[2], DOUBLES)
-
-    return LanesType(types.float64, DOUBLES)(array, types.intp, types.intp), emit
-
-
-@intrinsic
-def load_single_precision(_: Any, array: Any, index: Any, frame: Any, column: Any, number: Any) -> Any:
-    """One register of `(value - frame[0, column]) * frame[1, column]`, worked out in float64, as float32."""
-    kind = LanesType(types.float32, SINGLES)
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        values = _load_doubles(context, builder, array, args[0], args[1], args[4], SINGLES)
-        width = builder.extract_value(context.make_array(frame)(context, builder, args[2]).shape, 1)
-        center, scale = (
-            _load_doubles(context, builder, frame, args[2], at, args[4], SINGLES)
-            for at in (args[3], builder.add(args[3], width))
-        )
-        return builder.fptrunc(
-            builder.fmul(builder.fsub(values, center), scale), context.get_value_type(kind)
-        )
-
-    return kind(array, types.intp, frame, types.intp, types.intp), emit
-
-
-@intrinsic
-def transpose(_: Any, array: Any, index: Any, stride: Any) -> Any:
-    """Transpose in place the `SINGLES` x `SINGLES` float32 square at `index`, whose rows are `stride` apart."""
-    half = SINGLES // 2
-    zips = [constants(start + i + side for i in range(half) for side in (0, SINGLES)) for start in (0, half)]
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        starts = [builder.add(args[1], builder.mul(args[2], args[2].type(i))) for i in range(SINGLES)]
-        pointers = [_pointer(context, builder, array, args[0], start, SINGLES) for start in starts]
-        rows = [builder.load(pointer, align=4) for pointer in pointers]
-        for _round in range(half.bit_length()):
-            rows = [
-                builder.shuffle_vector(rows[i], rows[i + half], order) for i in range(half) for order in zips
-            ]
-        for row, pointer in zip(rows, pointers, strict=True):
-            builder.store(row, pointer, align=4)
-
-    return types.void(array, types.intp, types.intp), emit
+    fits = array.dtype.bitwidth == value.dtype.bitwidth
+    return (types.void(array, types.intp, value), emit) if fits else None

@@ -80,7 +80,7 @@ def learn_margin(
     """GLVQ: descend a sigmoid of ``(right - wrong) / (right + wrong)``, the two nearest squared distances.
 
     For GMLVQ the vectors are ``[projection, original]``, of which the first `projected` components are
-    measured, and `pulls`, of shape (2, rows, features), gets the right and the wrong prototype's gaps,
+    measured, and `pulls`, of shape (2, rows, features), gets the right and the wrong prototype's differences,
     scaled so that the difference of their outer products is the gradient by the metric.
     """
     count = len(labels)

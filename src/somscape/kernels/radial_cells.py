@@ -4,7 +4,6 @@ import numpy as np
 
 from somscape.arrays import Array
 from somscape.kernels import nearest
-from somscape.kernels.cells import edge_length, insert
 from somscape.kernels.compile import helper, kernel
 from somscape.kernels.graph import (
     DEGREE,
@@ -19,6 +18,7 @@ from somscape.kernels.graph import (
     should_grow,
     slot_of,
 )
+from somscape.kernels.growing_cells import edge_length, insert
 
 FARTHEST = 36.0  # Past this d²/s² a Gaussian is lost in rounding.
 

@@ -1,8 +1,9 @@
 """The winner search.
 
-Rows are screened in low precision, keeping the two least scores. A row whose two scores are closer than rounding
-could explain is marked `DOUBTFUL` and goes on to a higher precision, at last to `settle` in float64. So the
-winners are those of float64 arithmetic on every processor.
+Rows are scored in low precision. Rounding moves a row and a unit by a known distance at most, so by the triangle
+inequality only the units within a known *reach* of a row can be its winner. Most often that is one unit; otherwise
+they are measured in float64. A row that is still `DOUBTFUL` goes on to a higher precision, at last to `settle`.
+So the winners are those of float64 arithmetic on every processor.
 """
 
 from typing import NamedTuple
@@ -10,135 +11,390 @@ from typing import NamedTuple
 import numpy as np
 
 from somscape.arrays import Array
-from somscape.kernels import nearest, tile
-from somscape.kernels.compile import helper, kernel, reordering_kernel
-from somscape.kernels.lanes import Lanes, least, load, minimum, store, where_less
-from somscape.kernels.tile import BEST, RUNNER_UP, SECOND, TILE, WINNER, Mode
+from somscape.kernels import batches, nearest
+from somscape.kernels.batches import (
+    CHUNK,
+    GROUP,
+    UNUSABLE,
+    Batch,
+    Panel,
+    load_chunk,
+    load_columns,
+    load_group,
+)
+from somscape.kernels.compile import bare_kernel, helper, kernel, reordering_kernel
+from somscape.kernels.lanes import (
+    Lanes,
+    as_singles,
+    at_most,
+    filled,
+    fma,
+    if_present,
+    least,
+    lowest_bit,
+    minimum,
+    store,
+    total,
+    where_less,
+)
+from somscape.kernels.terms import Mode, as_score, score_values
 
 NO_VALUES = -1
 DOUBTFUL = -2
-HAS_GAPS = -1
+NO_SCORE = 2**31 - 1
+AXIS_SCALE = 2**15  # A unit vector, as int16
+CHUNKS, MEASURED, DOUBTS, INCOMPLETE = range(4)  # What `screen` counts
 
 
-class Route(NamedTuple):
-    """Which groups of units are searched for a row."""
+class Bounds(NamedTuple):
+    """What rounding can do, in the frame's own measure."""
 
-    homes: Array  # For each row of the block, a line of `firsts`; empty, if all take the first line
-    firsts: Array  # (homes, any): groups to search in any case
-    centers: Array  # Any other group is searched if the ball round its center could hold a nearer unit.
-    radii: Array  # Empty, if no other group is to be searched
+    largest: float  # Value of a usable row
+    longest: float  # Squared length of a usable row
+    tie: float  # Float64 scores that differ by less than this times (score + `floor`) are left to `settle`.
+    floor: float
+    slack: float  # A distance is wrong by at most this,
+    row_slack: float = 0.0  # and this times the row's length,
+    ratio: float = 1.0  # and then by at most this factor.
+    halves: float = 0.0  # A score is wrong by at most this, for halves that were rounded.
+    axis_slack: float = 0.0  # A row's components are wrong by at most this.
+    excess: float = 0.0  # Apart from that, its squared residual is too great by at most this.
+    scale: float = 0.0  # From a true distance to one in components
 
 
-@kernel
+class Plan(NamedTuple):
+    """A codebook made ready for `screen`."""
+
+    frame: Array  # A center and a scale for each column
+    listed: bool  # Rows are mostly zeros in the frame.
+    axes: Panel  # If there are any, the units are given by their components and their residual, the length left over.
+    units: Panel
+    names: Array  # The unit in each slot
+    residuals: Array  # By slot
+    centers: Panel  # If there are any, a group is searched only if its ball is within reach.
+    radii: Array
+    bounds: Bounds
+    codebook: Array  # In float64, for the units within reach
+    weights: Array
+
+
+class Work(NamedTuple):
+    batch: Batch
+    first_scores: Array  # Against the axes or the centers
+    scores: Array  # Against the units
+    queues: Array  # For each row, the groups that its scores belong to
+    queued: Array  # (2, rows): how many of them are scored, and how many there are; multiples of four
+    lowest: Array  # (rows, CHUNK): the least score in each lane
+    reaches: Array  # (2, rows): each row's reach, and room for what it is made from
+    picks: Array  # Places in one row's scores
+    counts: Array
+
+
+@bare_kernel
 def screen(
-    values: Array,
-    rows: Array,
-    frame: Array,
-    units: Array,
-    names: Array,
-    route: Route,
-    mode: Mode,
-    found: Array,
-) -> int:
-    """Write the winners and runners-up of ``values[rows]`` into `found`, as the `names` of their slots.
+    values: Array, rows: Array, plan: Plan, nearby: Array, ranked: bool, mode: Mode, work: Work, found: Array
+) -> None:
+    """Write the winners of ``values[rows]`` into `found`, and if `ranked` the runners-up.
 
-    Unless `ranked`, the second line takes the best guess at the winner, even in doubt. Returns the number of
-    doubtful rows, or `HAS_GAPS`. Rows with the same home should come together.
+    If `nearby` has a line for each row of `values`, only the groups in it are searched.
     """
+    size = len(work.scores)
+    for first in range(0, len(rows), size):
+        part = rows[first : first + size]
+        for i in range(len(part)):
+            _load(values, part[i], plan, work, i, mode)
+        if len(nearby) == 0:
+            _score_panels(plan, work, len(part), mode)
+        some = len(nearby) > 0 or plan.centers.size > 0
+        for step in range(2 if plan.centers.size else 1):  # Each in a loop of its own, so that rows overlap.
+            for i in range(len(part) if some else 0):
+                _queue(plan, work, i, nearby, part[i], step, mode)
+            for i in range(len(part) if some else 0):
+                _score_queue(plan.units, work, i, mode)
+            for i in range(len(part)):
+                _find_best(plan, work, i, ranked, mode)
+            for i in range(len(part)):
+                work.reaches[0, i] = _reach(plan, work, i, mode)
+        for i in range(len(part)):
+            row = np.uintp(part[i])
+            found[0, row], found[1, row] = _decide(values, part[i], plan, work, i, ranked, mode)
+            work.counts[DOUBTS] += found[0, row] < 0
+
+
+@helper
+def _load(values: Array, row: int, plan: Plan, work: Work, i: int, mode: Mode) -> None:
+    """Put a row in the batch, list the lines that it needs, and say whether the bounds hold for it."""
+    batch = work.batch
     features = values.shape[1]
-    groups = len(units) // tile.GROUP
-    work = tile.new_work(features)
-    queue = np.empty(groups + 4, np.int32)
-    seen = np.empty(groups + 4, np.bool_)
-    doubtful = 0
-    for first in range(0, len(rows), TILE):
-        part = rows[first : first + TILE]
-        if not tile.load_rows(work, values, part, frame, mode):
-            return HAS_GAPS
-        waiting = _queue_firsts(part, route, queue, seen)
-        tested = 0
-        while waiting:
-            for i in range(waiting):
-                tile.search_group(work, units, queue[i], mode)
-            waiting, tested = _queue_within_reach(work, features, route, tested, mode, queue, seen)
-        doubtful += _report(work, features, part, names, mode, found)
-    return doubtful
+    width = plan.axes.width if plan.axes.size else plan.units.width
+    complete = batches.load_row(batch, i, values, row, plan.frame, plan.bounds.largest, mode)
+    usable = batch.squares[i] <= plan.bounds.longest
+    batch.lengths[i] = width
+    if plan.listed:
+        batches.list_cells(batch, i, width)
+    if not complete:
+        corrected = plan.units.lines.shape[1] > plan.units.width
+        length = np.uintp(batch.lengths[i])
+        missing = 0
+        for k in range(np.uintp(features)):
+            value = values[np.uintp(row), k]
+            usable &= not abs((value - plan.frame[0, k]) * plan.frame[1, k]) > plan.bounds.largest
+            missing += value != value
+            batch.lists[i, length] = plan.units.lines.shape[1] - features + np.intp(k)
+            length += np.uintp(corrected & (value != value))
+        batch.lengths[i] = length
+        usable &= (missing < features) & (corrected | (mode.short is None))
+        work.counts[INCOMPLETE] += missing > 0
+    if not usable:
+        batch.squares[i] = UNUSABLE
 
 
 @helper
-def _queue_firsts(rows: Array, route: Route, queue: Array, seen: Array) -> int:
-    homes = route.homes
-    firsts = route.firsts
-    waiting = 0
-    last = -1
-    for group in range(len(seen)):
-        seen[group] = False
-    for i in range(len(rows) if len(homes) else 1):
-        home = homes[rows[i]] if len(homes) else 0
-        for j in range(firsts.shape[1] if home != last else 0):
-            queue[waiting] = group = firsts[home, j]
-            waiting = waiting + (not seen[group])
-            seen[group] = True
-        last = home
-    return waiting
+def _score_panels(plan: Plan, work: Work, rows: int, mode: Mode) -> None:
+    """Project the batch, if there are axes. Then score it against the centers or, with none, all units."""
+    batch = work.batch
+    listed = plan.listed
+    for step in range(0 if plan.axes.size else 1, 2):
+        panel = plan.axes if step == 0 else plan.centers if plan.centers.size else plan.units
+        scores = work.first_scores if step == 0 or plan.centers.size else work.scores
+        if not listed:
+            batches.score_tiles(batch, rows, panel, mode, scores)
+        if listed or panel.lines.shape[1] > panel.width:
+            batches.score_lists(batch, rows, panel, 0 if listed else panel.width, mode, scores)
+        for i in range(rows if step == 0 else 0):
+            _project(plan, work, i, mode)
+        listed = False
 
 
 @helper
-def _queue_within_reach(
-    work: Array, features: int, route: Route, group: int, mode: Mode, queue: Array, seen: Array
-) -> tuple[int, int]:
-    """Test the groups from `group` on until some must be searched. Returns their number, and where to go on."""
-    reach = tile.with_margin(work, BEST if mode.ranked is None else SECOND, features, mode)
-    reach = where_less(load(work, tile.SLACK), np.inf, reach, 0.0)  # Such a row is doubtful in any case.
-    centers = route.centers
-    radii = route.radii
-    waiting = 0
-    while group < len(radii) and not waiting:
-        for score in tile.four_scores(work, centers, group, mode):
-            queue[waiting] = group
-            waiting += (
-                group < len(radii) and not seen[group] and _any_within(score, reach + radii[group], mode)
+def _project(plan: Plan, work: Work, i: int, mode: Mode) -> None:
+    """Replace a row by its components, of which there is an odd number, and its residual, rounded up."""
+    batch = work.batch
+    count = plan.axes.size
+    squares = filled(load_group(plan.radii, 0), 0.0)
+    for k in range(0, count, GROUP):
+        x = as_singles(load_group(work.first_scores, i * work.first_scores.shape[1] + k)) * (1 / AXIS_SCALE)
+        x = batches.put_columns(batch, i, k, x, mode)
+        squares = fma(x, x, squares)
+    kept = np.float64(total(squares))
+    shortest = max(np.sqrt(kept) - plan.bounds.axis_slack, 0.0)
+    residual = np.int32(np.sqrt(max(batch.squares[i] - shortest * shortest, 0.0))) + 1
+    batch.cells[i, count // 2] |= residual << 16
+    if batch.squares[i] != UNUSABLE:
+        batch.squares[i] = (kept + residual * residual) * (1 + 2.0**-19)
+    batch.lengths[i] = plan.units.width
+    for line in range(plan.units.width if plan.listed else 0):
+        batch.lists[i, line] = line
+
+
+@helper
+def _queue(plan: Plan, work: Work, i: int, nearby: Array, row: int, step: int, mode: Mode) -> None:
+    """Queue the groups `nearby`. Or first the chunk of the nearest center, and then all groups within reach."""
+    queue = work.queues[i]
+    at = i * work.first_scores.shape[1]
+    length = work.queued[0, i] = work.queued[1, i] if step else 0
+    if work.batch.squares[i] == UNUSABLE:
+        pass
+    elif len(nearby):
+        length = nearby.shape[1]
+        for j in range(length):
+            queue[j] = nearby[row, j]
+    elif step == 0:
+        lowest = _least_by_lane(work.first_scores, at, plan.centers.size)
+        _pick(work.first_scores, at, plan.centers.size, lowest, least(lowest), work.picks)
+        length = 4
+        for j in range(length):
+            queue[j] = (work.picks[0] & ~3) + j
+    else:
+        reach = work.reaches[0, i]
+        for first in range(0, plan.centers.size, CHUNK):
+            scores = score_values(load_chunk(work.first_scores, at + first), mode)
+            within = at_most(
+                scores, _as_value(load_chunk(plan.radii, first) + reach, work.batch.squares[i], mode)
             )
-            group += 1
-    return waiting, group
+            within &= ~(np.uint64(15 * (first == queue[0] & -CHUNK)) << np.uint64(queue[0] & (CHUNK - 1)))
+            while within:
+                queue[np.uintp(length)] = first + lowest_bit(within)
+                length += 1
+                within &= within - np.uint64(1)
+        for j in range(3):
+            queue[np.uintp(length + j)] = len(plan.units.lines) - 1  # The last group only pads.
+    work.queued[1, i] = (length + 3) & ~3
 
 
 @helper
-def _any_within(score: Lanes, distance: Lanes, mode: Mode) -> bool:
-    limit = distance * distance if mode.absolute is None else distance
-    return bool(least(where_less(limit, score, 1.0, 0.0)) == 0)
+def _score_queue(units: Panel, work: Work, i: int, mode: Mode) -> None:
+    queue = work.queues[i]
+    for j in range(work.queued[0, i], work.queued[1, i], 4):
+        a, b, c, d = queue[j], queue[j + 1], queue[j + 2], queue[j + 3]
+        sums = load_group(units.bias, (a * GROUP, b * GROUP, c * GROUP, d * GROUP))
+        sums = batches.add_listed(sums, work.batch, i, 0, work.batch.lengths[i], units, (a, b, c, d), mode)
+        store(work.scores, i * work.scores.shape[1] + j * GROUP, sums)
+        work.counts[CHUNKS] += 1
 
 
 @helper
-def _report(work: Array, features: int, rows: Array, names: Array, mode: Mode, found: Array) -> int:
-    if mode.ranked is None:
-        tile.find_seats(work, mode)
-    largest = 1e38 if mode.short is None else 2e9  # A greater score may have overflowed.
-    second = tile.to_distance(minimum(load(work, SECOND), largest), mode)
-    store(work, BEST, where_less(tile.with_margin(work, BEST, features, mode), second, 1.0, 0.0))
-    doubtful = 0
-    for lane in range(len(rows)):
-        row = np.uintp(rows[lane])
-        guess = names[np.uint32(work[WINNER + lane])]
-        found[0, row] = winner = guess if work[BEST + lane] else DOUBTFUL
-        found[1, row] = max(guess, 0) if mode.ranked is None else names[np.uint32(work[RUNNER_UP + lane])]
-        doubtful += winner < 0
-    return doubtful
+def _least_by_lane(scores: Array, at: int, count: int) -> Lanes:
+    lowest = load_chunk(scores, at)
+    for first in range(CHUNK, count, CHUNK):
+        lowest = minimum(lowest, load_chunk(scores, at + first))
+    return lowest
 
 
-@kernel
-def sort_by_home(rows: Array, homes: Array, count: int) -> Array:
-    """The rows in the order of their homes, of which there are `count`."""
-    starts = np.zeros(count + 1, np.intp)
-    result = np.empty(len(rows), np.intp)
-    for row in rows:
-        starts[homes[row] + 1] += 1
-    for home in range(count):
-        starts[home + 1] += starts[home]
-    for row in rows:
-        result[starts[homes[row]]] = row
-        starts[homes[row]] += 1
-    return result
+@helper
+def _pick(scores: Array, at: int, count: int, lowest: Lanes, limit: int, picks: Array) -> int:
+    """List the places whose score is at most `limit`, looking only in the lanes whose `lowest` is."""
+    lanes = at_most(lowest, limit)
+    length = 0
+    while lanes:
+        lane = lowest_bit(lanes)
+        lanes &= lanes - np.uint64(1)
+        hits = 0
+        last = 0
+        for first in range(0, count, CHUNK):
+            place = first + lane
+            hit = scores[0, np.uintp(at + place)] <= limit
+            hits += hit
+            last = max(last, place * hit)
+        for place in range(lane, last if hits > 1 else 0, CHUNK):
+            picks[np.uintp(length)] = place
+            length += scores[0, np.uintp(at + place)] <= limit
+        picks[np.uintp(length)] = last
+        length += 1
+    return length
+
+
+@helper
+def _slot(work: Work, i: int, pick: int) -> int:
+    place = work.picks[np.uintp(pick)]
+    return np.uintp(work.queues[i, np.uintp(place >> 4)] * GROUP + (place & (GROUP - 1)))  # type: ignore[return-value]
+
+
+@helper
+def _as_distance(value: float, squares: float, mode: Mode) -> float:
+    """A short Euclidean score is half the squared distance, less half the row's squared length."""
+    if mode.absolute is not None:
+        return value
+    return float(np.sqrt(value if mode.short is None else max(2 * value + squares, 0.0)))
+
+
+@helper
+def _as_value(distance: Lanes, squares: float, mode: Mode) -> Lanes:
+    """Undo `_as_distance`, for a number or a vector."""
+    if mode.absolute is not None:
+        return distance
+    return distance * distance if mode.short is None else (distance * distance - squares) * 0.5
+
+
+@helper
+def _find_best(plan: Plan, work: Work, i: int, ranked: bool, mode: Mode) -> None:
+    """Note a score that the best unit has or, if `ranked`, that two units reach; and their greatest residual."""
+    at = i * work.scores.shape[1]
+    count = work.queued[1, i] * GROUP
+    lowest = _least_by_lane(work.scores, at, count)
+    store(work.lowest, i * CHUNK, lowest)
+    score = least(lowest)
+    if ranked:
+        score = least(where_less(filled(lowest, score), lowest, lowest, NO_SCORE))
+    residual = 0.0
+    if plan.axes.size and count:
+        for pick in range(_pick(work.scores, at, count, lowest, score, work.picks)):
+            residual = max(residual, plan.residuals[_slot(work, i, pick)])
+        residual *= work.batch.cells[i, plan.axes.size // 2] >> 16
+    work.reaches[0, i] = score_values(score, mode)
+    work.reaches[1, i] = residual
+
+
+@helper
+def _reach(plan: Plan, work: Work, i: int, mode: Mode) -> float:
+    """The distance, as scores give it, past which a unit is surely farther than those of `_find_best`."""
+    bounds = plan.bounds
+    squares = work.batch.squares[i]
+    slack = bounds.slack if mode.short is not None else bounds.slack + bounds.row_slack * np.sqrt(squares)
+    distance = _as_distance(work.reaches[0, i] + bounds.halves, squares, mode) + slack
+    if plan.axes.size:  # The row's residual and the unit's may point away from each other.
+        distance = np.sqrt(distance * distance + 4 * work.reaches[1, i])
+    return float((distance + slack) * bounds.ratio)
+
+
+@helper
+def _decide(
+    values: Array, row: int, plan: Plan, work: Work, i: int, ranked: bool, mode: Mode
+) -> tuple[int, int]:
+    """The winner among the units that were scored, and the runner-up."""
+    squares = work.batch.squares[i]
+    if squares == UNUSABLE:
+        return DOUBTFUL, DOUBTFUL
+    at = i * work.scores.shape[1]
+    count = work.queued[1, i] * GROUP
+    lowest = load_chunk(work.lowest, i * CHUNK)
+    limit = _as_value(work.reaches[0, i], squares, mode) + plan.bounds.halves
+    if not limit < (1e38 if mode.short is None else NO_SCORE):
+        return DOUBTFUL, DOUBTFUL
+    picked = _pick(work.scores, at, count, lowest, as_score(limit, mode), work.picks)
+    if picked > 1:
+        return _measure_picks(values, row, plan, work, i, picked, ranked, mode)
+    winner = plan.names[_slot(work, i, 0)]
+    return winner, winner
+
+
+@helper
+def _measure_picks(
+    values: Array, row: int, plan: Plan, work: Work, i: int, picked: int, ranked: bool, mode: Mode
+) -> tuple[int, int]:
+    """Measure in float64, the best score first: with components, each true distance may rule out more."""
+    picks = work.picks
+    scores = work.scores[i]
+    first = 0
+    for pick in range(picked):
+        first = pick if scores[picks[pick]] < scores[picks[first]] else first
+    picks[0], picks[first] = picks[first], picks[0]
+    winner = runner_up = DOUBTFUL
+    best = second = limit = np.inf
+    measured = 0
+    for pick in range(picked):
+        unit = plan.names[_slot(work, i, pick)]
+        if unit < 0 or scores[picks[pick]] > limit:
+            continue
+        measured += 1
+        if measured > 16 + plan.units.size // 8:
+            return DOUBTFUL, DOUBTFUL
+        score = _measure(values, row, plan.codebook, unit, plan.weights, mode)
+        if score < best:
+            runner_up, second = winner, best
+            winner, best = unit, score
+        elif score < second or (score == second and unit < runner_up):
+            runner_up, second = unit, score
+        if plan.axes.size:
+            limit = _limit_for(second if ranked else best, work.batch.squares[i], plan.bounds)
+    work.counts[MEASURED] += measured
+    return (winner if second - best > plan.bounds.tie * (best + plan.bounds.floor) else DOUBTFUL), runner_up
+
+
+@helper
+def _limit_for(true_score: float, squares: float, bounds: Bounds) -> float:
+    """The score, in components, past which a unit is surely farther than one with this float64 score."""
+    excess = bounds.excess + 4 * bounds.axis_slack * np.sqrt(squares)  # Of the row's squared residual
+    reach = np.sqrt((np.sqrt(true_score) * bounds.scale + bounds.slack) ** 2 + excess) + bounds.slack
+    return float((reach * reach - squares) / 2 + bounds.halves)
+
+
+@helper
+def _measure(values: Array, row: int, codebook: Array, unit: int, weights: Array, mode: Mode) -> float:
+    """The float64 score of one row against one unit."""
+    features = values.shape[1]
+    metric = nearest.EUCLIDEAN if mode.absolute is None else nearest.CITYBLOCK
+    metric = metric if mode.greatest is None else nearest.CHEBYSHEV
+    score = filled(load_group(weights, 0), 0.0)
+    for k in range(0, features, GROUP):
+        if k + GROUP <= features:
+            x = load_columns(values, row * features + k, GROUP)
+            step = x - load_columns(codebook, unit * features + k, GROUP)
+        else:
+            x = load_columns(values, row * features + k, features - k)
+            step = x - load_columns(codebook, unit * features + k, features - k)
+        score = nearest.add_term(score, if_present(x, step), load_group(weights, k), metric)
+    return float(total(score) if mode.greatest is None else -least(score * -1.0))
 
 
 @kernel

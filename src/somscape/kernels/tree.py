@@ -90,19 +90,19 @@ def _runner_up(tree: Tree, winner: int, rows: Array, i: int) -> int:
 
 @kernel
 def find(tree: Tree, rows: Array, numbers: Array, ranked: bool, found: Array) -> bool:
-    """Write the `numbers` of each row's leaf and, if `ranked`, its runner-up. True if the rows have gaps."""
-    has_gaps = False
+    """Write the `numbers` of each row's leaf and, if `ranked`, its runner-up. True if the rows have missing values."""
+    has_missing = False
     for i in range(len(rows)):
         present = count_present(rows[i])
         winner = _descend(tree, 0, rows, i, 0)
-        has_gaps |= present < rows.shape[1]
+        has_missing |= present < rows.shape[1]
         found[0, i] = numbers[winner]
         found[1, i] = numbers[_runner_up(tree, winner, rows, i) if ranked else winner]
         if present == 0:
             found[0, i] = NO_VALUES
         elif not _score(tree, winner, rows, i) < np.inf:
             found[0, i] = DOUBTFUL
-    return has_gaps
+    return has_missing
 
 
 @kernel

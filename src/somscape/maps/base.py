@@ -13,6 +13,7 @@ import somscape
 from somscape.arrays import Array, Seed
 from somscape.display import Displayed
 from somscape.engines import ArraySource, Engine, Metric, Search, Source, Totals, Want, foreign_source
+from somscape.engines.search import reused
 from somscape.engines.threads import one_blas_thread
 from somscape.fitting import all_or_nothing, generator
 from somscape.maps import measures, views
@@ -113,7 +114,7 @@ class Map(Stored, Displayed, TransformerMixin, BaseEstimator, ABC):
                [9.]])
         """
         source = self._source(X)
-        return self._engine().scan(source, self._search(), Want(**wanted))
+        return self._engine().scan(source, reused(self._search(), self), Want(**wanted))
 
     def quantization_error(self, X: Any) -> float:
         """The mean distance from a row to its best-matching unit."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from somscape.arrays import Array
 from somscape.engines import ArraySource, Block, Engine, Search, Source, Want
-from somscape.engines.search import LEAST_GROUPED_UNITS
+from somscape.engines.pruning import LEAST_BALL_UNITS
 from somscape.maps.lattice import Lattice
 from somscape.maps.smoothing import interpolate, smooth
 from somscape.maps.starts import WIDE, SampleStatistics
@@ -125,7 +125,7 @@ class BatchTraining:
         lattice = epoch.lattice
         remember = self.shortcut and not epoch.sampled
         near = lattice.shortcut(self.winners) if remember and self.winners is not None else None
-        order = lattice.order if near or lattice.n_units >= LEAST_GROUPED_UNITS else None
+        order = lattice.order if near or lattice.n_units >= LEAST_BALL_UNITS else None
         search = Search(self.vectors, None if epoch.reduced else self.stats.metric, order, near)
         totals = self.engine.scan(rows, search, Want(sums=True, winners=remember))
         self.done += 1

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from somscape.arrays import Array, Seed
-from somscape.kernels import cells
+from somscape.kernels import growing_cells
 from somscape.kernels.graph import Graph, Rule
 from somscape.maps.dynamic import GROWING_SHARE
 from somscape.maps.growth import GrowingGraph, Growth
@@ -119,7 +119,9 @@ class GrowingCellStructures(GrowingGraph):
 
     def _kernel(self, rule: Rule) -> Callable[[Graph, Array], int]:
         first_removal = int(GROWING_SHARE * self.steps_)  # A coarse mesh would lose whole clusters.
-        return lambda graph, rows: cells.learn(graph, rows, rule, float(self.min_density), first_removal)
+        return lambda graph, rows: growing_cells.learn(
+            graph, rows, rule, float(self.min_density), first_removal
+        )
 
     def _check_parameters(self) -> None:
         check_count("dimension", self.dimension, 1, MAX_DIMENSION)

@@ -11,7 +11,7 @@ import numpy as np
 
 from somscape.arrays import Array
 from somscape.engines import Shortcut
-from somscape.kernels.tile import GROUP
+from somscape.kernels.batches import GROUP
 from somscape.maps.geometry import ROW_HEIGHT, Geometry, distinct_pairs
 
 MAX_UNITS = 1_000_000
@@ -92,7 +92,8 @@ class Lattice:
         ends = distinct_pairs(groups[self.geometry().touching])
         own, other = np.vstack([ends, ends[:, ::-1]])[np.argsort(np.append(*ends.T))].T
         places = np.arange(len(own)) - np.searchsorted(own, own) + 1
-        nearby = np.tile(np.arange(groups.max() + 1, dtype=np.int32)[:, None], places.max(initial=0) + 1)
+        nearby = np.full((groups.max() + 1, places.max(initial=0) + 1), -1, np.int32)
+        nearby[:, 0] = np.arange(len(nearby))
         nearby[own, places] = other
         return groups, nearby
 

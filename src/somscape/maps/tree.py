@@ -109,6 +109,9 @@ class TreeSearch(Search):
         self._tree = branches.tree(self.codebook)
         self._numbers = np.cumsum(self._tree.facts[:, FIRST_CHILD] == LEAF) - 1
 
+    def prepare(self, source: Source) -> None:
+        """The tree needs no screen."""
+
     def find(self, values: Array, ranked: bool = False, start: int = 0) -> Found:
         found = np.empty((2, len(values)), np.int32)
         has_missing = tree.find(self._tree, values, self._numbers, ranked, found)

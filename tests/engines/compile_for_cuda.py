@@ -15,7 +15,7 @@ import triton
 from triton.backends.compiler import GPUTarget
 
 from somscape.engines import Metric, Search, cuda_search, gpu
-from somscape.engines.cuda import CardBlock
+from somscape.engines.cuda import CudaBlock
 
 SHARED_BYTES = {80: 163 * 1024, 86: 99 * 1024, 89: 99 * 1024, 90: 227 * 1024}
 QUICK = [("euclidean", 34, 900, False, torch.float32)]
@@ -50,18 +50,20 @@ def compile_launches(arch):
     return compiled
 
 
-def launch_all(metric, features, units, has_gaps, dtype, quick):
+def launch_all(metric, features, units, has_missing, dtype, quick):
     codebook = np.random.default_rng(0).normal(size=(units, features))
-    search = cuda_search.CardSearch(Search(codebook, Metric(metric, np.ones(features))), torch.device("cpu"))
-    block = CardBlock(
-        torch.zeros(1000, features, dtype=dtype), torch.ones(1000).double() if has_gaps else None, has_gaps
+    search = cuda_search.CudaSearch(Search(codebook, Metric(metric, np.ones(features))), torch.device("cpu"))
+    block = CudaBlock(
+        torch.zeros(1000, features, dtype=dtype),
+        torch.ones(1000).double() if has_missing else None,
+        has_missing,
     )
     rows, winners = torch.arange(1000), torch.zeros(1000, dtype=torch.int32)
     for ranked in [False] if quick else [False, True]:
         for candidates in (search.screen(block, ranked)[1], None):
             search._settle(block.values, rows, candidates, winners, winners if ranked else None)
     search.distances(block.values, winners)
-    gpu._Groups(winners, block.weights, units).add(block.values, has_gaps)
+    gpu._Groups(winners, block.weights, units).add(block.values, has_missing)
 
 
 def registers_and_stack(kernel):

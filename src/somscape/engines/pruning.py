@@ -1,0 +1,141 @@
+"""Two exact ways to do less than score every column of every unit: leading components, and balls round groups."""
+
+import numpy as np
+
+from somscape.arrays import Array
+from somscape.engines.metric import Metric
+from somscape.engines.screens import EVERYWHERE, LISTED_COST, Screen, slots, whole
+from somscape.engines.threads import one_blas_thread
+from somscape.kernels import search
+from somscape.kernels.batches import CHUNK, GROUP, LARGEST_SHORT
+from somscape.kernels.search import AXIS_SCALE, Plan
+
+LEAST_BALL_UNITS = 24 * GROUP
+LEAST_PROJECTED_FEATURES = 64
+COMPONENTS = (15, 31, 63, 95)  # With the residual they fill whole cells.
+LONGEST_PROJECTED = 32_000  # Components and residuals must fit in int16.
+ROW_COST = 12  # Of one look at a row's scores, where one cell of a row against one chunk of units costs 1
+
+
+def quickest_plan(screen: Screen, may_project: bool, may_group: bool) -> tuple[Plan, float]:
+    """Try the ways on the screen's sample. Returns the best, and the share of the rows that it leaves in doubt."""
+    units, features = screen.points.shape
+    trials = [_Trial(screen, screen.plan)]
+    if may_project and screen.products and features >= LEAST_PROJECTED_FEATURES:
+        trials += _projected(screen) if screen.sizes.missing_share < 0.1 else []
+    best = min(trials, key=lambda trial: trial.cost)
+    if may_group and units >= LEAST_BALL_UNITS:
+        grouped = [
+            _Trial(screen, _with_balls(screen, t.plan, t.embedded))
+            for t in trials
+            if t.cost < 1.3 * best.cost
+        ]
+        best = min([best, *grouped], key=lambda trial: trial.cost)
+    return best.plan, best.doubtful
+
+
+class _Trial:
+    """A plan, and the work that a row of the sample takes with it."""
+
+    def __init__(self, screen: Screen, plan: Plan, embedded: Array | None = None) -> None:
+        rows, features = screen.sample.shape
+        found = np.empty((2, rows), np.int32)
+        counts = screen.run(plan, screen.sample, np.arange(rows), False, found, EVERYWHERE) / rows
+        self.plan = plan
+        self.embedded = embedded
+        self.doubtful = float(counts[search.DOUBTS])
+        self.cost = (
+            counts[search.MEASURED] * (features / 8 + ROW_COST)
+            + self.doubtful * features * len(plan.names) / 32
+        )
+        cells = (
+            LISTED_COST * screen.sizes.used_share * features / 2 if plan.listed else screen.plan.units.width
+        )
+        if plan.axes.size:
+            self.cost += cells * -(-plan.axes.size // CHUNK) + 2 * ROW_COST
+            cells = plan.units.width
+        if plan.centers.size:
+            self.cost += cells * -(-plan.centers.size // CHUNK) + 3 * ROW_COST
+            self.cost += counts[search.CHUNKS] * (LISTED_COST * cells + 5)
+        else:
+            self.cost += (cells + 2) * plan.units.size / CHUNK
+
+
+def _with_balls(screen: Screen, plan: Plan, embedded: Array | None) -> Plan:
+    """Give each group of units a center and a radius. No unit is nearer to a row than its ball is."""
+    points = screen.points if embedded is None else embedded
+    count, features = points.shape
+    frame = plan.frame if embedded is None else _plain_frame(features)
+    starts = np.arange(0, count, GROUP)
+    ordered = points[screen.order]
+    centers = np.add.reduceat(ordered, starts) / np.diff(starts, append=count)[:, None]
+    scales = frame[1, :features]
+    metric = Metric(screen.metric.name, scales) if screen.mode.absolute else Metric("euclidean", scales**2)
+    ordered.flags.writeable = False
+    distances = np.maximum.reduceat(metric.distances(ordered, centers, np.arange(count) // GROUP), starts)
+    # A ball is tested in float32, whose error in a short score is under 2,000.
+    spare = plan.bounds.slack + screen.products * (2 * (2000 + plan.bounds.halves)) ** 0.5
+    names = slots(np.arange(len(centers)))
+    radii = np.full(len(names), np.nan, np.float32)
+    radii[: len(centers)] = np.minimum(distances * 1.001 * plan.bounds.ratio + spare, 1e38)
+    corrected = plan.units.lines.shape[1] > plan.units.width
+    return plan._replace(centers=screen.panel(centers, names, frame, corrected), radii=radii)
+
+
+def _projected(screen: Screen) -> list[_Trial]:
+    """Give each unit as its leading components and its residual. Distances between those are lower bounds."""
+    features = screen.points.shape[1]
+    scale = LONGEST_PROJECTED / max(screen.sizes.unit_length, screen.sizes.row_length, 1e-140)
+    frame = screen.frame(scale)
+    trials = []
+    counts = [count for count in COMPONENTS if count <= min(features, len(screen.points)) / 3]
+    if not counts or not scale:
+        return []
+    points = (screen.points - frame[0, :features]) * frame[1, :features]
+    squares = np.einsum("ij,ij->i", points, points)
+    with one_blas_thread():
+        axes = _leading_axes(points[:: 1 + len(points) // 512].astype(np.float32), counts[-1])
+        components = points @ axes.T
+        for count in counts:
+            kept = components[:, :count]
+            residuals = np.sqrt(np.maximum(squares - np.einsum("ij,ij->i", kept, kept), 0))
+            embedded = np.column_stack([kept, residuals])
+            plan = _in_components(screen, axes[:count], embedded)
+            trials.append(
+                _Trial(screen, plan._replace(frame=frame, bounds=plan.bounds._replace(scale=scale)), embedded)
+            )
+    return trials
+
+
+def _in_components(screen: Screen, axes: Array, embedded: Array) -> Plan:
+    count, features = axes.shape
+    rounded = np.ascontiguousarray(np.rint(axes * AXIS_SCALE).clip(-LARGEST_SHORT, LARGEST_SHORT))
+    panel = screen.panel(-rounded, slots(np.arange(count)), _plain_frame(features))
+    panel.bias[:] = 0
+    errors = rounded / AXIS_SCALE - axes
+    stretch = abs(errors @ errors.T).sum(1).max() ** 0.5  # No less than their greatest singular value
+    axis_slack = float(stretch * LONGEST_PROJECTED + 0.51 * count**0.5 + 0.1)
+    plan = screen.plan
+    bounds = plan.bounds._replace(
+        longest=float(LONGEST_PROJECTED**2),
+        slack=plan.bounds.slack + axis_slack + 0.51 * (count + 1) ** 0.5 + 0.5,
+        axis_slack=axis_slack,
+        excess=2**17
+        + 16 * (features + 128)
+        + 4 * axis_slack**2,  # From rounding it up, and from float32 sums
+    )
+    units = screen.panel(embedded, plan.names, _plain_frame(count + 1))
+    residuals = embedded[plan.names, -1].astype(np.float32) + 1
+    return plan._replace(axes=panel, units=units, residuals=residuals, bounds=bounds)
+
+
+def _leading_axes(points: Array, count: int) -> Array:
+    """Orthonormal rows near the leading singular vectors. Any such rows give true bounds; these give tight ones."""
+    start = points[np.arange(count) * len(points) // count]
+    rows = (np.linalg.qr(points @ start.T)[0].T @ points).astype(np.float64)
+    turns = np.linalg.eigh(rows @ rows.T)[1][:, ::-1]
+    return np.asarray(np.linalg.qr(rows.T @ turns)[0].T)
+
+
+def _plain_frame(features: int) -> Array:
+    return np.repeat([[0.0], [1.0]], whole(features, GROUP), 1)

@@ -1,0 +1,192 @@
+"""The search's arithmetic, with a tuned form for each instruction set.
+
+A *cell* is 32 bits of a row or a unit: two columns as int16 if the mode is `short`, and else one as float32. A *score*
+is an int32 that orders as the distance does, whether it is a sum of integers or the bits of a positive float32.
+"""
+
+import platform
+from typing import Any, NamedTuple
+
+from llvmlite import ir
+from numba import types
+
+from somscape.kernels.lanes import (
+    FEATURES,
+    REGISTER_BYTES,
+    LanesType,
+    call_llvm,
+    constants,
+    intrinsic,
+    joined,
+    part,
+    repeat,
+)
+
+
+class Mode(NamedTuple):
+    """Switches that are True or None: the two differ in type, so each mix compiles to a loop of its own."""
+
+    short: bool | None  # Values are rounded to int16, not to float32
+    absolute: bool | None  # City block or Chebyshev
+    greatest: bool | None  # Chebyshev
+
+
+def _instruction_set() -> str:
+    if platform.machine().lower() not in ("x86_64", "amd64"):
+        return "NEON" if platform.machine().lower() in ("aarch64", "arm64") else "generic"
+    if "+avx512bw" in FEATURES:
+        return "AVX-512 VNNI" if "+avx512vnni" in FEATURES else "AVX-512"
+    if "+avx2" in FEATURES:
+        return "AVX2 VNNI" if "+avxvnni" in FEATURES else "AVX2"
+    return "SSE2"
+
+
+INSTRUCTION_SET = _instruction_set()
+# For each x86 set: the lanes of a register, and the instruction that multiplies pairs of int16 and adds each pair.
+_X86 = {
+    "SSE2": (4, "sse2.pmadd.wd"),
+    "AVX2": (8, "avx2.pmadd.wd"),
+    "AVX2 VNNI": (8, "avx512.vpdpwssd.256"),
+    "AVX-512": (16, "avx512.pmaddw.d.512"),
+    "AVX-512 VNNI": (16, "avx512.vpdpwssd.512"),
+}
+TILE_GROUPS = 4 if REGISTER_BYTES == 64 else 1  # As many groups as leave four rows' sums in registers
+_SHORT = ir.IntType(16)
+_INT = ir.IntType(32)
+_FLOAT = ir.FloatType()
+
+
+def _view(builder: Any, vector: Any, element: Any) -> Any:
+    bits = 32 if vector.type.element == _FLOAT else vector.type.element.width
+    count = vector.type.count * bits // (16 if element == _SHORT else 32)
+    return builder.bitcast(vector, ir.VectorType(element, count))
+
+
+def _call(builder: Any, name: str, *args: Any) -> Any:
+    kind = args[0].type
+    return call_llvm(builder, f"llvm.{name}.v{kind.count}{kind.element.intrinsic_name}", kind, *args)
+
+
+def _add_products(builder: Any, sums: Any, a: Any, b: Any) -> Any:
+    """Add to each int32 lane the two products of its int16 halves. Sums wrap round, so only the last must fit."""
+    if INSTRUCTION_SET not in _X86:
+        return _add_widening(builder, sums, a, b)
+    lanes, name = _X86[INSTRUCTION_SET]
+    results = []
+    for start in range(0, sums.type.count, lanes):
+        total = part(builder, sums, start, lanes)
+        pair = [part(builder, factor, 2 * start, 2 * lanes) for factor in (a, b)]
+        if INSTRUCTION_SET.endswith("VNNI"):
+            results.append(call_llvm(builder, f"llvm.x86.{name}", total.type, total, *pair))
+        else:
+            results.append(builder.add(total, call_llvm(builder, f"llvm.x86.{name}", total.type, *pair)))
+    return joined(builder, results)
+
+
+def _add_widening(builder: Any, sums: Any, a: Any, b: Any) -> Any:
+    """On NEON, `ld2` parts the halves as it loads them, and `smlal` multiplies and adds each."""
+    for half in (0, 1):
+        lanes = constants(range(half, a.type.count, 2))
+        x, y = (builder.sext(builder.shuffle_vector(v, v, lanes), sums.type) for v in (a, b))
+        sums = builder.add(sums, builder.mul(x, y))
+    return sums
+
+
+def _add_shorts(builder: Any, sums: Any, units: Any, row: Any, absolute: bool, greatest: bool) -> Any:
+    units = _view(builder, units, _SHORT)
+    row = _view(builder, row, _SHORT)
+    if not absolute:
+        return _add_products(builder, sums, units, row)
+    sizes = _call(builder, "abs", builder.sub(units, row), ir.IntType(1)(0))
+    if greatest:
+        return _view(builder, _call(builder, "smax", _view(builder, sums, _SHORT), sizes), _INT)
+    return _add_products(builder, sums, sizes, repeat(builder, _SHORT(1), sizes.type.count))
+
+
+def _add_floats(builder: Any, sums: Any, units: Any, row: Any, absolute: bool, greatest: bool) -> Any:
+    sums, units, row = (_view(builder, vector, _FLOAT) for vector in (sums, units, row))
+    step = builder.select(builder.fcmp_ordered("==", row, row), builder.fsub(units, row), row.type(None))
+    if not absolute:
+        return _view(builder, _call(builder, "fmuladd", step, step, sums), _INT)
+    size = _call(builder, "fabs", step)
+    if greatest:
+        return _call(builder, "smax", _view(builder, sums, _INT), _view(builder, size, _INT))
+    return _view(builder, builder.fadd(sums, size), _INT)
+
+
+def _switches(mode: Any) -> list[bool]:
+    return [switch != types.none for switch in mode]
+
+
+@intrinsic
+def add_term(_: Any, sums: Any, units: Any, cell: Any, mode: Any) -> Any:
+    """Go on with the scores of one row, given one of its cells and the same cell of some units.
+
+    Short Euclidean scores are inner products. All others come from differences.
+    """
+    short, absolute, greatest = _switches(mode)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        row = repeat(builder, args[2], sums.count)
+        return (_add_shorts if short else _add_floats)(builder, args[0], args[1], row, absolute, greatest)
+
+    return sums(sums, sums, types.int32, mode), emit
+
+
+@intrinsic
+def finished(_: Any, sums: Any, mode: Any) -> Any:
+    """The scores, once all terms are in: a short Chebyshev sum holds one maximum in each half."""
+    short, _, greatest = _switches(mode)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        if not (short and greatest):
+            return args[0]
+        high = builder.lshr(args[0], repeat(builder, _INT(16), sums.count))
+        return _call(builder, "smax", high, builder.and_(args[0], repeat(builder, _INT(0xFFFF), sums.count)))
+
+    return sums(sums, mode), emit
+
+
+@intrinsic
+def score_values(_: Any, scores: Any, mode: Any) -> Any:
+    """The number that a score stands for, or those of a vector of scores as float32."""
+    short = _switches(mode)[0]
+    several = isinstance(scores, LanesType)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        result = context.get_value_type(signature.return_type)
+        if short:
+            return builder.sitofp(args[0], result)
+        return (
+            builder.bitcast(args[0], result)
+            if several
+            else builder.fpext(builder.bitcast(args[0], _FLOAT), result)
+        )
+
+    if several:
+        return LanesType(types.float32, scores.count)(scores, mode), emit
+    return types.float64(types.int32, mode), emit
+
+
+@intrinsic
+def as_score(_: Any, value: Any, mode: Any) -> Any:
+    """The score for a number, which must be in the range of scores."""
+    short = _switches(mode)[0]
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        if short:
+            return builder.fptosi(args[0], _INT)
+        return builder.bitcast(builder.fptrunc(args[0], _FLOAT), _INT)
+
+    return types.int32(types.float64, mode), emit
+
+
+@intrinsic
+def low_halves(_: Any, vector: Any) -> Any:
+    """The low 16 bits of each float32 lane, two to a cell."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        shorts = builder.trunc(_view(builder, args[0], _INT), ir.VectorType(_SHORT, vector.count))
+        return _view(builder, shorts, _INT)
+
+    return LanesType(types.int32, vector.count // 2)(vector), emit
