@@ -107,6 +107,9 @@ def test_a_declared_key_with_too_many_levels_is_an_identifier():
         ("temp_c", RNG.uniform(18, 24, N).round(1), -9),
         ("age", RNG.integers(18, 90, N), 99),
         ("x", MAGNITUDES, 0),
+        ("x", RNG.uniform(20, 200, N), 999),
+        ("x", RNG.uniform(20, 60, N), -100),
+        ("latency", RNG.lognormal(4, 0.5, N), 30_000),
     ],
 )
 def test_values_that_could_be_data_stay(name, values, extra):
@@ -120,6 +123,8 @@ def test_values_that_could_be_data_stay(name, values, extra):
         ("mag", MAGNITUDES, [99]),
         ("mag", MAGNITUDES, [-99, 99]),
         ("x", MAGNITUDES, [99.99]),
+        ("pulse", RNG.integers(50, 100, N), [255]),
+        ("redshift", RNG.uniform(0, 3, N).round(3), [-1]),
         ("x", MAGNITUDES, [9.96921e36]),
         ("q1", RNG.integers(1, 6, N), [98, 99]),
         ("q1", RNG.integers(1, 6, N), [-9, -8]),
@@ -131,6 +136,12 @@ def test_values_that_could_be_data_stay(name, values, extra):
 def test_a_usual_code_far_outside_a_continuous_column_is_missing(name, values, codes):
     column = column_of([*values, *codes * 15], name)
     assert (column.missing, column.low, column.high) == (15 * len(codes), min(values), max(values))
+
+
+def test_a_date_that_stands_for_never_is_missing():
+    table = table_of(["25/03/2020", "26/03/2021", "27/03/2022", "31/12/9999"])
+    assert table.column("x").summary == "2020-03-25 to 2022-03-27" and table.notes[0].code == "missing_code"
+    assert np.isnan(table_of(["31/12/9999", "25/03/2020"], like=table.reading).values("x")[0])
 
 
 def test_refunds_in_two_columns_are_no_habit_of_the_file():
@@ -145,11 +156,12 @@ def test_a_target_loses_no_value_to_a_guess():
     assert column_of([f"c{n}" for n in range(200)] * 5, target="x").kind == "category"
 
 
-def test_a_code_for_every_column_passes_the_target_by_unless_it_is_plainly_one():
+def test_a_code_for_every_column_spares_the_targets_zeros_and_classes():
     frame = frame_of(x=[0, 3, 4, 5] * 9, y=[0, 1, 1, "unknown"] * 9, z=[-200, 3, 4, 5] * 9)
     missing = {"*": [0, -200, "unknown"]}
     assert [c.missing for c in as_table(frame, Settings(target="y", missing=missing)).columns] == [9, 9, 9]
     assert as_table(frame, Settings(target="z", missing=missing)).column("z").missing == 9
+    assert column_of([-1, 1] * 9, target="x", missing={"*": [-1]}).missing == 0
 
 
 @pytest.mark.parametrize(
@@ -166,6 +178,7 @@ def test_a_code_for_every_column_passes_the_target_by_unless_it_is_plainly_one()
         ([f"{n} kg" for n in range(50, 99)], [50, 51]),
         ([f"{n}m" for n in range(50, 99)], [50, 51]),
         (["1 year", *[f"{n} years" for n in range(2, 40)]], [1, 2]),
+        ([f"${n},200/mo" for n in range(1, 30)], [1200, 2200]),
         (["72.5kg", *NOISE], [72.5]),
         (["36:30:00", "0:03:25", "2 days 01:00:00"], [131_400, 205, 176_400]),
         (["3:25", "45:10", "1:02:03"], [205, 2710, 3723]),
@@ -277,11 +290,18 @@ def test_a_saved_index_or_a_key_is_no_input(opened, name, numbers):
         ("x", np.repeat(range(12), [244, 57, 372, 135, 104, 36, 37, 222, 89, 67, 29, 22])),
         ("x", np.repeat(range(1, 6), [300, 20, 10, 30, 400])),
         ("response_time", NOISE),
+        ("cylinders", np.repeat([3, 4, 5, 6, 8], [4, 204, 3, 84, 103])),
     ],
 )
 def test_quantities_are_inputs(name, values):
     column = column_of(values, name)
     assert (column.kind, column.role) == ("number", Role.INPUT)
+
+
+def test_an_invoice_number_with_a_letter_is_not_lost():
+    invoices = [*np.repeat(range(5000, 5080), 80 // np.arange(1, 81)), "C5001"]
+    assert column_of(invoices, "InvoiceNo").kind == "identifier"
+    assert "C5" in column_of([1, 1, 2, 3, 4, "C5"], "InvoiceNo").levels
 
 
 def test_x_beside_y_is_a_coordinate():
@@ -300,6 +320,16 @@ def test_our_own_results_are_left_out(prefix):
     }
     roles = choose_roles(as_table(frame_of(**own, **results)))
     assert roles.form == list(own) and roles.notes[0].code == "own_result"
+
+
+def test_a_predictors_results_are_left_out():
+    added = {
+        "predicted_y": TIERS,
+        "probability_a": MAGNITUDES / 30,
+        "out_of_range": ["true", "false"] * (N // 2),
+    }
+    assert choose_roles(as_table(frame_of(size=NOISE, **added))).form == ["size"]
+    assert choose_roles(as_table(frame_of(size=NOISE, predicted_y=TIERS))).form == ["size", "predicted_y"]
 
 
 def test_a_tables_own_segment_unit_and_distance_stay():

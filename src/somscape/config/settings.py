@@ -178,10 +178,13 @@ class Settings(Record):
 
     def _without_unused(self) -> "Settings":
         """The settings less all that they quote of unused columns, which must reach no file."""
-        kept: dict[str, Any] = {
-            part: {name: value for name, value in getattr(self, part).items() if not self.is_unused(name)}
-            for part in ("orders", "codes", "missing")
-        }
+
+        def used(by_column: Mapping[str, Any]) -> dict[str, Any]:
+            return {name: value for name, value in by_column.items() if not self.is_unused(name)}
+
+        kept: dict[str, Any] = {part: used(getattr(self, part)) for part in ("orders", "codes", "missing")}
+        if self.segment_marks:
+            kept["segment_marks"] = self.segment_marks | {"columns": used(self.segment_marks["columns"])}
         kinds = {
             name: kind for name, kind in self.kinds.items() if kind != "ordered" or not self.is_unused(name)
         }

@@ -125,6 +125,7 @@ def type_cells(cells: RawTable, settings: Settings, like: TableSchema | None = N
     if not cells.names:
         raise ValueError(f"{cells.title} has no columns.")
     if like is None:
+        settings = replace(settings, target=settings.target or settings.prepare.get("target"))
         scans = _new_scans(cells, settings)
     else:
         cells = _renamed_like(cells, like)

@@ -10,7 +10,7 @@ from somscape.tables.inference.dates import MONTH, WEEKDAY
 from somscape.tables.inference.tallies import ValueTally
 
 FEW_VALUES = 20
-_MAX_NAMED_CODES = 50
+MAX_NAMED_CODES = 50
 _MAX_GROUPED_CODES = 100
 _MIN_ROWS = 20
 _SCALES = (
@@ -36,7 +36,7 @@ def names_days_or_months(levels: list[str]) -> bool:
 def is_serial(name: str, tally: ValueTally, is_first: bool) -> bool:
     """Whether integers identify rows or things, and measure nothing. `is_first` tells the column's place."""
     all_different = tally.repeats == 0 and tally.counts.max() == 1
-    many = len(tally.values) > _MAX_NAMED_CODES
+    many = len(tally.values) > MAX_NAMED_CODES
     if names.is_identifier(name):
         return all_different or many
     if names.is_serial(name) and many:
@@ -74,11 +74,11 @@ def is_code(name: str, values: Array, counts: Array) -> str | None:
     """Why different integers with these counts look like the codes of a category, if they do."""
     if not 2 <= len(values) <= _MAX_GROUPED_CODES or counts.sum() < max(_MIN_ROWS, 2 * len(values)):
         return None
-    if len(values) <= _MAX_NAMED_CODES and names.is_code(name):
+    if len(values) <= MAX_NAMED_CODES and names.is_code(name):
         return "integers named like a code"
     if len(values) == 2:
         return "two values" if values.tolist() in ([0, 1], [1, 2]) else None
-    if names.is_quantity(name):
+    if names.is_quantity(name) or names.is_plural(name):
         return None
     if len(values) <= FEW_VALUES and _is_jagged(values, counts):
         return "integers with jagged counts"
@@ -93,11 +93,12 @@ def _is_jagged(values: Array, counts: Array) -> bool:
     """
     rim = np.minimum(np.maximum.accumulate(counts), np.maximum.accumulate(counts[::-1])[::-1])
     deep = (rim > 3 * counts) & (rim - counts > 4 * np.sqrt(rim + counts))
-    is_polarized = len(values) >= 5 and min(counts[0], counts[-1]) > counts[1:-1].max()
-    if len(values) <= 3 or is_polarized or not deep.any():
+    if len(values) <= 3 or not deep.any():
         return False
     on_round_numbers = np.median(np.diff(values)) > 2  # As speed limits and pack sizes are
-    return bool(not on_round_numbers and np.exp(np.abs(np.diff(np.log(counts))).mean()) > 2.5)
+    is_polarized = len(values) >= 5 and min(counts[0], counts[-1]) > 2 * counts[1:-1].max()
+    leaps = np.abs(np.diff(np.log(counts[1:-1] if is_polarized else counts)))
+    return bool(not on_round_numbers and np.exp(leaps.mean()) > 2.5)
 
 
 def _is_grouped(values: Array, counts: Array) -> bool:

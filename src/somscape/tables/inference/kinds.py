@@ -15,8 +15,8 @@ from somscape.tables.formats.raw_table import RawTable
 from somscape.tables.inference import dates, guesses, missing, names
 from somscape.tables.inference.binding import Binder, real_values
 from somscape.tables.inference.levels import Merging, as_number, find_levels, level_codes, level_text
-from somscape.tables.inference.spelling import DATES, NUMBERS
-from somscape.tables.inference.tallies import ColumnScan, LabelTally, Tally, ValueTally
+from somscape.tables.inference.spelling import DATE_ORDERS, DATES, NUMBERS
+from somscape.tables.inference.tallies import ColumnScan, LabelTally, Tally, ValueTally, years_of
 from somscape.wording import count, number_text, quote, some
 
 _NATIVE_TYPES: dict[object, str] = {pl.Boolean: "boolean", pl.Date: "date", pl.Datetime: "date"}
@@ -49,7 +49,7 @@ class KindInferrer:
             and scan.notation.spelling in NUMBERS
         }
         self._shared = missing.shared_codes(self._outliers.items())
-        self._coded: dict[float, dict[str, int]] = {}
+        self._coded: dict[str, dict[str, int]] = {}
 
     def columns(self) -> list[Column]:
         """Decide every column, and bring its stored values into the form of its kind."""
@@ -79,7 +79,7 @@ class KindInferrer:
 
     def _from_labels(self, scan: ColumnScan, tally: LabelTally) -> Column:
         column = Column(scan.name, scan.kind or "category", missing_codes=scan.missing_codes or [])
-        if self._shared and self._may_guess(scan):
+        if (self._shared or scan.name == self._settings.target) and self._may_guess(scan):
             numbers = np.array([as_number(level_text(cell)) for cell in tally.cells], float)
             column.missing_codes = self._missing_codes(scan, numbers, tally.counts)
         if tally.overflowed:  # A few of the cells show whether they are prose.
@@ -99,7 +99,7 @@ class KindInferrer:
                 f"Column {quote(scan.name)} has more than {limits.MAX_LEVELS:,} different values, "
                 "the limit for a category."
             )
-        if too_many or (not scan.kind and self._identifies(scan.name, levels.counts)):
+        if too_many or (not scan.kind and self._identifies(scan, levels.counts)):
             kind = "text" if guesses.is_prose(levels.names) else "identifier"
             return replace(column, kind=kind, role=Role.LEFT_OUT, why=_many_levels_note(scan.why, too_many))
         if levels.merged:
@@ -116,9 +116,13 @@ class KindInferrer:
         is_declared = scan.name in self._cells.kinds or scan.name in self._cells.orders
         return "none" if is_declared or names.is_identifier(scan.name) else "words"
 
-    def _identifies(self, name: str, counts: Array) -> bool:
+    def _identifies(self, scan: ColumnScan, counts: Array) -> bool:
+        name = scan.name
         if name == self._settings.target:
             return guesses.nearly_all_differ(counts)
+        were_numbers = len(scan.tried) > 1 and len(counts) > guesses.MAX_NAMED_CODES
+        if were_numbers and (names.is_identifier(name) or names.is_serial(name)):
+            return True
         return guesses.names_rows(counts) or (names.is_identifier(name) and counts.max(initial=0) == 1)
 
     def _from_values(self, scan: ColumnScan, tally: ValueTally) -> Column:
@@ -128,10 +132,7 @@ class KindInferrer:
         if not tally.filled:
             return column
         if spelling in DATES:
-            years = tally.values[[0, -1]].astype("datetime64[s]").astype("datetime64[Y]").astype(int) + 1970
-            return replace(
-                column, kind="date", role=Role.CONTEXT, first_year=dates.century_around(*years.tolist())
-            )
+            return self._date(column, scan, tally)
         if spelling == "time":
             return replace(column, role=Role.CONTEXT, why=_TIME_OF_DAY)
         if spelling == "duration":
@@ -139,6 +140,16 @@ class KindInferrer:
         if self._may_guess(scan):
             column.missing_codes = self._missing_codes(scan, tally.values, tally.counts)
         return self._kind_of_number(column, scan, tally)
+
+    def _date(self, column: Column, scan: ColumnScan, tally: ValueTally) -> Column:
+        column.kind = "date"
+        if self._may_guess(scan) and column.spelling in DATE_ORDERS and (codes := missing.date_codes(tally)):
+            column.missing_codes = list(codes)
+            for code in codes if self._binder.tells_of(scan.name) else ():
+                self._coded.setdefault(code, {})[scan.name] = codes[code]
+        values, _ = real_values(column, tally)
+        first_year = dates.century_around(*years_of(values[[0, -1]])) if len(values) else column.first_year
+        return replace(column, role=Role.CONTEXT, first_year=first_year)
 
     def _kind_of_number(self, column: Column, scan: ColumnScan, tally: ValueTally) -> Column:
         name = column.name
@@ -192,17 +203,13 @@ class KindInferrer:
             self._binder.note(_kept_note(name, doubtful))
         if self._binder.tells_of(name):
             for code in sure:
-                self._coded.setdefault(code, {})[name] = int(counts[values == code].sum())
+                self._coded.setdefault(number_text(code), {})[name] = int(counts[values == code].sum())
         return [number_text(code) for code in sure]
 
     def _target_codes(self, scan: ColumnScan, values: Array, suspects: list[float]) -> list[str]:
-        """A number that is missing in every column is so in the target only if it plainly is no value there."""
+        """A number that is missing in every column is so in the target too, unless it is 0 or one of two classes."""
         given = {as_number(str(code).strip()) for code in self._settings.missing.get(EVERY_COLUMN, ())}
-        codes = [
-            code
-            for code in sorted(filter(None, given))
-            if code in suspects or (code < 0 and missing.follows_habit(scan.name, code, values))
-        ]
+        codes = [code for code in sorted(filter(None, given)) if len(values) > 2 or code not in values]
         if kept := [code for code in suspects if code not in codes]:
             self._binder.note(_kept_note(scan.name, kept))
         return [*(scan.missing_codes or ()), *map(number_text, codes)]
@@ -222,9 +229,9 @@ def _variants(column: Column, tally: Tally) -> dict[str, int]:
     return dict(zip(cells, level_codes(cells, column.levels, column.missing_codes).tolist(), strict=True))
 
 
-def _missing_code_note(code: float, cells: dict[str, int]) -> Note:
+def _missing_code_note(code: str, cells: dict[str, int]) -> Note:
     where = f"{some(cells, 6)} ({count(sum(cells.values()), 'cell')})"
-    message = f"Read {number_text(code)} as missing in {where}, for it lies far from the other values"
+    message = f"Read {code} as missing in {where}, for it lies far from the other values"
     return Note("missing_code", message, remedy="in a column's settings, missing = [] keeps it")
 
 

@@ -1,7 +1,7 @@
-"""Numbers that stand for "missing", such as -999.
+"""Values that stand for "missing", such as -999.
 
-To take a number for such a code deletes it, so the file must leave no reasonable doubt: the number is one that
-people use as a code, it lies far from the rest of its column, and it is no plausible price or temperature.
+To take a value for such a code deletes it, so the file must leave no reasonable doubt: the value is repeated, it
+lies far from the rest of its column, and it is no plausible price, refund or temperature.
 """
 
 import re
@@ -16,46 +16,52 @@ from somscape.tables.inference import names
 from somscape.tables.inference.guesses import FEW_VALUES
 from somscape.tables.inference.tallies import ValueTally
 
-_NINES = re.compile(r"-?9{2,}(?:\.9+)?|-?9{2,}[78]|-9\.9+")
+_NINES = re.compile(r"-?9{2,}(?:\.9+|[78])?|-9\.9+")
 _OTHER_CODES = re.compile(r"-[1789]|-?9[78]|-?([78])\1+|-[1-9]00+|-?3276[78]|65535|-?214748364[78]")
 _FILL_VALUE = 1e20  # NetCDF and GIS files fill with 1e20, 9.97e36 or -3.4e38.
-_LEAST_OTHERS = 2
+# The first and last days that databases and spreadsheets know, which they give for "never" or "not yet"
+_NO_DATES = ("0001-01-01", "1753-01-01", "1899-12-30", "1899-12-31", "1900-01-01", "2999-12-31", "9999-12-31")
 
 
 class Outlier(NamedTuple):
-    """A value that looks like a code and lies apart from its column, and whether it is one beyond doubt."""
+    """A value that lies apart from its column, and whether it is a code beyond doubt."""
 
     value: float
     certain: bool
 
 
 def find_outliers(name: str, tally: ValueTally) -> list[Outlier]:
-    """The values at either end of a column that may stand for "missing"."""
+    """The values at either end of a number that may stand for "missing"."""
     values = tally.values
-    first = _count_codes(values)
-    stop = len(values) - _count_codes(values[::-1])
-    if stop - first == len(values) or stop - first < _LEAST_OTHERS:
+    first = _count_suspects(values, tally.counts)
+    stop = len(values) - _count_suspects(values[::-1], tally.counts[::-1])
+    if not 2 <= stop - first < len(values):
         return []
     others = values[first:stop]
-    spread = others[-1] - others[0]
-    is_money = _is_money(name, tally, others)
+    is_continuous = _is_continuous(others, tally.counts[first:stop])
     found = []
     for place in (*range(first), *range(stop, len(values))):
         value = float(values[place])
-        distance = max(others[0] - value, value - others[-1])
-        is_nines = bool(_NINES.fullmatch(f"{value:.10g}"))
-        if is_nines and value <= -99:  # Hardly a measurement comes to just this, so it need not lie as far.
-            apart = distance > spread / 2 or (
-                others[0] >= 0 and distance > 8 * np.median(np.diff(others[:20]))
+        if _lies_apart(value, others, is_continuous):
+            is_data = _is_plausible(name, value) or _is_price(name, value, tally, others)
+            found.append(
+                Outlier(value, not is_data and _is_code(value, tally.counts[place], others, tally.whole))
             )
-        else:
-            apart = distance > 2 * spread and _is_continuous(others, tally.counts[first:stop])
-        if not apart:
-            continue
-        unmistakable = (abs(value) >= 9_999 or (is_nines and value < 0)) and distance > 5 * spread
-        repeated = tally.counts[place] > 1 or (unmistakable and (is_nines or abs(value) >= _FILL_VALUE))
-        found.append(Outlier(value, bool(repeated) and not _is_plausible(name, value, values, is_money)))
     return found
+
+
+def date_codes(tally: ValueTally) -> dict[str, int]:
+    """The placeholders, such as 9999-12-31, that lie a generation from all other dates, with their counts."""
+    if len(tally.values) < 3:
+        return {}
+    days = tally.values.astype("datetime64[s]").astype("datetime64[D]")
+    return {
+        str(days[end]): int(tally.counts[end])
+        for end, next_in in ((0, 1), (-1, -2))
+        if str(days[end]) in _NO_DATES
+        and tally.values[end] % 86_400 == 0
+        and abs(days[end] - days[next_in]) > np.timedelta64(10_000, "D")
+    }
 
 
 def shared_codes(outliers: Iterable[tuple[str, list[Outlier]]]) -> list[float]:
@@ -64,7 +70,8 @@ def shared_codes(outliers: Iterable[tuple[str, list[Outlier]]]) -> list[float]:
         outlier.value
         for name, found in outliers
         for outlier in found
-        if outlier.value < 0 and (outlier.certain or not _is_plausible(name, outlier.value))
+        if outlier.value < 0
+        and (outlier.certain or not (names.is_money(name) or _is_plausible(name, outlier.value)))
     )
     return [code for code, n in users.items() if n > 1]
 
@@ -75,19 +82,24 @@ def follows_habit(name: str, code: float, values: Array) -> bool:
     return is_lone and not (code > -99 and names.is_signed(name))
 
 
-def _count_codes(values: Array) -> int:
-    """How many of the first values look like codes. One next to an ordinary value, as -1 is to 0, does not."""
+def _count_suspects(values: Array, counts: Array) -> int:
+    """How many of the first values look like codes, or else 1 if the first is repeated beyond a wide gap."""
     n = 0
-    while n < len(values) and _looks_like_code(float(values[n])):
+    while n < len(values) and _is_customary(values[n]):
         n += 1
-    while n and n < len(values) and abs(values[n] - values[n - 1]) <= 1:
-        n -= 1
-    return n
+    while 0 < n < len(values) and abs(values[n] - values[n - 1]) <= 1 and values[n] == round(values[n]):
+        n -= 1  # -1 beside 0 continues a scale.
+    if n or len(values) <= FEW_VALUES or counts[0] < 3 or values[0] == 0:
+        return n
+    return int(abs(values[0] - values[1]) > 2 * abs(values[1] - values[-2]))
 
 
-def _looks_like_code(value: float) -> bool:
-    text = f"{value:.10g}"
-    return abs(value) >= _FILL_VALUE or bool(_NINES.fullmatch(text) or _OTHER_CODES.fullmatch(text))
+def _is_customary(value: float) -> bool:
+    return abs(value) >= _FILL_VALUE or _is_nines(value) or bool(_OTHER_CODES.fullmatch(f"{value:.10g}"))
+
+
+def _is_nines(value: float) -> bool:
+    return bool(_NINES.fullmatch(f"{value:.10g}"))
 
 
 def _is_continuous(values: Array, counts: Array) -> bool:
@@ -96,16 +108,44 @@ def _is_continuous(values: Array, counts: Array) -> bool:
     return bool(len(values) >= FEW_VALUES or seldom_repeated or np.median(np.diff(values)) <= 1)
 
 
-def _is_money(name: str, tally: ValueTally, values: Array) -> bool:
-    ends_in_nine = np.mean([f"{value:.10g}".endswith("9") for value in values[:50]]) > 0.5
-    return names.is_money(name) or bool(tally.signs.keys() - {"", "%"}) or bool(ends_in_nine)
+def _distance(value: float, others: Array) -> float:
+    """How far a value lies outside the others, in multiples of their range."""
+    return float(max(others[0] - value, value - others[-1]) / (others[-1] - others[0]))
 
 
-def _is_plausible(name: str, value: float, values: Array | None = None, is_money: bool = False) -> bool:
-    """Whether the value could be data in such a column: a price, a refund, a frost, or a code for "other"."""
-    if abs(value) >= _FILL_VALUE:
+def _lies_apart(value: float, others: Array, is_continuous: bool) -> bool:
+    # Hardly a measurement comes to just -999, and where nothing else is negative, neither does one to -1.
+    is_stark = value <= -99 and _is_nines(value)
+    is_lone = (is_stark or (value == -1 and is_continuous)) and others[0] >= 0
+    if is_lone and others[0] - value > 8 * np.median(np.diff(others[:FEW_VALUES])):
+        return True
+    return _distance(value, others) > 0.5 if is_stark else is_continuous and _distance(value, others) > 2
+
+
+def _is_code(value: float, repeats: int, others: Array, whole: bool) -> bool:
+    """Whether a value that lies apart can be nothing but a code."""
+    if repeats < 2:  # One cell may be a slip or a record, unless it is a very long row of nines.
+        is_stark = abs(value) >= _FILL_VALUE or (_is_nines(value) and not -99 < value < 9_999)
+        return is_stark and _distance(value, others) > 5
+    if (
+        value <= -10 and not _is_nines(value) and -value < 2 * others[-1]
+    ):  # A refund is the size of a payment.
         return False
-    if is_money or names.is_money(name):
-        is_refund = values is not None and -value in values
-        return is_refund or value > -999 or not _NINES.fullmatch(f"{value:.10g}")
+    # Sums of money spread over orders of magnitude, and 999 continues them. Measurements keep to a band.
+    is_band = 0 < others[-1] < 3 * others[0]
+    if not _is_customary(value):
+        return is_band and not 0 < value < others[0]
+    return value < 0 or whole or is_band or _distance(value, others) > 8
+
+
+def _is_price(name: str, value: float, tally: ValueTally, others: Array) -> bool:
+    """Whether the value is money in a column of money: anything but -999 and the like, unless 999 is there too."""
+    ends_in_nine = np.mean([f"{other:.10g}".endswith("9") for other in others[:50]]) > 0.5
+    if not (names.is_money(name) or tally.signs.keys() - {"", "%"} or ends_in_nine):
+        return False
+    return abs(value) < _FILL_VALUE and (value > -999 or not _is_nines(value) or -value in tally.values)
+
+
+def _is_plausible(name: str, value: float) -> bool:
+    """Whether the name leads one to expect the value: a frost, or a code for "other"."""
     return (-99 < value < 0 and names.is_signed(name)) or (value > 0 and names.is_code(name))

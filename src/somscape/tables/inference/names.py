@@ -10,6 +10,7 @@ def _set(text: str) -> frozenset[str]:
 
 _IDENTIFIERS = _set("id uid uuid guid key ref zip zipcode postcode phone ssn sku isbn seqn")
 _SERIALS = _set("no nr num number code index idx row")
+_THINGS = _set("account customer client member patient user employee order invoice ticket mrn")
 # Words that end like "custid" and "PID".
 _NO_IDENTIFIER = re.compile(r"(?:aid|..oid|acid|lipid|fluid|liquid|solid|valid|humid|covid|^bid|^mid|grid)$")
 _CODES = _set(
@@ -18,7 +19,8 @@ _CODES = _set(
 )
 _MONEY = _set(
     "price prices cost costs fee fees fare charge charges amount amt refund refunds payment revenue sales spend "
-    "spent paid total balance profit discount tier plan rent usd eur gbp"
+    "spent paid total balance profit discount tier plan rent premium deposit tip bill budget msrp "
+    "subscription usd eur gbp"
 )
 _QUANTITIES = _MONEY | _set(
     "age count counts cnt n num qty quantity size score rating rate level times years months weeks days hours "
@@ -71,7 +73,7 @@ def is_identifier(name: str) -> bool:
 
 def is_serial(name: str) -> bool:
     """Whether many different integers would be numbers of invoices or the like."""
-    return words(name)[-1] in _SERIALS
+    return words(name)[-1] in _SERIALS or name.casefold() in _THINGS
 
 
 def is_saved_index(name: str) -> bool:
@@ -98,6 +100,11 @@ def is_quantity(name: str) -> bool:
     )
 
 
+def is_plural(name: str) -> bool:
+    """Whether a few integers would be a number of things, such as doors or installments."""
+    return bool(re.fullmatch("[a-z]{2,}[^sui]s", words(name)[-1]))
+
+
 def is_money(name: str) -> bool:
     """Whether the values are prices or payments, among which 999 and -100 are common."""
     return not _MONEY.isdisjoint(words(name))
@@ -119,6 +126,11 @@ def is_date(name: str) -> bool:
     return bool({parts[0], parts[-1]} & _DATES) and "to" not in parts
 
 
+def is_moment(name: str) -> bool:
+    """Whether a number such as 1700000000 would be a Unix time."""
+    return is_date(name) or words(name)[-1] in ("at", "time", "ts")
+
+
 def tense(name: str) -> str | None:
     """ "past" for dates such as births, "future" for dates such as expiries, and None for the rest."""
     text = " ".join(words(name))
@@ -128,6 +140,8 @@ def tense(name: str) -> str | None:
 def is_coordinate(name: str, low: float, high: float) -> bool:
     """Whether numbers in this range are a coordinate."""
     parts = words(name)
+    if parts[-1] == "long":
+        return max(-low, high) <= 180 and low != round(low)
     return max(-low, high) <= max(_PLACES.get(parts[0], -1), _PLACES.get(parts[-1], -1))
 
 

@@ -176,17 +176,22 @@ def _in_its_century(scan: ColumnScan, tally: ValueTally) -> Notation | None:
 
 def _date_in_numbers(scan: ColumnScan, tally: ValueTally) -> Notation | None:
     """The notation of a column that is named as a date and holds 20240131, a spreadsheet's 45322 or a Unix time."""
-    if scan.kind or scan.notation.spelling not in NUMBERS or tally.failures or not names.is_date(scan.name):
+    if scan.kind or scan.notation.spelling not in NUMBERS or tally.failures or not names.is_moment(scan.name):
         return None
     values = pl.Series(tally.values)
+    spellings = (
+        ["year-first", "timestamp"]
+        if names.is_date(scan.name)
+        else ["timestamp"] * bool(tally.values[0] > 1e9)
+    )
     # A timestamp may count seconds from anywhere, so 45322 is no day there.
-    spellings = ["year-first", "timestamp"] + ["serial"] * ("timestamp" not in names.words(scan.name))
+    spellings += ["serial"] * (names.is_date(scan.name) and "timestamp" not in names.words(scan.name))
     return next((each for each in map(Notation, spellings) if each.readable(values) == len(values)), None)
 
 
 def _duration_in_times(scan: ColumnScan, tally: ValueTally) -> Notation | None:
-    """Many times of day would not all fall in the hour after midnight."""
-    is_short = scan.notation.spelling == "time" and len(tally.values) >= 10 and tally.values[-1] < 1
+    """Many times of day would not all fall before dawn."""
+    is_short = scan.notation.spelling == "time" and len(tally.values) >= 10 and tally.values[-1] < 7
     return Notation("duration") if is_short else None
 
 

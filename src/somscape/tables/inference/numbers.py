@@ -25,6 +25,7 @@ _MAGNITUDE = rf"([0-9])\s?((?i:{'|'.join(MAGNITUDES)}))\b"
 _PLAIN_MAGNITUDE = r"[0-9](?:[kKM]|\s?(?i:bn|thousand|[mb]illion))$|[.,][0-9]+B$"
 _DRESSED_OUTLINE = re.compile(r"\W*(?:[A-Za-zč]{1,3}[^\w-]+|[A-Z]{3})?[0-9][0-9.,\s]*(?:[^0-9]{1,16}[23]?)?")
 _MEASURE = re.compile(r"[-+−]?[0-9][0-9.,]*(\s?(?:[^\W\d_]|°)[^\s\d]*[23]?(?: [^\W\d_]+)?)")
+_RATE = re.compile(r"[^\w/]*[0-9][0-9.,]*(\s?/[^\W\d_]+)")  # $1,200/mo
 
 
 def parse_point(cells: pl.Series) -> pl.Series:
@@ -70,7 +71,7 @@ def may_be_dressed(cell: str) -> bool:
 
 def common_unit(cells: Iterable[str]) -> str:
     """The unit, such as "kg", if all the cells that have one have the same; otherwise ""."""
-    found = (_MEASURE.fullmatch(cell.strip()) for cell in cells)
+    found = (_MEASURE.fullmatch(cell.strip()) or _RATE.fullmatch(cell.strip()) for cell in cells)
     units = {match[1].strip().lower().rstrip(".") for match in found if match}
     singular = min(units, key=len, default="")
     return singular if units <= {singular, f"{singular}s"} else ""

@@ -1,19 +1,33 @@
 """Columns that should not be trained on because of what they mean: outcomes, and our own earlier results."""
 
+import re
 from collections.abc import Iterator
 from itertools import takewhile
+from typing import NamedTuple
 
 from somscape.notes import Note
 from somscape.tables.columns import Column, Role
 from somscape.tables.inference import names
 from somscape.wording import some
 
-OWN_PREFIX = "somscape_"
-# The first of the columns that a command adds to rows, and those that may follow it.
-_RESULTS = {
-    "segment": ("segment_name", "unit", "distance", "far", "segment_before"),
-    "topic": ("topic_name", "unit", "note"),
-}
+_OWN_PREFIX = "somscape_"
+
+
+class _Results(NamedTuple):
+    """The columns that a command adds to rows: the first, those that may follow it, and one of them that must."""
+
+    first: re.Pattern[str]
+    others: re.Pattern[str]
+    needed: str
+
+
+_RESULTS = (
+    _Results(re.compile("segment"), re.compile("segment_name|unit|distance|far"), "unit"),
+    _Results(re.compile("topic"), re.compile("topic_name|unit|note"), "unit"),
+    _Results(
+        re.compile("predicted_.+"), re.compile("probability(?:_.+)?|spread|out_of_range"), "out_of_range"
+    ),
+)
 _OUTCOME = Note("outcome", "an outcome", remedy="--include trains on it")
 _OWN_RESULT = Note("own_result", "an earlier result", remedy="--include trains on it")
 
@@ -60,13 +74,16 @@ def role_notes(columns: list[Column], may_steer: bool) -> list[Note]:
 
 def _own_results(columns: list[Column]) -> Iterator[Column]:
     """A table may have a segment or a distance of its own, so ours are known by standing together."""
-    for place, column in enumerate(columns):
-        if followers := _RESULTS.get(_bare(column)):
-            run = list(takewhile(lambda other: _bare(other) in followers, columns[place + 1 : place + 5]))
-            is_numbered = column.whole or column.numeric_levels or column.kind == "identifier"
-            if len(run) > 1 and is_numbered and "unit" in map(_bare, run):
-                yield from (column, *run)
+    bare = [column.name.replace(_OWN_PREFIX, "") for column in columns]
+    for place, name in enumerate(bare):
+        if not (kind := next((each for each in _RESULTS if each.first.fullmatch(name)), None)):
+            continue
+        run = list(takewhile(kind.others.fullmatch, bare[place + 1 :]))
+        if kind.needed in run and (kind.needed != "unit" or (len(run) > 1 and _is_numbered(columns[place]))):
+            copies = {f"{other}_prepared" for other in bare}
+            prepared = [column for column in columns[:place] if column.name in copies]
+            yield from (*prepared, *columns[place : place + 1 + len(run)])
 
 
-def _bare(column: Column) -> str:
-    return column.name.replace(OWN_PREFIX, "")
+def _is_numbered(column: Column) -> bool:
+    return column.whole or column.numeric_levels or column.kind == "identifier"

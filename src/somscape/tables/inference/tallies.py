@@ -201,42 +201,61 @@ def tally_values(
     block: ColumnBlock, notation: Notation, missing_codes: Sequence[str] = (), proven: bool = False
 ) -> list[tuple[ValueTally, Array]]:
     """Each column's tally, and its values, with NaN for none. `proven` spares the search for proof."""
-    is_text = block.cells.dtype == pl.String
-    if is_text and notation.shorthand and missing_codes:  # Or else a code such as <5 would be read as 5.
+    if block.cells.dtype == pl.String and notation.shorthand and missing_codes:  # Or the code <5 would be 5.
         coded = block.cells.str.strip_chars().is_in(missing_codes).fill_null(False)
         block = block._replace(cells=block.cells.set(coded, None))
-    # Most numbers are written as programs write them, and then have no sign to look for.
-    is_bare = is_text and notation.spelling == "point"
-    parsed = block.cells.cast(pl.Float64, strict=False) if is_bare else block.cells
-    if not (is_bare := is_bare and parsed.null_count() == block.cells.null_count()):
-        parsed = notation.parse(block.cells)
-    values = block.by_column(parsed)
+    bare = _bare_numbers(block.cells, notation)
+    parsed = notation.parse(block.cells) if bare is None else bare
     tallies = [ValueTally(rows=block.height) for _ in range(block.width)]
-    if (infinite := np.isinf(values)).any():
-        values = np.where(infinite, np.nan, values)
-        for place in np.flatnonzero(infinite.any(axis=1)):
-            tallies[place].infinite = int(infinite[place].argmax())
-            tallies[place].n_infinite = int(infinite[place].sum())
+    values = _without_infinite(block.by_column(parsed), tallies)
     _count_values(values, tallies)
     if parsed.null_count() > block.cells.null_count():
         _count_failures(block, parsed, tallies, NO_NUMBER_MARKERS.union(missing_codes))
-    if not is_text:
-        for place, cell in block.firsts(np.abs(values) >= 2**53) if block.cells.dtype.is_integer() else ():
-            tallies[place].code = cell
-    elif notation.spelling in NUMBERS:
-        whole = np.array([[tally.whole] for tally in tallies])
-        padded = _are_longer_than_digits(block, values) if whole.any() else np.ones(values.shape, bool)
-        for place, cell in block.firsts(block.matching(_CODE, padded & whole)):
-            tallies[place].code = cell
-        if not is_bare:
+    if block.cells.dtype.is_integer():
+        _keep_codes(block, np.abs(values) >= 2**53, tallies)
+    elif block.cells.dtype == pl.String:
+        _examine_text(block, values, tallies, notation, proven)
+        if bare is None and notation.spelling in NUMBERS:
             _find_signs(block, values, tallies)
-        if notation.spelling in RIVALS and not proven:
-            _try_rival(block, values, tallies, notation, padded | ~whole)
-    elif notation.spelling in DATES:
-        _find_short_years(block, values, tallies)
-        if notation.spelling in RIVALS and not proven:
-            _try_rival(block, values, tallies, notation, values == values)
     return list(zip(tallies, values, strict=True))
+
+
+def _bare_numbers(cells: pl.Series, notation: Notation) -> pl.Series | None:
+    """The numbers, if all are written as programs write them. Most are, and then have no sign to look for."""
+    if cells.dtype != pl.String or notation.spelling != "point":
+        return None
+    numbers = cells.cast(pl.Float64, strict=False)
+    return numbers if numbers.null_count() == cells.null_count() else None
+
+
+def _without_infinite(values: Array, tallies: list[ValueTally]) -> Array:
+    infinite = np.isinf(values)
+    places = np.flatnonzero(infinite.any(axis=1))
+    for place in places:
+        tallies[place].infinite = int(infinite[place].argmax())
+        tallies[place].n_infinite = int(infinite[place].sum())
+    return np.where(infinite, np.nan, values) if len(places) else values
+
+
+def _examine_text(
+    block: ColumnBlock, values: Array, tallies: list[ValueTally], notation: Notation, proven: bool
+) -> None:
+    """Find what the way in which the values were typed says about them."""
+    may_be_marked = values == values
+    whole = np.array([[tally.whole] for tally in tallies])
+    if notation.spelling in NUMBERS and whole.any():
+        padded = _are_longer_than_digits(block, values)
+        _keep_codes(block, block.matching(_CODE, padded & whole), tallies)
+        may_be_marked &= padded | ~whole
+    if notation.spelling in DATES:
+        _find_short_years(block, values, tallies)
+    if notation.spelling in RIVALS and not proven and may_be_marked.any():
+        _try_rival(block, values, tallies, notation, may_be_marked)
+
+
+def _keep_codes(block: ColumnBlock, is_code: Array, tallies: list[ValueTally]) -> None:
+    for place, cell in block.firsts(is_code):
+        tallies[place].code = cell
 
 
 def _count_values(values: Array, tallies: list[ValueTally]) -> None:
@@ -265,16 +284,17 @@ def _count_failures(
     block: ColumnBlock, parsed: pl.Series, tallies: list[ValueTally], markers: frozenset[str]
 ) -> None:
     unread = (parsed.is_null() & block.cells.is_not_null()).arg_true()
-    cells = block.cells.gather(unread).cast(pl.String).str.strip_chars()
+    cells = block.cells.gather(unread).cast(pl.String)
     unread_cells = pl.DataFrame({"place": unread // block.height, "cell": cells})
-    for place, cell, n in unread_cells.group_by("place", "cell", maintain_order=True).len().iter_rows():
+    for place, typed, n in unread_cells.group_by("place", "cell", maintain_order=True).len().iter_rows():
         tally = tallies[place]
+        cell = typed.strip()
         if cell in markers:
-            tally.markers.add(cell)
+            tally.markers.add(typed)
             continue
         tally.n_failures += n
         if len(tally.failures) < _MAX_FAILURES:
-            tally.failures[cell] = n
+            tally.failures[cell] += n
 
 
 def _are_longer_than_digits(block: ColumnBlock, values: Array) -> Array:
@@ -301,22 +321,23 @@ def _find_short_years(block: ColumnBlock, values: Array, tallies: list[ValueTall
     is_date = values == values
     short = is_date & ~block.by_column(block.cells.str.contains("[0-9]{4}"), False)
     for place in np.flatnonzero(short.any(axis=1)):
-        years = values[place, short[place]].astype("datetime64[s]").astype("datetime64[Y]").astype(int) + 1970
-        tallies[place].short_years = set(np.unique(years % 100).tolist())
+        tallies[place].short_years = {year % 100 for year in years_of(np.unique(values[place, short[place]]))}
+
+
+def years_of(seconds: Array) -> list[int]:
+    """The year of each date, given as seconds since 1970."""
+    return list((seconds.astype("datetime64[s]").astype("datetime64[Y]").astype(int) + 1970).tolist())
 
 
 def _try_rival(
     block: ColumnBlock, values: Array, tallies: list[ValueTally], notation: Notation, among: Array
 ) -> None:
     """Look for a cell that the rival spelling cannot read and, failing that, for one that it reads otherwise."""
-    if not among.any():
-        return
     rival = notation._replace(spelling=RIVALS[notation.spelling])
     is_number = notation.spelling in NUMBERS
     differs = np.zeros(values.shape, bool)
     unproven = np.ones((block.width, 1), bool)
     is_first = np.arange(block.height) < _FIRST_PROOFS
-    among = among & (values == values)
     for rows in (is_first, ~is_first):  # Most columns are proven by their first cells.
         marked = block.matching("[.,]" if is_number else "[-/]", unproven & rows & among)
         differs |= (evident := block.matching(EITHER_MARK, marked & is_number))
