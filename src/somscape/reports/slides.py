@@ -27,7 +27,7 @@ WIDTH = 13.333
 HEIGHT = 7.5
 MARGIN = 0.55
 TITLE_ONLY = 5  # That layout's place in python-pptx's template
-LISTED_SEGMENTS = 10
+LISTED_SEGMENTS = 8
 MOST_FIGURES = 3
 MUTED = "#5d6470"
 FADED = "#e6e7ea"
@@ -98,7 +98,7 @@ def _table(slide: Any, seg: Segmenter, segments: Sequence[Segment]) -> None:
                 text,
                 back,
                 right=place > 1,
-                size=13 if len(seg.segments_) < 8 else 11,
+                size=13 if len(seg.segments_) < 7 else 11,
                 bold=not row,
             )
 
