@@ -6,6 +6,7 @@ from typing import Any, Protocol
 import polars as pl
 
 from somscape import tables
+from somscape.tables.forking import refuse_after_fork
 from somscape.tables.writing import Added
 
 
@@ -22,6 +23,7 @@ class PlacedRows(Protocol):
 
 def write_rows(placed: PlacedRows, path: str | PathLike[str], **options: Any) -> None:
     """Write each row as it was typed, followed by the model's answers. `options` are those of `tables.write_rows`."""
+    refuse_after_fork()
     if placed.table is None:
         tables.write_csv(pl.DataFrame(placed.columns(slice(None))), path)
     else:

@@ -12,6 +12,7 @@ from somscape.explorer.page import render_page
 from somscape.explorer.payload import describe, tiling_payload
 from somscape.explorer.tiling import Tiling
 from somscape.segments import group_units
+from somscape.tables.forking import refuse_after_fork
 from somscape.text import WEBSOM, Documents, WordMap
 from somscape.text.categories import map_words
 from somscape.text.documents import as_texts, excerpt
@@ -36,6 +37,7 @@ def documents_page(websom: WEBSOM, X: Any = None) -> str:
     >>> page = documents_page(WEBSOM().fit(["cats chase mice", "stocks fell"]))
     """
     check_is_fitted(websom)
+    refuse_after_fork()
     payload = documents_payload(websom, X)
     summary = [f"{topic['name']}: {topic['size']:,} documents" for topic in payload["topics"]]
     return render_page("documents", websom.title_, payload, summary=summary)

@@ -27,7 +27,8 @@ def cells_of_files(sources: Sequence[Source], settings: Settings, like: TableSch
     parts = [with_constants(_cells(file, settings, like, keep), file.partition) for file in files]
     titles = list(dict.fromkeys(file.scratch.title for file in files))
     title = f"{titles[0]} and {len(titles) - 1} more" if titles[1:] else titles[0]
-    return joined(parts, title) if parts[1:] else replace(parts[0], title=title)
+    cells = joined(parts, title) if parts[1:] else parts[0]
+    return replace(cells, title=title, paths=[file.path.absolute() for file in files])
 
 
 def _cells(file: LocalFile, settings: Settings, like: TableSchema | None, keep: bool) -> RawTable:

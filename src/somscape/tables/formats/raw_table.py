@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import partial
+from pathlib import Path
 from unicodedata import normalize
 
 import polars as pl
@@ -37,6 +38,9 @@ class RawTable:
     pointed: set[str] = field(default_factory=set)
     own_names: dict[str, str] = field(default_factory=dict)
     index: pl.DataFrame | None = None  # A pandas frame's named index, which is only written back
+    paths: list[Path] = field(
+        default_factory=list
+    )  # The files that it is read from, which no result may replace
 
     @classmethod
     def of_frame(cls, title: str, frame: pl.DataFrame, layout: Layout) -> "RawTable":
