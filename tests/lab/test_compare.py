@@ -6,13 +6,16 @@ import pytest
 from polars.testing import assert_frame_equal
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.datasets import load_iris
+from sklearn.metrics import roc_auc_score
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import check_estimator
 
 from somscape import SOM, MultilayerSOM
 from somscape.config.registry import MAPS, PREDICTORS
 from somscape.lab import ClusterClassifier, LinearClassifier, LinearRegressor, compare, damaged, trials
 from somscape.lab.catalog import make_models
+from somscape.lab.measures import DEPTHS, ranking
 from somscape.lab.perturbations import add_noise
 from somscape.prepare import TypedRows
 from somscape.tables import Column, Settings
@@ -203,3 +206,32 @@ def test_parameters_go_in_brackets():
 def test_bad_input_is_refused(target, options, message):
     with pytest.raises(ValueError, match=message):
         compare(X, target, **options, n_jobs=1)
+
+
+@pytest.mark.parametrize("n_classes", [2, 4])
+def test_auc_is_scikit_learns_and_ties_count_as_a_random_order(n_classes, rng):
+    truth = rng.integers(n_classes, size=500)
+    votes = rng.integers(1, 4, (500, n_classes)) + np.eye(n_classes)[truth]
+    shares = votes / votes.sum(axis=1, keepdims=True)
+    expected = roc_auc_score(truth, shares if n_classes > 2 else shares[:, 1], multi_class="ovr")
+    assert ranking(truth, shares).auc == pytest.approx(expected)
+    np.testing.assert_allclose(
+        ranking(truth, np.ones_like(shares)).found, np.outer(np.bincount(truth), DEPTHS)
+    )
+
+
+def test_a_perfect_ranking_has_the_greatest_lift_and_the_baseline_none():
+    x = np.r_[np.arange(160.0), 1000 + np.arange(40.0)]
+    result = compare(x[:, None], np.where(x < 1000, "no", "yes"), "linear", n_jobs=1)
+    assert result.summary().select("auc", "lift").to_numpy() == pytest.approx(np.array([[1, 5], [0.5, 1]]))
+    assert result.gains().filter(model="linear", top=0.2)["found"].item() == pytest.approx(1)
+    assert result.gains("no").filter(model="linear", top=0.4)["lift"].item() == pytest.approx(1.25)
+    assert result.classes().filter(model="baseline").select("recall", "precision").rows() == [
+        (1, 0.8),
+        (0, None),
+    ]
+
+
+def test_a_model_with_no_probabilities_has_no_auc():
+    result = compare(X, Y, {"svm": SVC()}, folds=2, class_weight={0: 2}, n_jobs=1)
+    assert result.summary().filter(model="svm").select("auc", "lift", "splits").row(0) == (None, None, 2)

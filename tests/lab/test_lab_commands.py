@@ -126,5 +126,93 @@ def test_compare_names_the_models_that_tie():
     wear = np.random.default_rng(0).normal(size=(2, 200))
     pl.DataFrame({"wear": wear[0], "age": wear.sum(axis=0)}).write_csv("bones.csv")
     printed = run("compare bones.csv --target age --models rbf --jobs 1")
-    tie = next(line for line in printed.splitlines() if line.startswith("Within one deviation"))
-    assert "rbf" in tie and "linear" in tie and "baseline" not in tie
+    verdict = " ".join(
+        line for line in printed.splitlines() if line.startswith(("The best", "A tie", "Within"))
+    )
+    assert ("A tie" in verdict or "about as good" in verdict) and "rbf" in verdict and "linear" in verdict
+
+
+def test_models_with_the_same_score_are_a_tie():
+    pl.DataFrame({"x": np.r_[:30, 100:130] / 3, "kind": ["a"] * 30 + ["b"] * 30}).write_csv("easy.csv")
+    printed = run("compare easy.csv --target kind --models lvq,rbf --jobs 1")
+    assert "A tie at a mean accuracy of 100.0%: lvq, rbf, linear;" in printed
+    assert "The best mean" not in printed
+
+
+@pytest.mark.parametrize("target", ["kind", "size"])
+def test_on_noise_no_model_beats_guessing(target):
+    rng = np.random.default_rng(0)
+    pl.DataFrame(rng.normal(size=(200, 3)), ["x", "y", "size"]).with_columns(
+        kind=rng.integers(2, size=200)
+    ).write_csv("noise.csv")
+    printed = run(f"compare noise.csv --target {target} --models som,rbf --jobs 1")
+    assert "No model clearly beats guessing" in printed and "The best" not in printed
+
+
+@pytest.fixture
+def leads():
+    """One lead in ten buys, mostly those with many calls. A 0 in `calls` means that nobody counted."""
+    rng = np.random.default_rng(0)
+    bought = (np.arange(600) % 10 == 0).astype(int)
+    calls = (rng.normal(10, 2, 600) + 2.5 * bought).round(1) * (np.arange(600) % 37 > 0)
+    pl.DataFrame({"calls": calls, "age": rng.uniform(20, 60, 600).round(1), "bought": bought}).write_csv(
+        "leads.csv"
+    )
+
+
+def test_a_campaign_gets_its_measures_and_the_target_keeps_its_zeros(leads, folder):
+    printed = run("train leads.csv --target bought --model linear --missing 0 --jobs 1 --report page.html")
+    assert all(
+        words in printed for words in ("600 rows", "AUC", "recall of", "Rows ranked by linear for '1'")
+    )
+    assert "Models of bought" in (folder / "page.html").read_text("utf-8")
+    run("apply leads.somscape leads.csv --out scored.csv")
+    scored = pl.read_csv("scored.csv")
+    assert scored.top_k(60, by="probability_1")["bought"].mean() > 0.35
+    np.testing.assert_allclose(scored["probability_0"] + scored["probability_1"], 1, atol=1e-5)
+
+
+@pytest.mark.parametrize("weights", ["balanced", "1=9"])
+def test_class_weights_raise_the_rare_classes_recall(leads, weights):
+    run(f"compare leads.csv --target bought --models gmdh --missing 0 --jobs 1 --class-weight {weights}")
+    recalls = pl.read_csv("leads-comparison/classes.csv").filter(
+        pl.col("class") == 1, pl.col("model") != "baseline"
+    )
+    assert recalls["recall"].min() > 0.6 and recalls["rows"].to_list() == [60, 60]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--target bought --class-weight yes=2", "has no class 'yes'"),
+        ("--target bought --class-weight 1=0", "The weight of '1'"),
+        ("--target bought --class-weight 5", "such as yes=5"),
+        ("--target bought --positive 2", "has no class '2'"),
+        ("--target age --class-weight balanced", "takes no class weights"),
+    ],
+)
+def test_a_wrong_class_or_weight_is_named(leads, options, message):
+    with pytest.raises(ValueError, match=message):
+        run(f"train leads.csv --model linear --jobs 1 {options}")
+
+
+def test_one_prediction_is_explained(leads, folder):
+    run("train leads.csv --target bought --model linear --missing 0 --jobs 1")
+    (folder / "new.csv").write_text("who,calls,age\nAnn,25,40\nBob,,\n")
+    lines = run("explain leads.somscape new.csv --key who=Ann").splitlines()
+    assert "The predicted bought is '1'" in lines[1]
+    assert lines[4].startswith("calls") and "25 (out of range)" in lines[4] and "+" in lines[4]
+    assert "no prediction" in run("explain leads.somscape new.csv --row 2")
+
+
+@pytest.mark.parametrize("model", ["linear", "gmdh"])
+def test_a_rising_series_goes_on_and_rows_out_of_range_are_flagged(model):
+    """The rows to forecast stand in the same file, with no target."""
+    week = np.r_[np.arange(300) + 0.5, 600]
+    pl.DataFrame({"load": week, "sales": np.r_[2 * week[:-1] + 1, np.nan]}, nan_to_null=True).write_csv(
+        "sales.csv"
+    )
+    run(f"train sales.csv --target sales --model {model} --jobs 1")
+    assert "less sure: 1 row, in 'load'" in run("apply sales.somscape sales.csv --out scored.csv")
+    scored = pl.read_csv("scored.csv")
+    assert scored.filter("out_of_range")["predicted_sales"].to_list() == [pytest.approx(1201, abs=0.5)]

@@ -2,6 +2,7 @@ import numpy as np
 import polars as pl
 import pytest
 from browsing import downloaded
+from playwright.sync_api import expect
 
 from somscape.lab import compare
 from somscape.reports.pages.comparison import comparison_page
@@ -24,12 +25,17 @@ def test_the_page_of_classes_shows_every_part_and_text_stays_text(table, browse)
     assert page.locator("h1").inner_text() == f"Models of {HOSTILE}"
     assert f"{result.summary()['mean'][0]:.1%}" in page.get_by_test_id("verdict").inner_text()
     assert "lvq(rate=-1) failed" in page.get_by_test_id("failure").inner_text()
-    assert [page.get_by_test_id(harm).get_by_test_id("curve").count() for harm in ("noise", "damage")] == [
+    assert [page.get_by_test_id(cause).get_by_test_id("curve").count() for cause in ("noise", "damage")] == [
         3,
         1,
     ]
     assert HOSTILE in page.get_by_test_id("subgroups").inner_text()
     assert page.get_by_test_id("errors-of").count() == 2
+    assert "Rows\t60\t60" in page.get_by_test_id("subgroups").inner_text()
+    assert page.get_by_test_id("gains-chart").get_by_test_id("curve").count() == 2
+    page.get_by_test_id("gains-class").select_option(label=HOSTILE)
+    expect(page.get_by_test_id("lift-chart")).to_contain_text("Lift for </")
+    assert HOSTILE in page.get_by_test_id("recall").inner_text()
     assert page.locator("img").count() == 0
     assert b"lvq" in downloaded(page, "scores-svg")
 

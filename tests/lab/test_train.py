@@ -6,6 +6,7 @@ from sklearn.neighbors import KNeighborsRegressor
 
 from somscape import SOM, load
 from somscape.lab import search_map, train
+from somscape.notes import ReadingWarning
 from somscape.tables import Settings
 
 
@@ -104,3 +105,41 @@ def test_a_map_search_takes_the_smallest_ordered_map_near_the_least_error(rng):
     )
     assert (best.shape, best.radius[1], best.lattice, len(trials)) == ((10, 10), 0.5, "rect", 6)
     assert search_map(X, shapes=[(3, 3), (10, 10)], radii=[0.5], tolerance=10).best.shape == (3, 3)
+
+
+def test_the_effects_of_a_linear_model_are_its_terms(houses):
+    model = train(houses, "price", "linear", folds=2, n_jobs=1)
+    new = pl.DataFrame({"area": [140.0, 40.0], "town": ["Brno", "Zlin"]})
+    drivers = model.explain(new)
+    np.testing.assert_allclose(drivers.values, model.predict(new))
+    in_brno = (houses["town"] == "Brno").mean()
+    expected = np.column_stack(
+        [2 * (new["area"] - houses["area"].mean()), 100 * (np.array([1, 0]) - in_brno)]
+    )
+    np.testing.assert_allclose(drivers.effects, expected, atol=4)
+
+
+def test_columns_that_act_together_share_their_effect(rng):
+    X = rng.uniform(-1, 1, (400, 3))
+    effects = train(X, X[:, 0] * X[:, 1], "gmdh", folds=2, n_jobs=1).explain([[0.9, 0.9, 0.9]]).effects
+    np.testing.assert_allclose(effects, [[0.4, 0.4, 0]], atol=0.05)
+
+
+def test_a_program_is_warned_of_rows_out_of_range(rng):
+    X = rng.uniform(size=(50, 1))
+    model = train(X, 2 * X[:, 0], "linear", folds=2, n_jobs=1)
+    with pytest.warns(ReadingWarning, match="1 row, in 'x0'"):
+        model.predict([[0.5], [7.0]])
+
+
+@pytest.mark.parametrize("y", [np.arange(40) / 2, np.arange(40) % 2, np.array(["a", "b"] * 20)])
+def test_rows_with_a_masked_target_are_left_out(y, rng):
+    model = train(
+        rng.normal(size=(40, 2)), np.ma.array(y, mask=np.arange(40) < 5), "linear", folds=2, n_jobs=1
+    )
+    assert model.comparison.n_rows == 35
+
+
+def test_progress_starts_before_the_first_fit(houses):
+    train(houses, "price", "linear", folds=2, n_jobs=1, progress=(shares := []).append)
+    assert shares == sorted(shares) and (shares[0], shares[-1]) == (0, 1) and len(shares) > 3

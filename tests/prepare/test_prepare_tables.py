@@ -6,6 +6,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 
+from somscape import SOM, Segmenter
 from somscape.prepare import Aggregator, Preparation, TablePreparation
 from somscape.tables import Encoding, Settings, as_table, choose_roles, open_table
 
@@ -127,14 +128,15 @@ def test_a_misspelled_column_in_the_settings_is_still_refused(days):
         prepared(open_table(days), {"aggregate": CUSTOMERS}, kinds={"spend": "number"})
 
 
-def test_changed_columns_are_rewritten_and_the_others_stay_as_typed(people):
+def test_prepared_values_get_cells_of_their_own(people):
     bands = {"columns": ["age"], "cuts": [30, 60], "names": ["young", "middle", "old"]}
     preparation, table, _ = prepared(people, {"missing": "predict", "discretize": bands})
     assert (table.column("age").levels, table.column("income").missing) == (bands["names"], 0)
     assert table.text("code")[7] == "0007"
     new = pl.DataFrame({"age": [70], "income": [None], "town": ["Praha"]})
     scored = preparation.transform_table(new, like=table.reading.only(["age", "income", "town"]))
-    assert (scored.text("age")[0], scored.unseen) == ("old", {"town": 1})
+    assert scored.unseen == {"town": 1}
+    assert scored.cells([0]).row(0)[:4] == (70, None, "Praha", "old")
     assert scored.values("income")[0] == pytest.approx(7000, rel=0.02)
 
 
@@ -161,8 +163,8 @@ def test_components_form_the_map_and_their_columns_describe_it(people):
     assert choose_roles(table, settings).profiled() == {
         "town": "input",
         "pca_1": "input",
-        "age": "outcome",
-        "income": "outcome",
+        "age": "context",
+        "income": "context",
     }
     np.testing.assert_allclose(preparation.transform_table(people).values("pca_1"), table.values("pca_1"))
 
@@ -213,3 +215,28 @@ def test_only_the_commonest_levels_of_the_first_table_get_columns():
     preparation = Preparation().fit(pl.DataFrame({"town": towns}))
     matrix = preparation.transform(pl.DataFrame({"town": ["town 0", "town 0", "town 299"]}))
     assert (matrix.shape, matrix.sum(axis=1).tolist()) == ((3, 100), [0, 0, 1])
+
+
+def test_written_rows_keep_the_users_cells_beside_the_prepared_ones(people, tmp_path):
+    people = people.with_columns(height=pl.col("age") + 100.5, age_prepared=pl.lit("mine"))
+    prepare = {"missing": "median", "discretize": {"columns": ["age"], "cuts": [50]}}
+    Segmenter(2, map=SOM((3, 3)), prepare=prepare).fit(people).export(tmp_path)
+    rows = pl.read_csv(tmp_path / "rows.csv", schema_overrides={"code": pl.String})
+    assert rows[people.columns].equals(people.fill_nan(None))
+    assert rows.columns[people.width : -4] == ["age_prepared_2", "income_prepared"]
+    assert rows["income_prepared"][0] == pytest.approx(np.nanmedian(people["income"]))
+    assert set(rows["age_prepared_2"]) == {"under 50", "50 or more"}
+
+
+@pytest.mark.parametrize("columns", [None, ["age", "income", "town"]])
+def test_columns_that_selection_drops_are_no_outcomes(people, columns):
+    people = people.with_columns(Churn=pl.col("age") > 50)
+    prepare = {"select": {"method": "forward", "keep": 1}, "target": "Churn"}
+    seg = Segmenter(2, map=SOM((3, 3)), columns=columns, describe=["Churn"], prepare=prepare).fit(people)
+    roles = {histogram.name: histogram.role for histogram in seg.histograms_}
+    assert roles == {"age": "input", "income": "context", "town": "context", "Churn": "outcome"}
+
+
+def test_keys_that_differ_in_case_stay_apart():
+    lines = pl.DataFrame({"who": ["aB1", "ab1", "AB1", "ab1"], "paid": [1.5, 2.5, 4.5, 8.5]})
+    assert Aggregator("who", {"spent": "sum(paid)"}).fit_transform(lines)["spent"].to_list() == [1.5, 11, 4.5]

@@ -47,6 +47,8 @@ def command(
         bool, typer.Option(help="Without labels, maps are clustered and the classes only name the clusters.")
     ] = True,
     bands: judging.Bands = None,
+    class_weight: judging.ClassWeight = None,
+    positive: judging.Positive = None,
     search: judging.Search = False,
     by: Annotated[
         str | None, typer.Option(help="Also score each subgroup of this column.", metavar="COLUMN")
@@ -72,6 +74,7 @@ def command(
     out = out or named_after(files[0], "-comparison")
     check_folder(out, COMPARISON_FILES, files)
     with compile_notice(), progress() as step:
+        step("Comparing")
         comparison = compare(
             files,
             target,
@@ -83,6 +86,8 @@ def command(
             together=together,
             labels=labels,
             bands=judging.numbers("--bands", bands) or None,
+            class_weight=judging.class_weights(class_weight),
+            positive=positive,
             search=search,
             by=by,
             noise=judging.numbers("--noise", noise, per=100),
@@ -94,33 +99,22 @@ def command(
             progress=lambda share: step("Comparing", share),
         )
     export_comparison(comparison, out)
-    judging.show_scores(comparison)
-    _show_ties(comparison)
+    judging.show_comparison(comparison)
     _show_curves(comparison)
     _show_subgroups(comparison)
-    say(f"Report: {out / 'report.html'}, with scores.csv and runs.csv beside it.", "bold")
+    say(f"Report: {out / 'report.html'}, with the scores as CSV files beside it.", "bold")
     say("To save a model, run `somscape train` with the same table, target and settings, and --model.", "dim")
     if not no_open:
         open_report(out)
 
 
-def _show_ties(comparison: "Comparison") -> None:
-    ranked = (
-        comparison.summary().drop_nulls(["mean", "deviation"]).select("model", "mean", "deviation").rows()
-    )
-    for best, top, deviation in ranked[:1]:
-        if ties := [model for model, mean, _ in ranked[1:] if abs(mean - top) < deviation]:
-            say(f"Within one deviation of {best}, and so about as good: {', '.join(ties)}.")
-
-
 def _show_curves(comparison: "Comparison") -> None:
+    from somscape.reports.comparison import score_text
+
     for perturbation in ("noise", "damage"):
         if len(curve := comparison.curve(perturbation)):
             wide = curve.pivot("level", index="model", values="mean")
-            lines = [
-                [model, *(judging.score_text(comparison, s) for s in scores)]
-                for model, *scores in wide.rows()
-            ]
+            lines = [[model, *(score_text(comparison, s) for s in scores)] for model, *scores in wide.rows()]
             say("")
             print_table(
                 [perturbation, *(f"{100 * float(level):g}%" for level in wide.columns[1:])],
@@ -130,9 +124,14 @@ def _show_curves(comparison: "Comparison") -> None:
 
 
 def _show_subgroups(comparison: "Comparison") -> None:
+    from somscape.reports.comparison import score_text
+
     if len(subgroups := comparison.subgroups().sort("subgroup", maintain_order=True)):
         lines = [
-            [*row[:2], *(judging.score_text(comparison, s) for s in row[2:])] for row in subgroups.rows()
+            [name, f"{rows:,}", model, score_text(comparison, shared), score_text(comparison, alone)]
+            for name, model, shared, alone, rows in subgroups.rows()
         ]
         say("")
-        print_table([str(comparison.by), "model", "trained on all", "trained alone"], lines, right=(2, 3))
+        print_table(
+            [str(comparison.by), "rows", "model", "trained on all", "trained alone"], lines, right=(1, 3, 4)
+        )

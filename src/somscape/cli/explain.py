@@ -22,7 +22,7 @@ def command(
     key: Annotated[str | None, typer.Option(metavar="COLUMN=VALUE", help="Or what says who it is.")] = None,
 ) -> None:
     """Say why one row is in its segment and not the runner-up, or what drove its prediction."""
-    from somscape import load, reports
+    from somscape import Segmenter, load, reports
 
     if (row is None) == (key is None) or (key is not None and "=" not in key):
         raise ValueError("Say which row, with either --row N or --key COLUMN=VALUE.")
@@ -33,7 +33,12 @@ def command(
         step("Reading")
         table = loaded.read(files, settings)
         place = _find(table, row, key)
-        explanation = reports.explain_row(loaded, table, place)
+        if isinstance(loaded, Segmenter):
+            explanation = reports.explain_row(loaded, table, place)
+        else:
+            from somscape.reports.drivers import explain_prediction
+
+            explanation = explain_prediction(loaded, table, place)
     say(f"Row {place + 1:,} of {table.title}" + (f" ({key})" if key else ""), "bold")
     for line in explanation.lines:
         say(line)

@@ -1,12 +1,13 @@
 """What `train` and `compare` share: their options, and how they print scores."""
 
-import math
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from somscape.cli.terminal import note, print_table, say
+from somscape.cli.terminal import note, print_table, safe, say
+from somscape.config.options import parse_names
 from somscape.config.registry import MAPS, PREDICTORS
+from somscape.wording import count, quote
 
 if TYPE_CHECKING:
     from somscape.lab import Comparison
@@ -15,10 +16,23 @@ MODEL_NAMES = (
     f"{', '.join(PREDICTORS)}; or a map: {', '.join(MAPS)}. "
     "Parameters go in brackets: 'lvq(n_prototypes=50)'."
 )
+SHOWN_CLASSES = 8
+SHOWN_PERCENTS = (5, 10, 20, 30, 50, 75)
+BAR_WIDTH = 40
 
 Target = Annotated[str, typer.Option(help="The column to predict.", metavar="COLUMN", show_default=False)]
 Bands = Annotated[
     str | None, typer.Option(help="Cut a numeric target into classes, as in 30,50.", metavar="CUTS")
+]
+ClassWeight = Annotated[
+    str | None,
+    typer.Option(
+        help="Make rare classes count more: balanced, or weights as in yes=5,no=1.", metavar="WEIGHTS"
+    ),
+]
+Positive = Annotated[
+    str | None,
+    typer.Option(help="The class whose lift and gains are shown; by default the rarest.", metavar="CLASS"),
 ]
 Search = Annotated[
     bool,
@@ -48,35 +62,101 @@ def numbers(option: str, text: str | None, per: float = 1) -> list[float]:
         ) from None
 
 
-def show_scores(comparison: "Comparison") -> None:
-    """Print what was predicted from what, the models' scores, and their failures."""
+def class_weights(text: str | None) -> str | dict[str, float] | None:
+    """What --class-weight says."""
+    if text in (None, "balanced"):
+        return text
+    pairs = [item.rpartition("=") for item in parse_names([str(text)])]
+    try:
+        return {name.strip(): float(weight if equals else "") for name, equals, weight in pairs}
+    except ValueError:
+        raise ValueError(
+            f"--class-weight takes balanced, or classes with weights, such as yes=5; not {text}."
+        ) from None
+
+
+def show_comparison(comparison: "Comparison", model: str | None = None) -> None:
+    """Print what was predicted from what, the models' scores and failures, and the verdict.
+
+    The gains chart is that of `model`, or else of the one that ranks the rows best.
+    """
+    from somscape.reports.comparison import verdict_lines
+
     target = comparison.target
-    (first, second) = comparison.target.measures
     for line in comparison.notes:
         note(line)
     kind = f"{len(target.classes)} classes" if target.classes else "a number"
     say(
-        f"{target.name} ({kind}) from {len(comparison.inputs):,} columns of {comparison.n_rows:,} rows, "
+        f"{target.name} ({kind}) from {count(len(comparison.inputs), 'column')} of {comparison.n_rows:,} rows, "
         f"by {comparison.protocol}:"
     )
+    _show_scores(comparison)
+    for name, error, fits in comparison.failures().rows():
+        say(f"{name} failed in {fits:,} of its fits: {error}", "yellow")
+    if target.classes:
+        _show_recalls(comparison)
+        _show_gains(comparison, model or next(iter(comparison.verdict().beat_chance), None))
+    say()
+    for line in verdict_lines(comparison):
+        say(line)
+
+
+def _show_scores(comparison: "Comparison") -> None:
+    from somscape.reports.comparison import score_text
+
+    first, second = comparison.target.measures
+    headers = ["model", first, "deviation", "best split", second]
+    headers += ["AUC", "lift"] * bool(comparison.target.classes) + ["seconds a fit"]
     lines = [
-        [model, *(score_text(comparison, value) for value in scores), f"{seconds:.3f}"]
-        for model, *scores, seconds, _ in comparison.summary().drop_nulls("mean").rows()
+        [
+            line["model"],
+            *(score_text(comparison, line[key]) for key in ("mean", "deviation", "best", "second")),
+            *(
+                _shown(line[key], style)
+                for key, style in (("auc", ".3f"), ("lift", ".1f"), ("seconds", ".3f"))
+                if key in line
+            ),
+        ]
+        for line in comparison.summary().drop_nulls("mean").to_dicts()
     ]
-    print_table(
-        ["model", first, "deviation", "best split", second, "seconds a fit"], lines, right=range(1, 6)
-    )
-    for model, error, fits in comparison.failures().rows():
-        say(f"{model} failed in {fits:,} of its fits: {error}", "yellow")
+    print_table(headers, lines, right=range(1, len(headers)))
 
 
-def score_text(comparison: "Comparison", score: float | None) -> str:
-    """An accuracy as a percentage, or an error with the decimals that give the usual one three digits."""
-    if score is None:
-        return "-"
-    if comparison.target.classes:
-        return f"{score:.1%}"
-    usual = comparison.runs.select("score").median().item()
-    if not 1e-4 < usual < math.inf:
-        return f"{score:.3g}"
-    return f"{score:,.{max(0, 2 - math.floor(math.log10(usual)))}f}"
+def _show_recalls(comparison: "Comparison") -> None:
+    """A line for each model or, with many classes, only the best model's worst classes."""
+    classes = comparison.classes().drop_nulls("recall")
+    say()
+    if classes["class"].n_unique() > SHOWN_CLASSES:
+        best = classes["model"][0]
+        worst = classes.filter(model=best).sort("recall", maintain_order=True).head(SHOWN_CLASSES)
+        recalls = ", ".join(
+            f"{label} {recall:.0%}" for label, recall in worst.select("class", "recall").rows()
+        )
+        say(f"The classes with the lowest recall by {best}: {recalls}.")
+        return
+    labels = classes["class"].unique(maintain_order=True).to_list()
+    recall_of = {
+        (name, label): recall for name, label, recall in classes.select("model", "class", "recall").rows()
+    }
+    lines = [
+        [name, *(_shown(recall_of.get((name, label)), ".1%") for label in labels)]
+        for name in classes["model"].unique(maintain_order=True)
+    ]
+    print_table(["recall of", *labels], lines, right=range(1, 1 + len(labels)))
+
+
+def _show_gains(comparison: "Comparison", model: str | None) -> None:
+    gains = comparison.gains().filter(model=model).drop_nulls()
+    if len(gains) and comparison.positive is not None:
+        say()
+        say(f"Rows ranked by {model} for {quote(comparison.target.labels[comparison.positive])}:")
+        block = "█" if safe("█") == "█" else "#"
+        lines = [
+            [f"{top:.0%}", f"{lift:.1f}", f"{found:.0%}", block * round(BAR_WIDTH * found)]
+            for _, top, found, lift in gains[[percent - 1 for percent in SHOWN_PERCENTS]].rows()
+        ]
+        print_table(["top", "lift", "found", ""], lines, right=range(3))
+
+
+def _shown(value: float | None, style: str) -> str:
+    return "-" if value is None else format(value, style)

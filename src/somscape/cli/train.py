@@ -1,6 +1,7 @@
 """`somscape train`: one model of a column, cross-validated and saved."""
 
 import json
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -28,10 +29,15 @@ def command(
     out: Annotated[
         Path | None, typer.Option(help="Where to save the model; by default NAME.somscape.", metavar="FILE")
     ] = None,
+    report: Annotated[
+        Path | None, typer.Option(help="Also write a page of the scores, gains and errors.", metavar="FILE")
+    ] = None,
     folds: Annotated[int, typer.Option(help="The folds of the cross-validation.")] = 5,
     in_order: judging.InOrder = False,
     together: judging.Together = None,
     bands: judging.Bands = None,
+    class_weight: judging.ClassWeight = None,
+    positive: judging.Positive = None,
     search: judging.Search = False,
     jobs: judging.Jobs = -1,
     seed: judging.Seed = 0,
@@ -40,7 +46,9 @@ def command(
     from somscape.lab import train
 
     out = out or named_after(files[0], ".somscape")
-    with output_file(out, files) as scratch, compile_notice(), progress() as step:
+    page = output_file(report, [*files, out]) if report else nullcontext()
+    with output_file(out, files) as scratch, page as page_scratch, compile_notice(), progress() as step:
+        step("Reading")
         trained = train(
             files,
             target,
@@ -49,17 +57,23 @@ def command(
             in_order=in_order,
             together=together,
             bands=judging.numbers("--bands", bands) or None,
+            class_weight=judging.class_weights(class_weight),
+            positive=positive,
             search=search,
             settings=settings,
             n_jobs=jobs,
             random_state=seed,
-            progress=lambda share: step("Cross-validating", share),
+            progress=lambda share: step("Cross-validating" if share else "Training", share),
         )
         trained.save(scratch)
+        if page_scratch and trained.comparison is not None:
+            trained.comparison.to_html(page_scratch)
     if trained.comparison is not None:
-        judging.show_scores(trained.comparison)
+        judging.show_comparison(trained.comparison, trained.name)
     _show_search(trained)
     _show_insides(trained)
+    if report:
+        say(f"Report: {report}")
     say(f"Saved {out}. Use it with: somscape apply {out} NEW_FILE", "bold")
 
 

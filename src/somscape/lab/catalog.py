@@ -4,12 +4,15 @@ import ast
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sklearn.base import BaseEstimator, is_classifier, is_regressor
+from sklearn.base import BaseEstimator, clone, is_classifier, is_regressor
 
 from somscape import maps, supervised
 from somscape.config.registry import MAPS, PREDICTORS
 from somscape.lab.clusters import ClusterClassifier
-from somscape.maps.parameters import check_choice
+from somscape.lab.problem import Target
+from somscape.maps.parameters import check_choice, check_number
+from somscape.supervised.base import ClassWeight
+from somscape.wording import quote
 
 BASELINES = ("linear", "baseline")
 USUAL_REGRESSORS = ("som", "rbf", "growing-rbf", "gmdh", "game", "perceptron")
@@ -37,6 +40,28 @@ def make_model(model: Any, classify: bool, labels: bool = True) -> Any:
     if not isinstance(model, BaseEstimator) or not (is_classifier if classify else is_regressor)(model):
         raise ValueError(f"{model!r} cannot predict {'classes' if classify else 'a number'}.")
     return model
+
+
+def with_class_weights(models: dict[str, Any], target: Target, class_weight: ClassWeight) -> dict[str, Any]:
+    """The models with their own class weights or else the given ones, by the classes' places, as they learn them."""
+
+    def by_place(weights: ClassWeight) -> ClassWeight:
+        if not isinstance(weights, Mapping):
+            return weights
+        given = {target.place(name): weight for name, weight in weights.items()}
+        for place, weight in given.items():
+            check_number(f"The weight of {quote(target.classes[place])}", weight, 1e-12, 1e12)
+        return dict.fromkeys(range(len(target.classes)), 1.0) | given
+
+    if class_weight is not None and not target.classes:
+        raise ValueError(f"{target.name} is a number, so it takes no class weights. Cut it with --bands.")
+    if not isinstance(class_weight, Mapping | None):
+        check_choice("class_weight", class_weight, ["balanced"])
+    weighted = dict(models)
+    for name, model in models.items():
+        if hasattr(model, "class_weight") and (weights := model.class_weight or class_weight):
+            weighted[name] = clone(model).set_params(class_weight=by_place(weights))
+    return weighted
 
 
 def _listed(models: Any) -> Sequence[Any]:

@@ -8,12 +8,14 @@ import numpy as np
 from joblib import effective_n_jobs
 
 from somscape.arrays import Seed
-from somscape.lab.catalog import BASELINES, make_models
-from somscape.lab.comparison import Comparison, Scorebook
+from somscape.lab.catalog import BASELINES, make_models, with_class_weights
+from somscape.lab.comparison import Comparison
 from somscape.lab.problem import Problem
+from somscape.lab.scorebook import Scorebook
 from somscape.lab.splits import Splitting
 from somscape.lab.trials import Study, Trial, run_trials
 from somscape.prepare.base import whole_seed
+from somscape.supervised.base import ClassWeight
 from somscape.tables import Settings
 
 MAX_SUBGROUPS = 20
@@ -32,6 +34,8 @@ def compare(
     together: str | None = None,
     labels: bool = True,
     bands: Sequence[float] | None = None,
+    class_weight: ClassWeight = None,
+    positive: object = None,
     prepare: dict[str, Any] | None = None,
     search: bool = False,
     by: str | None = None,
@@ -68,6 +72,10 @@ def compare(
         If False, maps are clustered without the classes, as in DyKoM; see `ClusterClassifier`.
     bands : sequence of float, default=None
         Cuts that turn a numeric target into classes.
+    class_weight : "balanced" or dict, default=None
+        How much a row of each class counts, in every model that has this parameter and was not given its own.
+    positive : str, default=None
+        The class whose lift is reported. None means the rarest.
     prepare : dict, default=None
         The parameters of `Preparation`, which is fitted on each training part, and perhaps ``aggregate``.
     search : bool, default=False
@@ -105,8 +113,11 @@ def compare(
     splitting = Splitting(folds, repeats, test_size, in_order, together)
     problem = Problem.of(X, target, settings, prepare, bands, [together] if together else [])
     named = make_models(models, bool(problem.target.classes), labels)
+    named = with_class_weights(named, problem.target, class_weight)
     searched = [name for name in named if search and name not in BASELINES]
-    experiment = Experiment(problem, splitting, named, searched, by, noise, damage, whole_seed(random_state))
+    experiment = Experiment(
+        problem, splitting, named, searched, by, noise, damage, whole_seed(random_state), positive
+    )
     return experiment.run(n_jobs, scheduler, progress)
 
 
@@ -122,6 +133,7 @@ class Experiment:
     noise: Sequence[float] = ()
     damage: Sequence[float] = ()
     seed: int = 0
+    positive: object = None
 
     def run(
         self,
@@ -131,7 +143,7 @@ class Experiment:
     ) -> Comparison:
         rows = self.problem.rows
         together = self.splitting.together
-        book = Scorebook(self.problem, self.by)
+        book = Scorebook(self.problem, self.by, self.positive)
         if len(book.subgroup_names) > MAX_SUBGROUPS:
             raise ValueError(
                 f"{self.by} has {len(book.subgroup_names):,} values; subgroups take {MAX_SUBGROUPS}."
@@ -155,9 +167,8 @@ class Experiment:
             if progress is not None:
                 progress(done / len(trials))
         comparison = book.comparison(str(self.splitting))
-        if (
-            comparison.runs["score"].is_null().all()
-        ):  # Even the baseline failed, so the preparation is at fault.
+        # If even the baseline failed, the preparation is at fault.
+        if comparison.runs["score"].is_null().all():
             raise ValueError(comparison.runs["error"][0])
         return comparison
 

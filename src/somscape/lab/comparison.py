@@ -1,38 +1,44 @@
 """The results of a comparison, and the tables that sum them up."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from os import PathLike
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 import somscape
 from somscape.arrays import Array
-from somscape.lab.folds import scores
-from somscape.lab.problem import Problem, Target
-from somscape.lab.trials import Outcome
+from somscape.lab.measures import DEPTHS, lift
+from somscape.lab.problem import Target
 from somscape.maps.parameters import check_choice
 
-RUN_COLUMNS = {
-    "model": pl.String,
-    "split": pl.Int64,
-    "noise": pl.Float64,
-    "damage": pl.Float64,
-    "subgroup": pl.String,
-    "alone": pl.Boolean,
-    "rows": pl.Int64,
-    "score": pl.Float64,
-    "second": pl.Float64,
-    "seconds": pl.Float64,
-    "error": pl.String,
-}
 PERTURBATIONS = ("noise", "damage")
-SHOWN_PREDICTIONS = 1000
 CLEAN = (pl.col("noise") == 0) & (pl.col("damage") == 0)
 WHOLE = pl.col("subgroup").is_null()
 SCORE = pl.col("score")
+SURE = 3  # Standard errors by which a model must beat the baseline: several try, and the splits are few.
+
+
+class Verdict(NamedTuple):
+    """What a comparison shows. Each list holds names of models, best first.
+
+    Attributes
+    ----------
+    best : list of str
+        The model with the best mean score, and any with the same to three digits.
+    close : list of str
+        The others within one deviation of those.
+    beat_guessing : list of str
+        Those that score better than the baseline by more than chance explains.
+    beat_chance : list of str
+        Those whose AUC does so, highest first.
+    """
+
+    best: list[str]
+    close: list[str]
+    beat_guessing: list[str]
+    beat_chance: list[str]
 
 
 @dataclass(repr=False)
@@ -48,12 +54,18 @@ class Comparison:
     inputs, notes : list of str
     by : str or None
         The column of the subgroups.
+    subgroup_sizes : dict
+        The number of rows in each.
+    positive : int or None
+        The place among the classes of the one whose lift is reported.
     runs : polars.DataFrame
         A row for each test: `model`, `split`, `noise`, `damage`, `subgroup`, whether the model was trained on the
         subgroup `alone`, the number of test `rows`, `score`, `second` (balanced accuracy, or mean absolute error),
-        `seconds` of training on one core, and the `error` if it failed.
+        `seconds` of training on one core, the `error` if it failed, and the `auc`.
     confusions : dict
         For classes, each model's counts of shape (n_classes, n_classes), true by predicted, over all splits.
+    found : dict
+        For classes, how many rows of each a model puts in the top 0%, 1%, ... of all, of shape (n_classes, 101).
     predictions : dict
         For a number, up to 1,000 of each model's pairs of true and predicted value, of shape (n, 2).
 
@@ -72,25 +84,81 @@ class Comparison:
     inputs: list[str]
     notes: list[str]
     by: str | None
+    subgroup_sizes: dict[str, int]
+    positive: int | None
     runs: pl.DataFrame
     confusions: dict[str, Array]
+    found: dict[str, Array]
     predictions: dict[str, Array]
 
     def summary(self) -> pl.DataFrame:
         """Each model's `mean`, `deviation`, `best` and `second` score, median `seconds` and `splits`, best first.
 
+        For classes there are also the `auc`, and the `lift` of the positive class in the top tenth of the rows.
         A model that failed on some splits comes after the others, for its mean is of the easier ones.
         """
         higher = bool(self.target.classes)
-        summary = self.runs.filter(CLEAN & WHOLE).group_by("model", maintain_order=True)
-        return summary.agg(
+        runs = self.runs.filter(CLEAN & WHOLE).group_by("model", maintain_order=True)
+        summary = runs.agg(
             mean=SCORE.mean(),
             deviation=SCORE.std(),
             best=SCORE.max() if higher else SCORE.min(),
             second=pl.col("second").mean(),
             seconds=pl.col("seconds").median(),
             splits=SCORE.count(),
+            auc=pl.col("auc").mean(),
         ).sort("splits", "mean", descending=[True, higher], nulls_last=True, maintain_order=True)
+        if self.positive is None:
+            return summary.drop("auc")
+        lifts = [self._lift(name, self.positive) for name in summary["model"]]
+        return summary.with_columns(lift=pl.Series(lifts, dtype=pl.Float64).fill_nan(None))
+
+    def verdict(self) -> Verdict:
+        """Which models are best, and which are better than guessing."""
+        summary = self.summary().filter(pl.col("splits") == pl.col("splits").max())
+        behind = (pl.col("mean") - pl.col("mean").first()).abs()
+        rounded = pl.col("mean").round_sig_figs(3)
+        tied = (rounded == rounded.first()) & (behind <= pl.col("deviation").first().fill_null(0) + 1e-12)
+        close = ~tied & (behind < pl.col("deviation").first())
+        by_auc = (
+            []
+            if self.positive is None
+            else summary.drop_nulls("auc").sort(-pl.col("auc"), maintain_order=True)["model"].to_list()
+        )
+        sign = 1 if self.target.classes else -1
+        return Verdict(
+            summary.filter(tied)["model"].to_list(),
+            summary.filter(close)["model"].to_list(),
+            [name for name in summary["model"] if self._beats_baseline(name, sign * SCORE)],
+            [name for name in by_auc if self._beats_baseline(name, pl.col("auc"))],
+        )
+
+    def classes(self) -> pl.DataFrame:
+        """For each `model` and `class`: its `rows` in all tests together, and its `recall`, `precision` and `lift`."""
+        lines = [
+            (name, label, int(counts[k].sum()), counts[k, k], counts[:, k].sum(), self._lift(name, k))
+            for name, counts in self._best_first(self.confusions)
+            for k, label in enumerate(self.target.labels)
+        ]
+        schema = {"model": str, "class": str, "rows": int, "right": int, "given": int, "lift": float}
+        table = pl.DataFrame(lines, schema, orient="row")
+        shares = {"recall": pl.col("right") / pl.col("rows"), "precision": pl.col("right") / pl.col("given")}
+        return table.with_columns(**shares).select("model", "class", "rows", *shares, "lift").fill_nan(None)
+
+    def gains(self, of: object = None) -> pl.DataFrame:
+        """The gains chart of a class, by default the positive one.
+
+        Each `model` ranks the held-out rows by their probability of it. The `top` share of the rows then holds the
+        share `found` of the class's rows, which is `lift` times as many as a random choice would.
+        """
+        place = self.positive if of is None and self.target.classes else self.target.place(of)
+        curves = [
+            pl.DataFrame(
+                {"model": name, "top": DEPTHS[1:], "found": found[place, 1:] / (found[place, -1] or np.nan)}
+            )
+            for name, found in self._best_first(self.found)
+        ]
+        return pl.concat(curves).with_columns(lift=pl.col("found") / pl.col("top")).fill_nan(None)
 
     def curve(self, perturbation: str) -> pl.DataFrame:
         """Each model's `mean` and `deviation` at each `level` of a perturbation: "noise" or "damage"."""
@@ -102,7 +170,10 @@ class Comparison:
         return levels.agg(mean=SCORE.mean(), deviation=SCORE.std()).sort("level", maintain_order=True)
 
     def subgroups(self) -> pl.DataFrame:
-        """Each model's score in each `subgroup`, when trained on all rows (`shared`) and on its own (`alone`)."""
+        """Each model's score in each `subgroup`, when trained on all rows (`shared`) and on its own (`alone`).
+
+        `rows` is the subgroup's size.
+        """
         power = 1 if self.target.classes else 2
 
         def pooled(alone: bool) -> pl.Expr:
@@ -110,7 +181,8 @@ class Comparison:
             return (((SCORE**power * rows).sum() / rows.sum()) ** (1 / power)).fill_nan(None)
 
         runs = self.runs.filter(~WHOLE).group_by("subgroup", "model", maintain_order=True)
-        return runs.agg(shared=pooled(False), alone=pooled(True))
+        sizes = pl.col("subgroup").replace_strict(self.subgroup_sizes, return_dtype=pl.Int64)
+        return runs.agg(shared=pooled(False), alone=pooled(True)).with_columns(rows=sizes)
 
     def failures(self) -> pl.DataFrame:
         """Each `model` and `error`, with the number of `fits` that it ended."""
@@ -119,8 +191,27 @@ class Comparison:
         )
 
     def to_html(self, path: str | PathLike[str]) -> None:
-        """Write one offline page with box plots, confusion matrices and curves."""
+        """Write one offline page with box plots, gains charts, confusion matrices and curves."""
         somscape.reports.write_page(somscape.reports.comparison_page(self), path)
+
+    def _beats_baseline(self, name: str, measure: pl.Expr) -> bool:
+        """A paired test over the splits, allowing for the training rows that they share (Nadeau and Bengio, 2003)."""
+        runs = self.runs.filter(CLEAN & WHOLE).select("model", "split", "rows", value=measure).drop_nulls()
+        pairs = runs.filter(model=name).join(runs.filter(model="baseline"), "split")
+        if not len(gains := (pairs["value"] - pairs["value_right"]).to_numpy()):
+            return False
+        n_test = pairs["rows"].to_numpy().mean()
+        variance = gains.var(ddof=1) if len(gains) > 1 else 0.0
+        return bool(
+            gains.mean()
+            > 1e-12 + SURE * np.sqrt(variance * (1 / len(gains) + n_test / (self.n_rows - n_test)))
+        )
+
+    def _best_first(self, by_model: dict[str, Array]) -> list[tuple[str, Array]]:
+        return [(name, by_model[name]) for name in self.summary()["model"] if name in by_model]
+
+    def _lift(self, name: str, place: int) -> float | None:
+        return lift(self.found[name][place]) if name in self.found else None
 
     def __repr__(self) -> str:
         return f"{self.target.measures[0]} of {self.target.name}, by {self.protocol}\n{self.summary()}"
@@ -129,68 +220,3 @@ class Comparison:
         return somscape.reports.notebook_view(
             lambda: somscape.reports.comparison_page(self), repr(self).splitlines()
         )
-
-
-class Scorebook:
-    """Scores outcomes as they arrive, so that predictions need not be kept."""
-
-    def __init__(self, problem: Problem, by: str | None) -> None:
-        self.problem = problem
-        self.by = by
-        self.subgroups: Array | None
-        self.subgroup_names, self.subgroups = problem.groups(by) if by else ([], None)
-        self.runs: list[dict[str, Any]] = []
-        self.confusions: dict[str, Array] = {}
-        self.predictions: dict[str, Array] = {}
-
-    def add(self, outcomes: Iterable[Outcome]) -> None:
-        for outcome in outcomes:
-            places = np.searchsorted(self.problem.rows.numbers, outcome.rows)
-            truth = np.asarray(self.problem.rows.target)[places]
-            subgroup = outcome.trial.subgroup
-            self._add_run(outcome, truth, outcome.predicted, subgroup)
-            if outcome.error or outcome.damage or outcome.trial.noise or subgroup is not None:
-                continue
-            self._keep(outcome.model, truth, outcome.predicted)
-            if self.subgroups is not None:
-                for subgroup in np.unique(groups := self.subgroups[places]):
-                    self._add_run(
-                        outcome, truth[groups == subgroup], outcome.predicted[groups == subgroup], subgroup
-                    )
-
-    def comparison(self, protocol: str) -> Comparison:
-        problem = self.problem
-        runs = pl.DataFrame(self.runs, RUN_COLUMNS).fill_nan(None)
-        facts = problem.target, len(problem.rows.values), problem.rows.names, problem.notes, self.by
-        return Comparison(problem.table.title, protocol, *facts, runs, self.confusions, self.predictions)
-
-    def _add_run(self, outcome: Outcome, truth: Array, predicted: Array, subgroup: int | None) -> None:
-        trial = outcome.trial
-        score = (None, None) if outcome.error else scores(truth, predicted)
-        where = (
-            (None, False) if subgroup is None else (self.subgroup_names[subgroup], trial.subgroup is not None)
-        )
-        cells = (
-            outcome.model,
-            trial.split,
-            trial.noise,
-            outcome.damage,
-            *where,
-            len(truth),
-            *score,
-            outcome.seconds,
-        )
-        self.runs.append(dict(zip(RUN_COLUMNS, (*cells, outcome.error or None), strict=True)))
-
-    def _keep(self, model: str, truth: Array, predicted: Array) -> None:
-        if size := len(self.problem.target.classes):
-            np.add.at(
-                self.confusions.setdefault(model, np.zeros((size, size), np.int64)), (truth, predicted), 1
-            )
-            return
-        pairs = np.vstack(
-            [self.predictions.get(model, np.empty((0, 2))), np.column_stack([truth, predicted])]
-        )
-        if len(self.predictions.get(model, ())) < SHOWN_PREDICTIONS:
-            spread = np.linspace(0, len(pairs) - 1, min(len(pairs), SHOWN_PREDICTIONS)).astype(np.intp)
-            self.predictions[model] = pairs[spread]

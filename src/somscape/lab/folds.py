@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.metrics import accuracy_score, mean_absolute_error, recall_score, root_mean_squared_error
 
 from somscape.arrays import Array
 from somscape.prepare import Preparation, TypedRows
@@ -48,14 +47,8 @@ class Fold:
         return model.set_params(**changes).fit(*self.train_matrix)
 
 
-def losses(truth: Array, predicted: Array) -> Array:
-    """Each row's squared error, or 1 for a wrong class."""
-    return np.asarray((truth - predicted) ** 2 if truth.dtype.kind == "f" else truth != predicted, np.float64)
-
-
-def scores(truth: Array, predicted: Array) -> tuple[float, float]:
-    """Root mean squared and mean absolute error; or accuracy, over rows and as a mean over classes."""
-    if truth.dtype.kind == "f":
-        return root_mean_squared_error(truth, predicted), mean_absolute_error(truth, predicted)
-    balanced = recall_score(truth, predicted, labels=np.unique(truth), average="macro")
-    return accuracy_score(truth, predicted), balanced
+def class_probabilities(model: Any, X: Array, n_classes: int) -> Array:
+    """Each row's probability of each class, of shape (n_rows, n_classes). A class that no training row had gets 0."""
+    probabilities = np.zeros((len(X), n_classes))
+    probabilities[:, model.classes_] = model.predict_proba(X)
+    return probabilities

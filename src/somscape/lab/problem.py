@@ -9,13 +9,24 @@ import numpy as np
 import polars as pl
 
 from somscape.arrays import Array
-from somscape.notes import Note
+from somscape.notes import Note, warn
 from somscape.prepare import Aggregator, Discretizer, Preparation, TypedRows
 from somscape.prepare.prepared import fit_aggregate, split_aggregate
 from somscape.prepare.rows import group_codes, typed_column
 from somscape.storage.serialization import Record
-from somscape.tables import MISSING, UNSEEN, Column, Settings, Table, as_table, choose_roles
-from somscape.tables.inference.levels import as_number
+from somscape.tables import (
+    MISSING,
+    UNSEEN,
+    Column,
+    Role,
+    Roles,
+    Settings,
+    Table,
+    TableSchema,
+    as_table,
+    choose_roles,
+)
+from somscape.tables.inference.levels import as_number, level_codes
 from somscape.tables.inference.spelling import NUMBERS
 from somscape.wording import count, quote, some
 
@@ -52,6 +63,17 @@ class Target(Record):
     def measures(self) -> tuple[str, str]:
         """The names of the score and of the second score."""
         return ("accuracy", "balanced accuracy") if self.classes else ("RMSE", "MAE")
+
+    def place(self, name: object) -> int:
+        """The place among the classes of the one with this name or label."""
+        if not self.classes:
+            raise ValueError(f"{self.name} is a number, so it has no classes. Cut it with --bands.")
+        for names in (self.classes, self.labels):
+            if str(name) in names:
+                return names.index(str(name))
+        if (place := level_codes([name], self.classes)[0]) < 0:
+            raise ValueError(f"{self.name} has no class {quote(name)}. It has {some(self.classes, 12)}.")
+        return int(place)
 
     def truth(self, table: Table) -> Array:
         """What a table that was read like `column` holds, as floats: values or class numbers, and NaN for none.
@@ -103,18 +125,38 @@ class Problem:
     ) -> Self:
         """See `compare`. The `reserved` columns are no inputs."""
         settings = settings or Settings()
-        settings = replace(settings, prepare=settings.prepare | (prepare or {}))
+        name = target if isinstance(target, str) else None
+        settings = replace(settings, prepare=settings.prepare | (prepare or {}), target=name)
         aggregator, steps = split_aggregate(settings.prepare)
         table, settings = fit_aggregate(aggregator, as_table(X, settings), settings)
         goal, y = _read_target(table, target, settings, bands)
-        names = _inputs(table, settings, [*reserved, *([target] if isinstance(target, str) else [])])
+        roles = _roles(table, settings, reserved)
+        names = roles.form
         if weights := {name: weight for name, weight in settings.weights.items() if name in names}:
             steps["weights"] = weights | steps.get("weights", {})
         steps.pop("target", None)  # It serves `somscape map`, which has no other.
         rows = replace(Preparation.of(steps).table_rows(table, names), target=y)
         labelled = np.flatnonzero(y >= 0 if goal.classes else ~np.isnan(y))
-        notes: list[str] = [*table.notes, *_notes(table, goal, len(labelled), names)]
-        return cls(table, goal, rows.take(labelled), steps, aggregator, notes)
+        notes = _notes(table, goal, len(labelled), roles)
+        warn(note for note in notes if note.code != "unused_columns")
+        return cls(table, goal, rows.take(labelled), steps, aggregator, [*table.notes, *notes])
+
+    def reading(self) -> TableSchema:
+        """How the inputs were read, with the ranges of the labelled rows alone."""
+        reading = self.table.reading.only(self.rows.names)
+        ends = np.column_stack([np.fmin.reduce(self.rows.values), np.fmax.reduce(self.rows.values)]).tolist()
+        columns = [
+            column if column.has_levels or np.isnan(low) else replace(column, low=low, high=high)
+            for column, (low, high) in zip(self.rows.columns, ends, strict=True)
+        ]
+        return replace(reading, columns=columns)
+
+    def rarest_class(self) -> int | None:
+        """The place of the class with the fewest rows, and the last of any that tie; None for a number."""
+        if not self.target.classes:
+            return None
+        places, sizes = np.unique(np.asarray(self.rows.target), return_counts=True)
+        return int(places[sizes == sizes.min()][-1])
 
     def groups(self, column: str) -> tuple[list[str], Array]:
         """The values of a column, and the place among them of each labelled row."""
@@ -122,22 +164,22 @@ class Problem:
         return names, codes[self.rows.numbers]
 
 
-def _inputs(table: Table, settings: Settings, reserved: Sequence[str]) -> list[str]:
-    settings = replace(settings, ignore=[*settings.ignore, *reserved])
-    if not (names := choose_roles(table, settings).form):
+def _roles(table: Table, settings: Settings, reserved: Sequence[str]) -> Roles:
+    roles = choose_roles(table, replace(settings, ignore=[*settings.ignore, *reserved]))
+    if not roles.form:
         raise ValueError(
             f"{table.title} has no number or category to predict from. `somscape inspect` shows why."
         )
-    return names
+    return roles
 
 
-def _notes(table: Table, target: Target, labelled: int, inputs: list[str]) -> list[Note]:
-    notes = []
+def _notes(table: Table, target: Target, labelled: int, roles: Roles) -> list[Note]:
+    notes = list(roles.notes)
     if labelled < table.n_rows:
         notes.append(
             Note("no_target", f"Left out {count(table.n_rows - labelled, 'row')} with no {target.name}")
         )
-    if unused := [name for name in table.names if name not in (*inputs, target.name)]:
+    if unused := [name for name, role in roles.items() if role != Role.INPUT and name != target.name]:
         notes.append(Note("unused_columns", f"Not used as inputs: {some(unused, 8)}"))
     return notes
 
@@ -149,7 +191,7 @@ def _read_target(
     if not isinstance(target, str):
         table, target, settings = _as_column(target, table.n_rows)
     elif (column := table.column(target)).kind == "identifier" and column.spelling in NUMBERS:
-        # Integers that all differ look like serial numbers, but nobody predicts those.
+        # A table that was read with no target in mind took integers that all differ for serial numbers.
         table, target, settings = _as_column(typed_column(table, target).cast(pl.Float64), table.n_rows)
     column = table.column(target)
     if not column.has_values or column.kind == "date":
@@ -188,9 +230,10 @@ def _as_column(values: Any, n_rows: int) -> tuple[Table, str, Settings]:
             f"The target must be a column's name, or {n_rows:,} values; its shape is {array.shape}."
         )
     name = str(getattr(values, "name", None) or "target")
-    cells = array if array.dtype.kind in "iuf" else [None if v is None or v != v else str(v) for v in array]
+    listed = values.tolist() if np.ma.is_masked(values) else array  # A masked value becomes None.
+    cells = listed if array.dtype.kind in "iuf" else [None if v is None or v != v else str(v) for v in listed]
     kind = {"f": "number", "i": None, "u": None}.get(array.dtype.kind, "category")
-    settings = Settings(kinds={name: kind} if kind else {}, missing={name: []})
+    settings = Settings(kinds={name: kind} if kind else {}, missing={name: []}, target=name)
     return as_table(pl.DataFrame({name: cells}), settings), name, settings
 
 

@@ -12,7 +12,8 @@ from sklearn.model_selection import KFold
 
 from somscape.arrays import Array, Seed
 from somscape.engines import ArraySource
-from somscape.lab.folds import Fold, losses, scores
+from somscape.lab.folds import Fold
+from somscape.lab.measures import losses, scores
 from somscape.maps import SOM
 from somscape.maps.parameters import check_number, first_and_last, usual_units
 from somscape.prepare import TypedRows
@@ -109,7 +110,11 @@ class CandidateSearch:
 
 def _clearly_less(loss: Array, best: Array) -> bool:
     gains = best - loss
-    return bool(np.isfinite(gains).all() and gains.mean() > SURE * gains.std() / np.sqrt(len(gains)))
+    if not (np.isfinite(gains).all() and gains.mean() > 0):
+        return False
+    reach = np.quantile(abs(gains[gains != 0]), 0.95)  # One vast error would drown all other evidence.
+    gains = gains.clip(-reach, reach)
+    return bool(gains.mean() > SURE * gains.std() / np.sqrt(len(gains)))
 
 
 def map_shapes(n_rows: int, max_units: int) -> list[tuple[int, int]]:

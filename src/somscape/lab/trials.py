@@ -12,10 +12,11 @@ from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 
 from somscape.arrays import Array
 from somscape.engines import connect
-from somscape.lab.folds import Fold
+from somscape.lab.folds import Fold, class_probabilities
 from somscape.lab.perturbations import add_noise, damaged, has_units
 from somscape.lab.search import Candidate, CandidateSearch
 from somscape.prepare import TypedRows
+from somscape.supervised.base import Classifier
 
 WORKER_START_SECONDS = 2.5  # Workers are started only if they look set to save more than this.
 SMALL_CELLS = 1_000_000  # With more, one fit may outlast the workers' start.
@@ -38,6 +39,7 @@ class Outcome(NamedTuple):
     damage: float = 0.0
     rows: Array = np.empty(0, np.intp)
     predicted: Array = np.empty(0)
+    probabilities: Array | None = None
     seconds: float = np.nan
     error: str = ""
 
@@ -67,15 +69,13 @@ class Study:
         for name in trial.models if len(train) and len(test) else ():
             try:
                 outcomes += self._test(name, trial, fold)
-            except (
-                Exception
-            ) as error:  # Whatever is wrong with one model must not cost the others their results.
+            except Exception as error:  # One model's fault must not cost the others their results.
                 outcomes.append(Outcome(name, trial, error=_message(error)))
         return outcomes
 
     def _test(self, name: str, trial: Trial, fold: Fold) -> Iterator[Outcome]:
         model = self.models[name]
-        (X, y) = fold.train_matrix
+        X, y = fold.train_matrix
         started = time.perf_counter()
         if name in self.searched:
             model, prepare = CandidateSearch(fold.train, fold.seed).improve(Candidate(model, fold.prepare))
@@ -83,18 +83,25 @@ class Study:
             X, y = fold.train_matrix
         model = fold.fit(model)
         seconds = time.perf_counter() - started
-        yield Outcome(name, trial, 0.0, fold.test.numbers, _answers(model, fold), seconds)
+        yield Outcome(name, trial, 0.0, fold.test.numbers, *self._answers(model, fold), seconds)
         if not trial.noise and trial.subgroup is None and has_units(model):
             for share in self.damage:
                 broken = damaged(model, share, X, y, np.random.default_rng([fold.seed, 2]))
-                yield Outcome(name, trial, share, fold.test.numbers, _answers(broken, fold))
+                yield Outcome(name, trial, share, fold.test.numbers, self._answers(broken, fold)[0])
 
-
-def _answers(model: Any, fold: Fold) -> Array:
-    predicted = np.asarray(model.predict(fold.test_matrix)).reshape(len(fold.test_matrix))
-    if not np.isfinite(predicted).all():
-        raise ValueError("Some predictions are not finite.")
-    return predicted.astype(np.asarray(fold.test.target).dtype)
+    def _answers(self, model: Any, fold: Fold) -> tuple[Array, Array | None]:
+        """The predictions for the test rows, and the classes' probabilities if the model has any."""
+        X = fold.test_matrix
+        target = np.asarray(self.rows.target)
+        probabilities = None
+        if target.dtype.kind != "f" and hasattr(model, "predict_proba"):
+            probabilities = class_probabilities(model, X, target.max() + 1)
+            if isinstance(model, Classifier):
+                return probabilities.argmax(axis=1), probabilities
+        predicted = np.asarray(model.predict(X)).reshape(len(X))
+        if not np.isfinite(predicted).all():
+            raise ValueError("Some predictions are not finite.")
+        return predicted.astype(target.dtype), probabilities
 
 
 def _message(error: Exception) -> str:

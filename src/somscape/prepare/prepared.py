@@ -1,5 +1,6 @@
 """Preparation from a table to a table, so that segments can be explained in the prepared columns."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self, cast
@@ -10,14 +11,19 @@ import polars as pl
 from somscape.arrays import Array
 from somscape.notes import Note
 from somscape.prepare.aggregation import Aggregator
-from somscape.prepare.base import ColumnStep, RowStep, column_means
+from somscape.prepare.base import column_means
+from somscape.prepare.imputation import Imputer
 from somscape.prepare.preparation import Preparation
 from somscape.prepare.rows import TypedRows, group_codes, new_column
-from somscape.prepare.scales import Projection, Rescaler
+from somscape.prepare.scales import Rescaler
 from somscape.storage.serialization import Record
-from somscape.tables import MISSING, Column, Settings, Table, TableSchema, as_table, choose_roles
+from somscape.tables import MISSING, Column, Role, Roles, Settings, Table, TableSchema, as_table, choose_roles
 from somscape.tables.derived import table_of_values
+from somscape.tables.formats.raw_table import unique_names
+from somscape.wording import some
 
+COMPONENT = re.compile("(pca|ica)_[0-9]+")
+SUFFIX = "_prepared"
 FOR_THE_MAP = {"scale", "project"}  # These change what the map sees, and none of the table's own columns.
 
 
@@ -33,8 +39,9 @@ class Prepared(NamedTuple):
 class TablePreparation(Record):
     """The `[prepare]` settings of a map.
 
-    Columns that a step fills, smooths or cuts are rewritten. A scale leaves them in their own units, and goes to
-    the map through the settings. Components are added, and the columns behind them describe the segments.
+    A column that a step fills, smooths or cuts gets the new values. Its cells stay as they were typed, and the
+    new ones are added as ``NAME_prepared``. A scale goes to the map through the settings, so columns keep their
+    own units. Components are added, and the columns that they replace or that a step drops are only profiled.
 
     Attributes
     ----------
@@ -64,7 +71,7 @@ class TablePreparation(Record):
         if not settings.prepare:
             return None
         aggregator, steps = split_aggregate(settings.prepare)
-        target = steps.pop("target", None)
+        target = steps.pop("target", settings.target)
         return cls(aggregator, Preparation.of(steps, settings.map.get("seed", 0)), target)
 
     def fit_table(self, table: Table, settings: Settings) -> Prepared:
@@ -76,6 +83,10 @@ class TablePreparation(Record):
         if self.steps.project:
             given = {name: weight for name, weight in settings.weights.items() if name in names}
             self.steps.weights = given | dict(self.steps.weights or {})
+        if self.steps.project and (taken := list(filter(COMPONENT.fullmatch, table.source.names))):
+            raise ValueError(
+                f"[prepare] project names its components like the table's {some(taken)}. Rename those."
+            )
         rows = replace(self.steps.table_rows(table, names), target=self._target(table))
         kept = self.steps.fit_rows(rows, skip=FOR_THE_MAP)
         notes = cast(list[Note], self.steps.notes_)  # Only a model file turns them into plain text.
@@ -87,7 +98,11 @@ class TablePreparation(Record):
             )
             every = self.steps.transform_rows(rows, skip=FOR_THE_MAP)
             whole = self._rewritten(table, every, [*notes, used])
-        return Prepared(whole, training, self._settings(settings, roles.form))
+        unused = set(roles.form) - {column.name for column in self.steps.outputs_} - {self.target}
+        columns = [replace(c, role=Role.CONTEXT) if c.name in unused else c for c in whole.columns]
+        profiled = replace(whole, columns=columns)
+        settings = self._settings(settings, roles, unused)
+        return Prepared(profiled, profiled if training is whole else training, settings)
 
     def transform_table(
         self, X: Any, settings: Settings | None = None, like: TableSchema | None = None
@@ -114,11 +129,15 @@ class TablePreparation(Record):
         return np.nan_to_num(values, nan=column_means(values[:, None])[0])
 
     def _rewritten(self, table: Table, rows: TypedRows, notes: list[Note]) -> Table:
-        """The table with only `rows`, whose changed and added columns replace or follow its own."""
-        made = self._made(rows)
+        """The table with only `rows`, and with their values in the columns that the steps changed or added."""
+        made = self._made(table, rows)
         if not made and np.array_equal(rows.numbers, np.arange(table.n_rows)):
             return replace(table, notes=[*table.notes, *notes])
-        new = pl.DataFrame([_series(column, values) for column, values in made.values()])
+        own = table.source.names
+        cell_names = dict(
+            zip(made, unique_names([*own, *(n + SUFFIX * (n in own) for n in made)])[len(own) :], strict=True)
+        )
+        new = pl.DataFrame({cell_names[name]: _cells(*part) for name, part in made.items()})
 
         def batches() -> Iterator[pl.DataFrame]:
             for span, batch in table.batches():
@@ -133,16 +152,21 @@ class TablePreparation(Record):
             column = table.column(name)
             return column, table.values(name, located) if column.has_values else None
 
-        names = list(dict.fromkeys([*table.source.names, *made]))
-        cells = replace(table.source, names=names, batches=batches, notes=[])
+        cells = replace(table.source, names=[*own, *new.columns], batches=batches, notes=[])
         typed = table_of_values(cells, len(rows.numbers), map(part, dict.fromkeys([*table.names, *made])))
-        return replace(typed, notes=[*table.notes, *notes])
+        return replace(typed, notes=[*table.notes, *notes], cell_names=cell_names)
 
-    def _made(self, rows: TypedRows) -> dict[str, tuple[Column, Array]]:
+    def _made(self, table: Table, rows: TypedRows) -> dict[str, tuple[Column, Array]]:
         """The columns that the steps changed or added, with their values as a table holds them."""
         stages = self.steps.stages_
-        kept = RowStep | ColumnStep | Rescaler | Projection
-        changed = {name for stage in stages if not isinstance(stage.step, kept) for name in stage.names}
+        changed = {name for stage in stages if stage.key in ("smooth", "discretize") for name in stage.names}
+        trained = self.reading.columns if self.reading else []
+        incomplete = {column.name for column in [*trained, *table.columns] if column.missing} | {
+            *table.unseen
+        }
+        changed |= {
+            name for stage in stages if isinstance(stage.step, Imputer) for name in stage.names
+        } & incomplete
         parts = [rows.only([name for name in rows.names if name in changed])]
         if self.steps.project:
             final = self.steps.transform_rows(rows, skip={stage.key for stage in stages} - FOR_THE_MAP)
@@ -153,20 +177,21 @@ class TablePreparation(Record):
             for column, values in zip(part.columns, part.values.T, strict=True)
         }
 
-    def _settings(self, settings: Settings, formed: list[str]) -> Settings:
+    def _settings(self, settings: Settings, roles: Roles, unused: set[str]) -> Settings:
         outputs = [column.name for column in self.steps.outputs_]
-        scales = dict.fromkeys(set(outputs) - set(formed), (False, 0.0, 1.0))
+        scales = dict.fromkeys(set(outputs) - set(roles.form), (False, 0.0, 1.0))
         for stage in self.steps.stages_:
             if isinstance(step := stage.step, Rescaler):
                 for name, center, spread in zip(
                     stage.names, step.scaler_.center, step.scaler_.scale, strict=True
                 ):
                     scales[name] = step.method == "log", float(center), float(spread)
-        uses = settings.uses | dict.fromkeys(formed, "describe") | dict.fromkeys(outputs, "form")
+        said = {name: use for name in roles if (use := settings.use_of(name)) and name not in unused}
+        target = {name: "describe" for name in roles.form if name == self.target}
         return replace(
             settings,
-            columns=settings.columns and outputs,
-            uses=uses,
+            columns=None,
+            uses=said | target | dict.fromkeys(outputs, "form"),
             weights=settings.weights | dict(self.steps.weights or {}),
             scales=scales,
         )
@@ -203,7 +228,7 @@ def _as_stored(column: Column, values: Array) -> tuple[Column, Array]:
     return column, np.nan_to_num(values.round().clip(0, len(column.levels) - 1), nan=MISSING).astype(np.int32)
 
 
-def _series(column: Column, values: Array) -> pl.Series:
+def _cells(column: Column, values: Array) -> pl.Series:
     if not column.has_levels:
-        return pl.Series(column.name, values, nan_to_null=True)
-    return pl.Series(column.name, [*column.levels, None]).gather(values)
+        return pl.Series(values, nan_to_null=True).round_sig_figs(15)
+    return pl.Series([*column.levels, None]).gather(values)

@@ -42,11 +42,11 @@ class TypedRows:
     weights: Mapping[str, float] = field(default_factory=dict)
 
     @classmethod
-    def of_table(cls, table: Table, columns: list[Column], span: slice = slice(None)) -> Self:
-        """Some columns of a table, in the rows `span`."""
-        numbers = np.arange(*span.indices(table.n_rows))
+    def of_table(cls, table: Table, columns: list[Column], rows: slice | Array = slice(None)) -> Self:
+        """Some columns of a table, in some of its rows."""
+        numbers = np.arange(*rows.indices(table.n_rows)) if isinstance(rows, slice) else rows
         _check_size(len(numbers), len(columns))
-        values = read_values(table, [column.name for column in columns], table.store.locate(span))
+        values = read_values(table, [column.name for column in columns], table.store.locate(rows))
         for column, codes in zip(columns, values.T, strict=True):
             if column.kind == "category":
                 codes[codes < 0] = np.nan

@@ -24,7 +24,7 @@ SEGMENT_FILES = (
     *("profiles.xlsx", "slides.pptx", "segment-[0-9]*.csv", "settings-used.toml"),
 )
 DOCUMENT_FILES = ("report.html", "documents.csv", "model.somscape")
-COMPARISON_FILES = ("report.html", "scores.csv", "runs.csv")
+COMPARISON_FILES = ("report.html", "scores.csv", "runs.csv", "classes.csv", "gains.csv")
 
 
 def check_folder(path: Path, patterns: Sequence[str], inputs: Sequence[str | Path] = ()) -> list[Path]:

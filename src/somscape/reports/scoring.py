@@ -39,6 +39,7 @@ def _prediction_lines(predicted: "Predicted") -> list[str]:
     ]
     lines += [f"Predicted {target.name} for {count(table.n_rows - empty, 'row')}."]
     lines += [f"No values, and so no prediction: {count(empty, 'row')}."] * bool(empty)
+    lines += predicted.notes
     if predicted.n_known:
         shown = "{} {:.1%}" if target.classes else "{} {:.4g}"
         measures = ", ".join(map(shown.format, target.measures, predicted.scores))

@@ -31,6 +31,8 @@ class Table:
         For each column, the number of cells with a level that the earlier reading lacks.
     unreadable : dict
         For each column, the number of cells that held no number or date and are missing.
+    cell_names : dict
+        For each column whose values were prepared, the name of the added cells that show them.
 
     Examples
     --------
@@ -46,6 +48,7 @@ class Table:
     notes: list[Note] = field(default_factory=list)
     unseen: dict[str, int] = field(default_factory=dict)
     unreadable: dict[str, int] = field(default_factory=dict)
+    cell_names: dict[str, str] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return self.n_rows

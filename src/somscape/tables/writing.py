@@ -131,9 +131,8 @@ def _free_names(wanted: Iterable[str], taken: list[str]) -> list[str]:
     used = {name.casefold() for name in taken}
     names = []
     for name in wanted:
-        while name.casefold() in used:
+        while name.casefold() in used or name in names:
             name = f"somscape_{name}"
-        used.add(name.casefold())
         names.append(name)
     return names
 
@@ -143,6 +142,7 @@ def _filled(table: Table, span: slice, batch: pl.DataFrame, fills: Mapping[str, 
     for name, texts in fills.items():
         column = table.column(name)
         values = table.values(name, span)
+        name = table.cell_names.get(name, name)
         typed = unnamed(batch, name).cast(pl.String)
         missing = pl.Series(values == -1 if column.has_levels else values != values)
         texts = pl.Series(texts).cast(pl.String)

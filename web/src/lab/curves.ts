@@ -2,13 +2,12 @@
 
 import { extent, group } from "d3-array";
 import { plot, type Scale } from "../shared/axes";
-import { segmentColor } from "../shared/colors";
 import { pictureButtons, table } from "../shared/controls";
 import { h, responsive, svg } from "../shared/dom";
 import { type Drawing, paragraph, place, show } from "../shared/figure";
 import { capitalize, number } from "../shared/format";
 import { type Section, section } from "../shared/shell";
-import { type Point, type Results, score, tick } from "./results";
+import { modelColor, type Point, type Results, score, tick } from "./results";
 
 const HEIGHT = 300;
 const LEADS = {
@@ -26,7 +25,7 @@ function chart(results: Results, curves: Point[][], cause: string, width: number
   let free = -8; // Names go down the right side, each below the last.
   const line = (curve: Point[], x: Scale, y: Scale) => {
     const { model, mean } = curve[curve.length - 1];
-    const color = segmentColor(results.models.findIndex((other) => other.model === model));
+    const color = modelColor(results, model);
     const name = names.get(curve) as Drawing;
     const right = x.range()[1];
     const top = Math.max(free, y(mean) - 8);
@@ -63,26 +62,26 @@ function chart(results: Results, curves: Point[][], cause: string, width: number
   return { ...drawing, height: Math.max(drawing.height, free + 24) };
 }
 
-export function curvesSection(results: Results, harm: keyof typeof LEADS): Section | null {
-  const byModel = group(results[harm], ({ model }) => model);
+export function curvesSection(results: Results, cause: keyof typeof LEADS): Section | null {
+  const byModel = group(results[cause], ({ model }) => model);
   const curves = results.models.map(({ model }) => byModel.get(model) ?? []).filter(({ length }) => length);
   if (!curves.length) return null;
-  const title = `${capitalize(results.measures[0])} under ${harm}`;
-  const levels = [...new Set(results[harm].map((point) => point.level))];
+  const title = `${capitalize(results.measures[0])} under ${cause}`;
+  const levels = [...new Set(results[cause].map((point) => point.level))];
   const line = (curve: Point[]) => [
     curve[0].model,
     ...levels.map((share) => score(results, curve.find((point) => point.level === share)?.mean ?? null)),
   ];
-  const tools = pictureButtons(harm, () => chart(results, curves, harm, 720));
+  const tools = pictureButtons(cause, () => chart(results, curves, cause, 720));
   return section(
-    { id: harm, link: capitalize(harm), title, lead: LEADS[harm], tools },
+    { id: cause, link: capitalize(cause), title, lead: LEADS[cause], tools },
     h(
       "div",
       { class: "panels wide" },
       h(
         "figure",
         { class: "panel" },
-        responsive((width) => show(chart(results, curves, harm, width), title)).element,
+        responsive((width) => show(chart(results, curves, cause, width), title)).element,
       ),
       table(
         title,

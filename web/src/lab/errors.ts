@@ -3,7 +3,7 @@
 import { extent, range, sum } from "d3-array";
 import { plot, type Scale } from "../shared/axes";
 import { segmentColor } from "../shared/colors";
-import { pictureButtons } from "../shared/controls";
+import { foldable, pictureButtons, table } from "../shared/controls";
 import { h, responsive, svg } from "../shared/dom";
 import { arrange, type Drawing, heading, place, show } from "../shared/figure";
 import { count, percent } from "../shared/format";
@@ -65,6 +65,37 @@ function scatter(pairs: Numbers, target: string, width: number): Drawing {
       svg("path", { d: `M${x(low)} ${y(low)}L${x(high)} ${y(high)}`, ...dashed }),
     ];
   });
+}
+
+export function recallSection(results: Results): Section | null {
+  const { classes } = results;
+  const models = results.models.filter(({ model, confusion }) => model !== "baseline" && confusion);
+  if (!models.length) return null;
+  const size = classes.length;
+  const rowsOf = (counts: Numbers, truth: number) =>
+    sum(range(size), (given) => counts[truth * size + given]);
+  const cell = (counts: Numbers, k: number) => [
+    percent(counts[k * size + k] / rowsOf(counts, k)),
+    h(
+      "span",
+      { class: "muted" },
+      ` (${percent(counts[k * size + k] / sum(range(size), (truth) => counts[truth * size + k]))})`,
+    ),
+  ];
+  const matrices = models.map(({ confusion }) => confusion as Numbers);
+  const line = (k: number) => [
+    classes[k],
+    count(rowsOf(matrices[0], k)),
+    ...matrices.map((counts) => cell(counts, k)),
+  ];
+  const title = "Recall by class";
+  const head = ["Class", "Rows tested", ...models.map(({ model }) => model)];
+  const lead =
+    "The share of each class's rows that a model finds and, in brackets, its precision: how often it is right when it names that class.";
+  const content = foldable(size, 20, "classes", (shown) =>
+    table(title, head, range(shown).map(line), range(1, head.length)),
+  );
+  return section({ id: "recall", link: "Recall", title, lead }, content.element);
 }
 
 export function errorsSection(results: Results): Section {

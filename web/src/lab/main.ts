@@ -3,11 +3,12 @@
 import { index } from "d3-array";
 import { table } from "../shared/controls";
 import { fill, h } from "../shared/dom";
-import { capitalize } from "../shared/format";
+import { capitalize, count } from "../shared/format";
 import { start } from "../shared/payload";
 import { type Section, section, shell } from "../shared/shell";
 import { curvesSection } from "./curves";
-import { errorsSection } from "./errors";
+import { errorsSection, recallSection } from "./errors";
+import { gainsSection } from "./gains";
 import { rankingSection } from "./ranking";
 import { type Results, score } from "./results";
 import "./lab.css";
@@ -20,6 +21,7 @@ function subgroupsSection(results: Results): Section | null {
   );
   if (!scores.size) return null;
   const names = [...scores.keys()];
+  const sizes = new Map(results.subgroups.map(({ subgroup, rows }) => [subgroup, rows]));
   const cell = (subgroup: string, model: string) => {
     const { shared = null, alone = null } = scores.get(subgroup)?.get(model) ?? {};
     return [score(results, shared), h("span", { class: "muted" }, ` (${score(results, alone)})`)];
@@ -30,7 +32,7 @@ function subgroupsSection(results: Results): Section | null {
   const content = table(
     title,
     ["Model", ...names],
-    lines,
+    [["Rows", ...names.map((name) => count(sizes.get(name) ?? 0))], ...lines],
     names.map((_, i) => i + 1),
   );
   return section({ id: "subgroups", link: "Subgroups", title, lead }, content);
@@ -39,6 +41,8 @@ function subgroupsSection(results: Results): Section | null {
 start<Results>((root, results) => {
   const sections = [
     rankingSection(results),
+    gainsSection(results),
+    recallSection(results),
     curvesSection(results, "noise"),
     curvesSection(results, "damage"),
     subgroupsSection(results),

@@ -1,6 +1,6 @@
 /** The models' scores over the splits: a verdict, box plots and a table. */
 
-import { extent } from "d3-array";
+import { extent, range } from "d3-array";
 import { plot, type Scale } from "../shared/axes";
 import { segmentColor } from "../shared/colors";
 import { pictureButtons, table } from "../shared/controls";
@@ -12,19 +12,6 @@ import { type Model, type Results, score, tick } from "./results";
 
 const GRAY = "#8a8f98";
 
-function verdict(results: Results): string {
-  const { models, measures } = results;
-  const [best] = models;
-  const yardsticks = models.filter((model) => model.yardstick && model !== best);
-  const rivals = models.slice(1).filter(({ mean }) => Math.abs(mean - best.mean) < (best.deviation ?? 0));
-  return [
-    `The best mean ${measures[0]} is ${score(results, best.mean)}, by ${best.model}`,
-    yardsticks.map(({ model, mean }) => `; ${model} has ${score(results, mean)}`).join(""),
-    ".",
-    rivals.length ? ` Within one deviation of the best: ${rivals.map(({ model }) => model).join(", ")}.` : "",
-  ].join("");
-}
-
 /** The scores that the axis spans. A baseline far from the rest would squeeze them together, so it is left off. */
 function span(models: Model[]): [number, number] {
   const range = (some: Model[]) => extent(some.flatMap(({ box }) => box)) as [number, number];
@@ -34,7 +21,7 @@ function span(models: Model[]): [number, number] {
   return high > low ? [low, high] : [low - 0.01, high + 0.01];
 }
 
-function box({ box, scores, mean, yardstick }: Model, x: Scale): Child {
+function box({ box, scores, mean, reference }: Model, x: Scale): Child {
   const [least, lower, median, upper, most] = box.map((value) => x(value));
   const [start, end] = x.range();
   if (least < start - 1 || most > end + 1) {
@@ -42,7 +29,7 @@ function box({ box, scores, mean, yardstick }: Model, x: Scale): Child {
       least < start ? [start, "← off the scale", "start"] : [end, "off the scale →", "end"];
     return svg("text", { x: at, y: 4, "text-anchor": anchor, opacity: 0.7 }, text);
   }
-  const color = yardstick ? GRAY : segmentColor(0);
+  const color = reference ? GRAY : segmentColor(0);
   const dot = (value: number, i: number) =>
     svg("circle", { cx: x(value), cy: 3 * ((i % 3) - 1), r: 2, fill: color });
   return svg(
@@ -91,14 +78,18 @@ function boxPlots(results: Results, width: number): Drawing {
 
 function scoreTable(results: Results): HTMLElement {
   const [first, second] = results.measures;
-  const head = ["Model", `Mean ${first}`, "Deviation", "Best", capitalize(second), "Seconds a fit", "Splits"];
+  const { positive, classes } = results;
+  const ranking = positive === null ? [] : ["AUC", `Lift for ${classes[positive]}`];
+  const scores = [`Mean ${first}`, "Deviation", "Best", capitalize(second), ...ranking];
+  const head = ["Model", ...scores, "Seconds a fit", "Splits"];
   const line = (model: Model) => [
     model.model,
     ...[model.mean, model.deviation, model.best, model.second].map((value) => score(results, value)),
+    ...(ranking.length ? [model.auc?.toFixed(3) ?? "–", model.lift?.toFixed(1) ?? "–"] : []),
     model.seconds < 10 ? model.seconds.toFixed(3) : number(model.seconds),
     count(model.splits),
   ];
-  return table("Scores", head, results.models.map(line), [1, 2, 3, 4, 5, 6]);
+  return table("Scores", head, results.models.map(line), range(1, head.length));
 }
 
 export function rankingSection(results: Results): Section {
@@ -113,7 +104,7 @@ export function rankingSection(results: Results): Section {
     "section",
     { id: "scores", test: "scores", tabindex: -1, class: "stack" },
     h("div", {}, h("h1", {}, results.title), h("p", { class: "lead" }, facts)),
-    h("p", { class: "verdict", test: "verdict" }, verdict(results)),
+    h("p", { class: "verdict", test: "verdict" }, results.verdict.join(" ")),
     results.failures.map(failure),
     h(
       "figure",

@@ -1,5 +1,6 @@
 /** What `somscape.reports.pages.comparison` writes, and how its figures read. */
 
+import { segmentColor } from "../shared/colors";
 import { number } from "../shared/format";
 import type { Numbers } from "../shared/payload";
 
@@ -11,12 +12,18 @@ export interface Model {
   second: number;
   seconds: number;
   splits: number;
-  yardstick: boolean;
+  /** For classes whose probabilities the model gives. The lift is in the top tenth of the rows. */
+  auc?: number | null;
+  lift?: number | null;
+  /** Whether it takes part only to be measured against. */
+  reference: boolean;
   /** The least score, the quartiles and the greatest. */
   box: number[];
   scores: number[];
   /** Counts, true class by predicted class. */
   confusion: Numbers | null;
+  /** For each class, how many of its rows are in the top 0%, 1%, ... 100% of all. */
+  found: Numbers | null;
   /** True and predicted values, in turn. */
   pairs: Numbers | null;
 }
@@ -38,13 +45,16 @@ export interface Results {
   rows: number;
   inputs: string[];
   notes: string[];
+  verdict: string[];
+  /** The class whose lift is shown. */
+  positive: number | null;
   /** Best first. */
   models: Model[];
   failures: { model: string; error: string; fits: number }[];
   noise: Point[];
   damage: Point[];
   by: string | null;
-  subgroups: { subgroup: string; model: string; shared: number | null; alone: number | null }[];
+  subgroups: { subgroup: string; rows: number; model: string; shared: number | null; alone: number | null }[];
 }
 
 export function score({ classes }: Results, value: number | null): string {
@@ -56,3 +66,6 @@ export function score({ classes }: Results, value: number | null): string {
 /** A mark on an axis of scores. */
 export const tick = ({ classes }: Results, value: number): string =>
   classes.length ? `${number(100 * value)}%` : number(value);
+
+export const modelColor = ({ models }: Results, name: string): string =>
+  segmentColor(models.findIndex(({ model }) => model === name));

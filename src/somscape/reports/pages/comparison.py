@@ -8,6 +8,7 @@ import polars as pl
 from somscape.explorer import render_page
 from somscape.lab.catalog import BASELINES
 from somscape.lab.comparison import CLEAN, WHOLE, Comparison
+from somscape.reports.comparison import verdict_lines
 
 SHOWN_SPLITS = 40  # With more, a box says it all.
 
@@ -27,6 +28,8 @@ def comparison_page(comparison: Comparison) -> str:
         "rows": comparison.n_rows,
         "inputs": comparison.inputs,
         "notes": comparison.notes,
+        "verdict": verdict_lines(comparison),
+        "positive": comparison.positive,
         "models": [_model(comparison, line) for line in summary.to_dicts()],
         "failures": comparison.failures().to_dicts(),
         "noise": comparison.curve("noise").to_dicts(),
@@ -37,7 +40,7 @@ def comparison_page(comparison: Comparison) -> str:
     lines = [
         f"{name}: {target.measures[0]} {mean:.4g}" for name, mean in summary.select("model", "mean").rows()
     ]
-    return render_page("lab", title, payload, summary=lines)
+    return render_page("lab", title, payload, summary=[*verdict_lines(comparison), *lines])
 
 
 def _model(comparison: Comparison, line: dict[str, Any]) -> dict[str, Any]:
@@ -46,9 +49,10 @@ def _model(comparison: Comparison, line: dict[str, Any]) -> dict[str, Any]:
         comparison.runs.filter(CLEAN & WHOLE & (pl.col("model") == name))["score"].drop_nulls().to_numpy()
     )
     return line | {
-        "yardstick": name in BASELINES,
+        "reference": name in BASELINES,
         "box": np.quantile(scores, [0, 0.25, 0.5, 0.75, 1]).tolist(),
         "scores": scores.tolist() if len(scores) <= SHOWN_SPLITS else [],
         "confusion": comparison.confusions.get(name),
+        "found": comparison.found.get(name),
         "pairs": comparison.predictions.get(name),
     }

@@ -25,7 +25,9 @@ SCHEMAS = [
         optional="feature_names_in_",
     ),
     Schema(
-        "table-model", "lab:TableModel", "name model target preparation aggregator reading quality trials"
+        "table-model",
+        "lab:TableModel",
+        "name model target preparation aggregator reading background quality trials",
     ),
     Schema("target", "lab:Target", "name classes labels numeric column cuts"),
 ]
