@@ -2,6 +2,7 @@
 
 import io
 import shlex
+import zipfile
 
 import polars as pl
 import pytest
@@ -29,12 +30,9 @@ def patience():
 
 @pytest.fixture
 def page(studio, browse):
-    return browse(
-        studio.url,
-        expect_errors=True,
-        reduced_motion="reduce",
-        permissions=["clipboard-read", "clipboard-write"],
-    )
+    page = browse(studio.url, expect_errors=True, reduced_motion="reduce")
+    page.evaluate("navigator.clipboard.writeText = async text => { window.copied = text; }; null")
+    return page
 
 
 def upload(page, name, content):
@@ -177,7 +175,7 @@ def test_a_dropped_table_goes_from_its_columns_to_the_explorer(page):
     assert b"weight = 0.25" in downloaded(page, "save-settings")
     t("copy").click()
     expect(t("copy")).to_have_text("Copied")
-    command = shlex.split(page.evaluate("navigator.clipboard.readText()"))
+    command = shlex.split(page.evaluate("copied"))
     assert command == ["somscape", "map", "my birds.csv", "--settings", "my birds.toml"]
     expect(explorer(page).get_by_test_id("card")).to_have_count(3)
 
@@ -214,7 +212,12 @@ def test_a_bad_file_or_parameter_gives_a_message_and_loses_nothing(page):
     page.get_by_label("Weight of sex").fill("-1")
     page.keyboard.press("Enter")
     expect(t("message")).to_contain_text("The weight must be a number")
-    expect(page.get_by_label("Weight of sex")).to_have_value("")
+    t("train").click()
+    expect(t("message")).to_have_text("Mend the weight of sex first.")
+    expect(page.get_by_label("Weight of sex")).to_have_value("-1")
+    page.get_by_label("Weight of sex").fill("0,5")
+    page.keyboard.press("Enter")
+    expect(page.get_by_label("Weight of sex")).to_have_value("0.5")
     t("field-epochs").locator("input").fill("lots")
     page.keyboard.press("Enter")
     expect(t("message")).to_contain_text("Epochs must be a whole number")
@@ -233,9 +236,9 @@ def test_a_bad_file_or_parameter_gives_a_message_and_loses_nothing(page):
 def test_an_ambiguous_file_is_settled_in_the_page(page):
     t = page.get_by_test_id
     upload(page, "visits.csv", TWO_WAY_DATES)
-    expect(t("message")).to_contain_text("day-first")
-    t("unread").get_by_test_id("field-dates").locator("select").select_option("day-first")
-    t("unread").get_by_test_id("read-again").click()
+    expect(t("unread")).to_be_in_viewport(ratio=1)
+    expect(page.locator("body")).not_to_contain_text("--dates")
+    t("reading-choice").filter(has_text="day-first").click()
     expect(t("columns")).to_contain_text("2019-11-05 to 2022-06-09")
     expect(t("unread")).to_be_hidden()
     t("reading").locator("summary").click()
@@ -305,3 +308,78 @@ def test_it_fits_a_narrow_window_and_says_when_the_server_has_ended(studio, page
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     studio.close()
     expect(page.get_by_test_id("message")).to_contain_text("The studio has ended")
+
+
+def test_a_double_click_makes_or_removes_one_run_and_a_removal_is_undone(page, visitor):
+    t = page.get_by_test_id
+    pick(page, "iris")
+    train(page)
+    t("train").dblclick(delay=150)
+    expect(t("remove")).to_have_count(2)
+    t("remove").first.dblclick(delay=150)
+    expect(t("restore")).to_have_count(1)
+    assert [run["removed"] for run in visitor.news()["runs"]] == [True, False]
+    t("restore").click()
+    expect(t("run")).to_have_count(2)
+
+
+def test_the_form_outlasts_a_reload_and_a_run_brings_back_its_own(page):
+    t = page.get_by_test_id
+    units, weight = t("field-max_units").locator("input"), page.get_by_label("Weight of ash", exact=True)
+    pick(page, "wine")
+    weight.fill("3")
+    t("model").select_option("gas")
+    units.fill("20")
+    train(page)
+    expect(t("run")).to_contain_text("units 20 · weights ash 3")
+    page.reload()
+    expect(units).to_have_value("20")
+    expect(page.get_by_label("Full speed")).to_be_checked()
+    t("model").select_option("som")
+    t("reset").click()
+    expect(weight).to_have_value("")
+    t("reuse").click()
+    expect(weight).to_have_value("3")
+    expect(units).to_have_value("20")
+
+
+def test_edits_go_into_the_saved_model_and_new_rows_are_scored_by_them(page):
+    t = page.get_by_test_id
+    birds = penguins().with_columns(ring_id=pl.format("N{}", pl.int_range(344)))
+    upload(page, "birds.csv", birds.write_csv().encode())
+    t("field-segments").locator("input").fill("4")
+    train(page)
+    before = load(io.BytesIO(downloaded(page, "save-model"))).labels_
+
+    report = explorer(page)
+    r = report.get_by_test_id
+    r("edit").first.click()
+    r("target").last.click()
+    r("rename").first.click()
+    r("name-input").fill("Joined")
+    report.keyboard.press("Enter")
+    expect(r("kept")).to_contain_text("in this run's model")
+    report.reload()
+    expect(r("segment-name").first).to_have_text("Joined")
+    expect(r("rule")).to_have_count(3)
+    r("row-key").select_option("ring_id")
+    r("row-box").fill("N200")
+    r("explain-row").click()
+    expect(r("reasons")).to_contain_text("Row 201 is in")
+    report.close()
+
+    merged = [0 if label == 3 else label for label in before]
+    rows = pl.read_csv(zipfile.ZipFile(io.BytesIO(downloaded(page, "save-results"))).read("rows.csv"))
+    assert rows["segment"].to_list() == merged and "Joined" in rows["segment_name"]
+    t("sql-table").fill("flock")
+    t("sql-dialect").select_option("sqlite")
+    edited = load(io.BytesIO(downloaded(page, "save-model")))
+    assert downloaded(page, "save-sql").decode() == edited.to_sql("flock", "sqlite")
+    t("score-key").select_option("ring_id")
+    later = {"name": "later.csv", "mimeType": "text/csv", "buffer": birds.tail(150).write_csv().encode()}
+    t("score-file").set_input_files(later)
+    expect(t("scored")).to_contain_text("Joined")
+    scored = pl.read_csv(downloaded(page, "save-scored"))
+    assert scored["segment"].to_list() == scored["segment_before"].to_list() == merged[-150:]
+    page.goto(page.url + t("changes").get_attribute("href"))
+    expect(page.locator("h1")).to_contain_text("later.csv")

@@ -1,6 +1,7 @@
 """Training through the server: frames, controls, results, and the command that repeats a run."""
 
 import io
+import json
 import shlex
 import time
 import zipfile
@@ -12,6 +13,7 @@ import polars as pl
 import pytest
 from typer.testing import CliRunner
 from visiting import Visitor, letters, zipped
+from xlsxwriter import Workbook
 
 from somscape import SOM, LVQClassifier, Segmenter, Settings, load
 from somscape.cli import app
@@ -175,8 +177,9 @@ def test_a_table_of_texts_opens_as_documents(visitor):
     assert visitor.train("websom")["command"] == "somscape documents notes.csv --column body"
 
 
-def test_a_zip_of_one_table_is_a_table(visitor):
-    visitor.upload("birds.zip", zipped({"birds.csv": penguins().write_csv()}))
+@pytest.mark.parametrize("names", [["birds.csv"], ["may.csv", "june.csv", "README.txt"]])
+def test_a_zip_of_tables_is_a_table(visitor, names):
+    visitor.upload("birds.zip", zipped(dict.fromkeys(names, penguins().write_csv())))
     assert visitor.news()["data"]["kind"] == "table"
 
 
@@ -233,3 +236,109 @@ def test_the_command_is_quoted_for_windows(monkeypatch):
     monkeypatch.setattr(commands, "sys", SimpleNamespace(platform="win32"))
     line = commands.map_command(File(Path("a"), "R&D.csv"), Settings(ignore=["my id"]))
     assert line == 'somscape map "R&D.csv" --ignore "my id"'
+
+
+def columns_of(visitor):
+    return {
+        each["name"]: (each["kind"], each["role"], each["weight"])
+        for each in visitor.news()["data"]["columns"]
+    }
+
+
+def test_what_was_said_of_columns_outlasts_other_data_and_comes_back_from_its_settings(visitor):
+    table = penguins().head(60).with_columns(review=pl.Series(list(letters().values()))).write_csv().encode()
+    visitor.upload("birds.csv", table)
+    usual = columns_of(visitor)
+    visitor.send_json("column/weight", name="island", value="0,5")
+    visitor.send_json("column/role", name="sex", value="ignore")
+    visitor.send_json("column/kind", name="flipper_length_mm", value="category")
+    said = columns_of(visitor)
+    assert said["island"][2] == 0.5
+    run = visitor.train("gas", max_units="12", seed="3")
+    for column in "review", None:
+        visitor.send_json("texts", column=column)
+    assert columns_of(visitor) == said
+    visitor.send_json("reading", options={"separator": ","})
+    assert columns_of(visitor) == said
+    visitor.send_json("sample", name="iris")
+    visitor.upload("birds.csv", table)
+    assert columns_of(visitor) == said
+    visitor.send_json("column/reset")
+    assert columns_of(visitor) == usual
+    form = visitor.upload("birds.toml", visitor.file(run, "settings")).json()
+    assert (form["model"], form["options"]) == ("gas", {"max_units": "12", "seed": "3"})
+    assert columns_of(visitor) == said
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("[columns.nose]\nweight = 2", "no column 'nose'"),
+        ('[map]\nlike = "x"', "cannot set 'like'"),
+    ],
+)
+def test_settings_that_do_not_fit_change_nothing(visitor, text, message):
+    visitor.send_json("sample", name="iris")
+    before = columns_of(visitor)
+    assert message in visitor.upload("other.toml", text.encode()).json()["message"]
+    assert columns_of(visitor) == before
+
+
+def test_runs_that_differ_in_a_weight_are_told_apart(visitor):
+    visitor.send_json("sample", name="iris")
+    runs = []
+    for weight in "23":
+        visitor.send_json("column/weight", name="petal width (cm)", value=weight)
+        runs.append(visitor.train())
+    assert all(runs[0][key] != runs[1][key] for key in ("columns", "command", "stem"))
+
+
+def test_a_map_that_is_stopped_with_fewer_units_than_segments_is_kept(visitor):
+    visitor.send_json("sample", name="ring")
+    number = visitor.start("gas", paused=True, max_units="50", segments="30")
+    shown = visitor.news(lambda news: news["frame"])["frame"]["places"].reshape(-1, 2) * [1, -1]
+    visitor.control(number, "stop")
+    run = visitor.ended(number)
+    assert run["status"] == "stopped" and "too few units" in run["message"]
+    np.testing.assert_allclose(model_of(visitor, run).map_.codebook_, shown, atol=1e-6)
+
+
+def test_a_run_that_is_refused_leaves_the_paused_one_as_it_was(visitor):
+    visitor.send_json("sample", name="iris")
+    visitor.start(paused=True)
+    visitor.news(lambda news: news["frame"])
+    assert visitor.ended(visitor.start(epochs="3", steps="500"))["status"] == "failed"
+    paused = visitor.news()["runs"][0]
+    assert (paused["status"], paused["paused"], paused["shown"]) == ("training", True, True)
+
+
+def test_a_zip_of_results_opens_as_its_model_and_takes_a_reports_edits(visitor):
+    visitor.send_json("sample", name="iris")
+    trained = visitor.train(segments="3")
+    edits = json.dumps(model_of(visitor, trained).merge([0, 1]).edits()).encode()
+    assert visitor.upload("iris-map.zip", visitor.file(trained, "results")).json() == 2
+    assert visitor.upload("edits.json", edits).json() == 2
+    assert [run["groups"] for run in visitor.news()["runs"]] == [3, 2]
+    rows = pl.read_csv(zipfile.ZipFile(io.BytesIO(visitor.file({"number": 2}, "results"))).read("rows.csv"))
+    assert (rows.height, rows["segment"].max()) == (150, 1)
+    foreign = json.dumps(json.loads(edits) | {"map": "0" * 16}).encode()
+    assert "a map that is not here" in visitor.upload("edits.json", foreign).json()["message"]
+
+
+def test_a_workbooks_sheets_are_offered_by_name(visitor):
+    with Workbook(content := io.BytesIO()) as book:
+        penguins().write_excel(book, "Birds")
+        pl.DataFrame(np.random.default_rng(0).random((400, 6)), list("abcdef")).write_excel(book, "Noise")
+    refusal = visitor.upload("two.xlsx", content.getvalue()).json()
+    assert (refusal["option"], list(dict(refusal["choices"]))) == ("sheet", ["Birds", "Noise"])
+    assert "--" not in refusal["message"]
+    visitor.send_json("reading", options={"sheet": "Noise"}, unread=True)
+    assert visitor.news()["data"]["sheets"] == ["Birds", "Noise"]
+
+
+def test_a_file_that_cannot_be_scored_leaves_the_last_result(visitor):
+    visitor.send_json("sample", name="penguins")
+    run = visitor.train()
+    for content in penguins().head(9).write_csv(), "a,b\n1,2\n":
+        answer = visitor.post("runs/1/score", params={"name": "new.csv"}, content=content.encode())
+    assert answer.is_client_error and pl.read_csv(visitor.file(run, "scored")).height == 9

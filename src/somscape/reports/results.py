@@ -11,7 +11,6 @@ import numpy as np
 import polars as pl
 
 from somscape.segments import Segmenter
-from somscape.segments.shown_rows import sample_rows
 from somscape.tables import Layout, Settings, Table, limits
 from somscape.tables.formats.raw_table import RawTable
 from somscape.tables.opening import type_cells
@@ -46,7 +45,6 @@ def attach_results(seg: Segmenter, folder: Path, only: str | None = None) -> boo
         cells, Settings(), seg.reading_.only([])
     )
     seg.distances_ = distances
-    seg.rows_ = None if only else sample_rows(seg)
     return True
 
 

@@ -81,7 +81,7 @@ def _save(seg: Segmenter, path: Path) -> None:
 def _write_training_rows(seg: Segmenter, folder: Path, split: bool) -> None:
     if seg.table_ is not None and seg.distances_ is not None:
         write_rows(
-            Assigned(seg.table_, seg.segments_, seg.labels_, seg.units_, seg.distances_),
+            Assigned(seg.table_, seg.segments_, seg.labels_, seg.units_, seg.distances_, seg.map_.positions_),
             folder / "rows.csv",
             split_by="segment" if split else None,
             split_path=lambda number: None if number < 0 else folder / f"segment-{number}.csv",

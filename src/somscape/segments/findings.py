@@ -198,7 +198,7 @@ class RowSample:
     Attributes
     ----------
     cells : polars.DataFrame
-        All the table's columns, as text. Identifiers and free text are null; see `Segmenter.shown_rows`.
+        All the table's columns, as they were typed. Those that were left out are null; see `Segmenter.shown_rows`.
     index, unit, distance : ndarray of shape (rows,)
         Each row's position in the table, its unit (-1 for none) and its distance from that unit.
     drawn : ndarray of shape (rows,)

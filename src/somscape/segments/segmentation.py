@@ -63,7 +63,6 @@ class Segmentation(Stored):
     notes_: list[str]
     labels_: Array
     table_: Table | None
-    rows_: RowSample | None
     distances_: Array | None
 
     def merge(self, segments: Iterable[int], name: str | None = None) -> Self:
@@ -141,6 +140,10 @@ class Segmentation(Stored):
         return profiles.profile_table(self.histograms_, self.partition_)
 
     @property
+    def rows_(self) -> RowSample | None:
+        return sample_rows(self)
+
+    @property
     def units_(self) -> Array:
         return self.map_.labels_
 
@@ -178,7 +181,6 @@ class Segmentation(Stored):
         changed.labels_ = changed._labels(self.units_)
         marks = marks_of(changed.partition_, self.histograms_, self.hits_, withheld)
         changed.settings_text_ = with_segments(self.settings_text_, changed._edits.names, marks)
-        changed.rows_ = sample_rows(changed)
         vars(self).update(vars(changed))
         return self
 
@@ -206,7 +208,7 @@ class Segmentation(Stored):
             raise ValueError("its map has no rows")
         reviewing.check_encoding(self.encoding_, self.reading_, self.map_.n_features_in_)
         self.labels_ = self._labels(self.units_)
-        self.rows_ = self.table_ = self.distances_ = None
+        self.table_ = self.distances_ = None
 
     def __copy__(self) -> Self:
         """Unlike a pickle, a copy keeps the training table."""

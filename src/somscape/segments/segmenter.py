@@ -111,7 +111,7 @@ class Segmenter(Segmentation, Displayed, ClusterMixin, BaseEstimator):
     feature_names_in_: Array
     preparation_: TablePreparation | None
     like: "Segmenter | str | PathLike[str] | None" = None
-    _unsaved = ("labels_", "rows_", "table_", "distances_", "like")
+    _unsaved = ("labels_", "table_", "distances_", "like")
 
     def __init__(
         self,
@@ -253,7 +253,6 @@ class Segmenter(Segmentation, Displayed, ClusterMixin, BaseEstimator):
             )
         self.table_ = rows.table
         self.distances_ = rows.distances
-        self.rows_ = sample_rows(self)
         return self
 
     def impute(self, X: Any) -> pl.DataFrame:
@@ -313,11 +312,9 @@ class Segmenter(Segmentation, Displayed, ClusterMixin, BaseEstimator):
         return somscape.reports.segments_query(self, table, dialect)
 
     def shown_rows(self, identifiers: bool = False) -> RowSample | None:
-        """`rows_`, or with `identifiers` the same rows read again just as they were typed."""
+        """The rows that a report may show, as they were typed; with `identifiers`, in every column."""
         check_is_fitted(self)
-        if identifiers and self.rows_ is not None and self.table_ is not None:
-            return replace(self.rows_, cells=self.table_.cells(self.rows_.index))
-        return self.rows_
+        return sample_rows(self, identifiers)
 
     def summary(self) -> dict[str, Any]:
         """The contents of ``summary.json``: the segments, how far to trust them, and how the table was read."""
@@ -389,7 +386,7 @@ class Segmenter(Segmentation, Displayed, ClusterMixin, BaseEstimator):
         self.density_ = analysis.density()
         self.title_ = table.title
         self.n_rows_ = table.n_rows
-        self.notes_ = [*table.notes, *encoding.notes]
+        self.notes_ = [getattr(note, "finding", note) for note in (*table.notes, *encoding.notes)]
         self.table_ = table
         self.distances_ = analysis.distances
 
@@ -418,7 +415,7 @@ class Segmenter(Segmentation, Displayed, ClusterMixin, BaseEstimator):
     def _assign(self, table: Table) -> Assigned:
         units = self.map_.predict(self.encoding_.source(table))
         distances = row_distances(table, self.encoding_, self.map_, units)
-        return Assigned(table, self.segments_, self._labels(units), units, distances)
+        return Assigned(table, self.segments_, self._labels(units), units, distances, self.map_.positions_)
 
     def _moves(self, rows: Assigned, key: str, before: Any) -> Moves:
         if before is not None:

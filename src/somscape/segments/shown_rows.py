@@ -6,44 +6,59 @@ import numpy as np
 import polars as pl
 
 from somscape.arrays import Array
-from somscape.segments.findings import RowSample
-from somscape.tables import Column, Role, Table
+from somscape.segments.findings import ColumnReport, RowSample
+from somscape.tables import Role, Table
+from somscape.tables.formats.plain_cells import flat
+from somscape.tables.inference.spelling import NO_NUMBER_MARKERS
 
 if TYPE_CHECKING:
     from somscape.segments.segmentation import Segmentation
 
 SHOWN_ROWS = 5_000
 SHOWN_CELLS = 300_000
+PLAIN = r"^(?:[-+]?[0-9]+(?:[.,][0-9]+)?|[0-9]{4}-[0-9]{2}-[0-9]{2})$"  # Such as a code for a missing value
 
 
-def sample_rows(seg: "Segmentation") -> RowSample | None:
-    """A random sample of the training rows, with the typical and the unusual ones; None if they are not at hand."""
+def sample_rows(
+    seg: "Segmentation", identifiers: bool = False, index: Array | None = None
+) -> RowSample | None:
+    """Training rows as rows.csv has them; None if they are not at hand. This reads the table again.
+
+    By default they are a random sample, with the typical and the unusual ones. Without `identifiers`, columns
+    that were left out are empty, as are cells that could not be read: those may hold anything.
+    """
     if (table := seg.table_) is None or seg.distances_ is None:
         return None
     size = min(table.n_rows, SHOWN_ROWS, max(100, SHOWN_CELLS // len(seg.readings_)))
     drawn = np.random.default_rng(0).choice(table.n_rows, size, replace=False)
-    typical = [
-        row for each in seg.partitions_.values() for segment in each.segments for row in segment.typical
-    ]
-    index = np.union1d(drawn, np.array([*typical, *(row.index for row in seg.unusual_)], np.int64))
-    cells = {column.name: _as_text(table, column, index) for column in table.columns}
-    # Rows that were attached to a loaded model have only their inputs typed.
-    used = (each.name for each in seg.readings_ if each.role != Role.LEFT_OUT)
-    if untyped := [name for name in used if name not in cells and name in table.source.names]:
-        typed = table.cells(index)
-        cells |= {name: typed[name].alias("").cast(pl.String) for name in untyped}
-    frame = pl.DataFrame({each.name: cells[each.name] for each in seg.readings_ if each.name in cells})
-    return RowSample(frame, index, seg.units_[index], seg.distances_[index], np.isin(index, drawn))
+    if index is None:
+        typical = [
+            row for each in seg.partitions_.values() for segment in each.segments for row in segment.typical
+        ]
+        index = np.union1d(drawn, np.array([*typical, *(row.index for row in seg.unusual_)], np.int64))
+    cells = _as_written(table.cells(index))
+    readings = [each for each in seg.readings_ if each.name in cells]
+    shown = {
+        r.name: cells[r.name] if identifiers else _public(cells[r.name], r, table, index) for r in readings
+    }
+    return RowSample(
+        pl.DataFrame(shown), index, seg.units_[index], seg.distances_[index], np.isin(index, drawn)
+    )
 
 
-def _as_text(table: Table, column: Column, index: Array) -> pl.Series:
-    """Some cells, from the typed values: those as typed would take another reading of the file."""
-    if not column.has_values:
-        return pl.repeat(None, len(index), dtype=pl.String, eager=True)
-    values = table.values(column.name, index)
-    if column.has_levels:
-        return pl.Series([*column.levels, None, None], dtype=pl.String).gather(values)
-    if column.kind == "date":
-        return pl.Series([None if np.isnan(v) else column.show(v) for v in values], dtype=pl.String)
-    numbers = pl.Series(values, nan_to_null=True).round_sig_figs(15 if column.whole else 7)
-    return numbers.cast(pl.String).str.strip_suffix(".0")
+def _as_written(cells: pl.DataFrame) -> dict[str, pl.Series]:
+    """The CSV writer's text for numbers and times differs from a cast's."""
+    numbered = flat(pl.DataFrame({str(place): column for place, column in enumerate(cells)}))
+    written = numbered.with_columns(pl.selectors.float().fill_nan(None)).with_row_index().write_csv().encode()
+    return dict(zip(cells.columns, pl.read_csv(written, infer_schema=False).drop("index"), strict=True))
+
+
+def _public(cells: pl.Series, reading: ColumnReport, table: Table, index: Array) -> pl.Series:
+    if reading.role == Role.LEFT_OUT:
+        return cells.clear(len(cells))
+    if reading.kind not in ("number", "date") or not reading.missing:
+        return cells
+    is_kept = cells.str.contains(PLAIN) | cells.str.strip_chars().is_in([*NO_NUMBER_MARKERS])
+    if reading.name in table.names:  # Rows that were attached to a loaded model have only their inputs typed.
+        is_kept |= pl.Series(~np.isnan(table.values(reading.name, index)))
+    return cells.zip_with(is_kept.fill_null(False), cells.clear(len(cells)))

@@ -1,5 +1,6 @@
 """The models that the studio offers, their parameters, and the limits on them."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, replace
 from typing import Any, NamedTuple
 
@@ -10,16 +11,19 @@ from somscape.engines.metric import METRICS
 from somscape.maps.geometry import ROW_HEIGHT
 from somscape.maps.lattice import WRAPPED_AXES, Lattice
 from somscape.maps.online import NEIGHBORHOODS
+from somscape.maps.parameters import check_choice
 from somscape.maps.schedules import SCHEDULES
 from somscape.maps.som_plan import CHOICES
 from somscape.maps.starts import STARTS
 from somscape.studio.fields import Field, Typed, choice, values_of
 from somscape.text import WEBSOM, websom
+from somscape.wording import some
 
 MAX_UNITS = 10_000
 MAX_GROWN_UNITS = 2_500
 MAX_EPOCHS = 1_000
 MAX_STEPS = 100_000_000
+COLUMN_KEYS = {"total"}  # What [map] says of columns, which belongs to the open table and not to the form
 
 
 class Model(NamedTuple):
@@ -151,10 +155,31 @@ def options_of(model: str, typed: Typed) -> dict[str, Any]:
     """
     options = values_of(MODELS[model].fields, typed)
     if "shape" in options and Lattice.of(options["shape"]).n_units > MAX_UNITS:
-        raise ValueError(
-            f"The studio shows at most {MAX_UNITS:,} units. Train a larger map with `somscape map`."
-        )
+        raise ValueError(f"The studio shows at most {MAX_UNITS:,} units. Choose a smaller size.")
     return options
+
+
+def form_of(options: Mapping[str, Any]) -> dict[str, Any]:
+    """The page's form, filled in with a run's `options`, which may name its model.
+
+    Examples
+    --------
+    >>> form_of({"shape": [4, 6], "seed": 0})
+    {'model': 'som', 'options': {'shape': ['4', '6']}}
+    """
+    model = options.get("model", "som")
+    check_choice("The model", model, MODELS)
+    fields = {field.name: field for field in MODELS[model].fields}
+    defaults = _defaults(model) | {"model": model}
+    given = {name: value for name, value in options.items() if value != defaults.get(name)}
+    if lacking := given.keys() - fields.keys() - COLUMN_KEYS:
+        raise ValueError(
+            f"The studio cannot set {some(sorted(lacking))}. Take that out of the settings' [map]."
+        )
+    return {
+        "model": model,
+        "options": {name: fields[name].typed(given[name]) for name in fields if name in given},
+    }
 
 
 def in_words(model: str, options: dict[str, Any]) -> str:

@@ -13,7 +13,7 @@ from somscape.studio.files import File
 from somscape.tables import Settings
 
 
-def map_command(file: File, settings: Settings) -> str:
+def map_command(file: File, settings: Settings, stem: str = "") -> str:
     """`somscape map` with plain options or, where those cannot say it all, with the run's settings file.
 
     Examples
@@ -24,8 +24,8 @@ def map_command(file: File, settings: Settings) -> str:
     "somscape map a.csv --ignore 'my id' --shape 4x6"
     """
     if needs_settings_file(settings):
-        return _command("map", file, {"settings": settings_name(file)})
-    columns = {"ignore": settings.ignore, "describe": settings.describe} | {
+        return _command("map", file, {"settings": f"{stem or file.stem}.toml"})
+    columns = {"ignore": settings.ignore, "describe": settings.describe, "target": settings.target} | {
         option: [name for name, given in settings.kinds.items() if given == kind]
         for kind, option in KIND_OPTIONS.items()
     }
@@ -43,15 +43,11 @@ def needs_settings_file(settings: Settings) -> bool:
         settings.weights
         or settings.uses
         or settings.orders
+        or any([settings.missing, settings.labels, settings.codes, settings.prepare, settings.segment_names])
         or set(settings.kinds.values()) - KIND_OPTIONS.keys()
         or settings.map.keys() - MAP_OPTIONS
         or not all(map(_fits_a_list, settings.named_columns()))
     )
-
-
-def settings_name(file: File) -> str:
-    """What the settings file is called, when it is downloaded and on the command line."""
-    return f"{file.stem}.toml"
 
 
 def reading_options(settings: Settings) -> dict[str, Any]:

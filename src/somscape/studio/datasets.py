@@ -1,6 +1,6 @@
 """What is open in the studio, and how to train on it. A change makes a new dataset, so a run keeps its own."""
 
-import zipfile
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -11,11 +11,12 @@ from somscape.arrays import Array
 from somscape.engines import ArraySource, Source
 from somscape.maps.parameters import check_choice
 from somscape.segments import Segmenter
-from somscape.studio import commands, samples
-from somscape.studio.catalog import MAPS
+from somscape.studio import archives, commands, samples
+from somscape.studio.catalog import COLUMN_KEYS, MAPS
 from somscape.studio.files import File
 from somscape.tables import Column, Settings, Table, choose_roles, open_table, write_csv
 from somscape.tables.columns import USES
+from somscape.tables.formats.sheets import sheet_names
 from somscape.tables.inference.guesses import known_order
 from somscape.text import WEBSOM, Documents, read_documents
 
@@ -32,6 +33,7 @@ class Plan(NamedTuple):
     command: str
     needs_settings_file: bool
     space: object
+    columns_in_words: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,14 +64,8 @@ class Rows:
         """One column made to "form" the map, only "describe" it, or be ignored ("ignore")."""
         check_choice("The role", role, USES)
         settings = self._without_role(name)
-        if choose_roles(self.content, settings)[name].use != role:
-            said: dict[str, Any] = {
-                "form": {"uses": settings.uses | {name: role}},
-                "describe": {"describe": [*settings.describe, name]},
-                "ignore": {"ignore": [*settings.ignore, name]},
-            }
-            settings = replace(settings, **said[role])
-        return replace(self, settings=settings)
+        target = None if name == settings.target else settings.target
+        return replace(self, settings=replace(settings, target=target))._with_uses({name: role})
 
     def with_weight(self, name: str, weight: float | None) -> "Rows":
         """One column with another share in the distances; None gives it its usual one."""
@@ -77,10 +73,56 @@ class Rows:
         given = {name: weight for name, weight in weights.items() if weight is not None}
         return replace(self, settings=replace(self.settings, weights=given))
 
-    def plan(self, model: str, options: dict[str, Any]) -> Plan:
-        """A `Segmenter` whose settings hold the model and its `options`."""
+    def with_target(self, name: str) -> "Rows":
+        """The table read again, with the outcome that steers the segments; "" for none."""
+        return self._read_with(
+            replace(self._without_role(name) if name else self.settings, target=name or None)
+        )
+
+    def with_total(self, name: str) -> "Rows":
+        """With the number of whose total each segment's share is shown; "" for none."""
+        total = {"total": [self.content.column(name).name]} if name else {}
+        return replace(self, settings=replace(self.settings, map=total))
+
+    def with_settings(self, given: Settings) -> "Rows":
+        """The table as it is read by itself, under what `given` adds to that for the columns that it has."""
+        plain = self._read_with(Settings(**commands.reading_options(given)))
+        columns = {column.name: column for column in plain.content.columns}
+
+        def kept(
+            by_column: dict[str, Any], usual: Callable[[Column], object] = lambda _: None
+        ) -> dict[str, Any]:
+            return {
+                n: v for n, v in by_column.items() if n == "*" or (n in columns and v != usual(columns[n]))
+            }
+
+        settings = replace(
+            given,
+            columns=None,
+            ignore=[],
+            describe=[],
+            uses={},
+            target=given.target if given.target in columns else None,
+            kinds=kept(given.kinds, lambda column: column.kind),
+            orders=kept(given.orders, lambda column: column.levels if column.kind == "ordered" else None),
+            weights=kept(given.weights, lambda _: 1),
+            missing=kept(given.missing),
+            labels=kept(given.labels, lambda column: column.name),
+            codes=kept(given.codes, lambda _: {}),
+            map={
+                key: [n for n in np.ravel(given.map[key]).tolist() if n in columns]
+                for key in COLUMN_KEYS & {*given.map}
+            },
+        )
+        rows = plain if settings == plain.settings else plain._read_with(settings)
+        return rows._with_uses({name: use for name in columns if (use := given.use_of(name))})
+
+    def plan(self, model: str, options: dict[str, Any], stem: str) -> Plan:
+        """A `Segmenter` whose settings hold the model and its `options`. Its files' names start with `stem`."""
         check_choice("The model", model, MAPS)
-        settings = replace(self.settings, map=options if model == "som" else {"model": model} | options)
+        settings = replace(
+            self.settings, map=self.settings.map | ({} if model == "som" else {"model": model}) | options
+        )
         inputs = [
             (name, self.content.column(name).kind) for name in choose_roles(self.content, settings).form
         ]
@@ -88,9 +130,10 @@ class Rows:
         metric = options.get("metric", "euclidean")
         return Plan(
             Segmenter(settings=settings),
-            commands.map_command(self.file, settings),
+            commands.map_command(self.file, settings, stem),
             commands.needs_settings_file(settings),
-            (self.file.path, reading, inputs, settings.weights, settings.orders, metric),
+            (self.file.path, reading, inputs, settings.weights, settings.orders, settings.target, metric),
+            self._in_words(),
         )
 
     def measured_rows(self, fitted: Segmenter) -> Source:
@@ -103,11 +146,18 @@ class Rows:
         """The table as `web/src/studio/news.ts` describes it."""
         roles = choose_roles(self.content, self.settings)
         return _common(
-            self, "table", self.content.n_rows, [self.credit, *self.content.notes], self.content
+            self,
+            "table",
+            self.content.n_rows,
+            [self.credit, *(note.finding for note in self.content.notes)],
+            self.content,
         ) | {
             "models": list(MAPS),
             "presets": {} if self.points is None else samples.SHAPE_PRESETS,
             "points": self.points,
+            "target": self.settings.target,
+            "total": next(iter(self.settings.map.get("total", [])), None),
+            "is_changed": self.settings != Settings(**commands.reading_options(self.settings)),
             "columns": [self._column(column, roles[column.name].use) for column in self.content.columns],
         }
 
@@ -123,6 +173,33 @@ class Rows:
             "order": column.levels if column.kind == "ordered" else None,
             "why": column.reason,
         }
+
+    def _in_words(self) -> str:
+        """What the user has said of the columns, for the list of runs."""
+        settings = self.settings
+        said = {
+            "steered by": [settings.target] if settings.target else [],
+            "weights": [f"{name} {weight:g}" for name, weight in settings.weights.items()],
+            "kinds": [f"{name} {kind}" for name, kind in settings.kinds.items()],
+            "orders": [" < ".join(map(str, levels)) for levels in settings.orders.values()],
+            "with": list(settings.uses),
+            "describing": settings.describe,
+            "without": settings.ignore,
+            "read with": [f"{name} {value}" for name, value in commands.reading_options(settings).items()],
+        }
+        return "; ".join(f"{what} {', '.join(items)}" for what, items in said.items() if items)
+
+    def _with_uses(self, uses: dict[str, str]) -> "Rows":
+        """The settings name only the columns whose use is not their usual one."""
+        usual = choose_roles(self.content, self.settings)
+        said = {use: [n for n in uses if uses[n] == use and usual[n].use != use] for use in USES}
+        settings = replace(
+            self.settings,
+            uses=self.settings.uses | dict.fromkeys(said["form"], "form"),
+            describe=[*self.settings.describe, *said["describe"]],
+            ignore=[*self.settings.ignore, *said["ignore"]],
+        )
+        return replace(self, settings=settings)
 
     def _read_with(self, settings: Settings) -> "Rows":
         return replace(self, settings=settings, content=open_table(self.file.path, settings))
@@ -148,7 +225,7 @@ class Texts:
     column: str | None = None
     is_sample = False
 
-    def plan(self, model: str, options: dict[str, Any]) -> Plan:
+    def plan(self, model: str, options: dict[str, Any], stem: str) -> Plan:
         """A `WEBSOM` with these `options`."""
         check_choice("The model", model, ["websom"])
         renamed = {"topics": "n_topics", "seed": "random_state"}
@@ -172,8 +249,8 @@ Dataset = Rows | Texts
 
 
 def open_dataset(file: File, settings: Settings) -> Dataset:
-    """A folder or a zip of several files holds documents, as does a table with nothing to map but text."""
-    if file.path.is_dir() or _is_archive(file):
+    """A table; or documents, which may also be a table with nothing to map but text."""
+    if archives.holds_documents(file.path):
         return open_texts(file, settings)
     table = open_table(file.path, settings)
     if any(column.has_values for column in table.columns) or not _text_columns(table):
@@ -199,13 +276,6 @@ def open_sample(name: str, file: File) -> Rows:
     return Rows(file, settings, open_table(file.path, settings), is_sample=True, credit=sample.credit)
 
 
-def _is_archive(file: File) -> bool:
-    if file.path.suffix.lower() != ".zip" or not zipfile.is_zipfile(file.path):
-        return False
-    with zipfile.ZipFile(file.path) as archive:
-        return sum(not name.endswith("/") and "__MACOSX" not in name for name in archive.namelist()) > 1
-
-
 def _text_columns(table: Table | None) -> list[str]:
     return [] if table is None else [column.name for column in table.columns if column.kind == "text"]
 
@@ -220,6 +290,9 @@ def _common(dataset: Dataset, kind: str, size: int, notes: list[str], table: Tab
         "reading": commands.reading_options(dataset.settings),
         "text_columns": _text_columns(table),
         "text_column": None,
+        "sheets": sheet_names(dataset.file.path)
+        if table and table.reading.layout.format == "workbook"
+        else [],
         "presets": {},
         "points": None,
         "columns": [],

@@ -1,5 +1,6 @@
 """The fields of the page's forms, and the values of what is typed into them."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,6 +11,9 @@ from somscape.wording import unknown
 
 Typed = Mapping[str, str | list[str]]
 """A form as it was filled in. A pair has two texts, and a blank stands for the default."""
+
+# "1,500" may be a thousand and a half, so it is no number here.
+_DECIMAL_COMMA = re.compile(r"(?<=^0),|,(?![0-9]{3}$)")
 
 
 @dataclass(frozen=True)
@@ -55,13 +59,22 @@ class Field:
             for part, text, blank in zip(self.parts, texts, self.blanks, strict=True)
         ]
 
+    def typed(self, value: Any) -> str | list[str]:
+        """What is typed to get `value`."""
+        if not self.parts:
+            return str(value)
+        return [
+            "" if part == "auto" else str(part)
+            for part in (value if isinstance(value, list) else [value] * 2)
+        ]
+
     def _one(self, label: str, text: str) -> Any:
         value: Any = text.strip()
         if self.kind == "choice":
             check_choice(label, value, self.choices)
         elif self.kind != "text":
             with suppress(ValueError):
-                value = int(value) if self.kind == "count" else float(value)
+                value = int(value) if self.kind == "count" else float(_DECIMAL_COMMA.sub(".", value))
             check: Any = check_count if self.kind == "count" else check_number
             check(label, value, self.least, self.most)
         return value

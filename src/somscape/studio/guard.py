@@ -54,12 +54,12 @@ class Guard:
             return RedirectResponse(self.url, 303)
         if not _matches(key, self._token):
             return refusal("Open the address that `somscape studio` printed: it is new at each launch.", 403)
-        return _refuse_size(headers, is_upload=path == "file")
+        return _refuse_size(headers, is_upload=path == "file" or path.endswith("/score"))
 
 
-def refusal(message: str, status: int = 400) -> Response:
+def refusal(message: str, status: int = 400, **more: object) -> Response:
     """An answer whose message the page shows."""
-    return JSONResponse({"message": message.encode(errors="replace").decode()}, status)
+    return JSONResponse({"message": message.encode(errors="replace").decode(), **more}, status)
 
 
 def _matches(given: str, secret: str) -> bool:

@@ -4,20 +4,23 @@ import logging
 import threading
 import time
 from collections.abc import Callable
-from typing import Any
+from copy import copy
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from somscape.engines import Metric
 from somscape.explorer.payload import MAX_UNITS, describe
 from somscape.maps import Frame, GrowthFrame, Map, measures
-from somscape.segments import Segmenter
+from somscape.notes import AmbiguousError
+from somscape.reports import describe_rows
+from somscape.segments import Scored, Segmenter
 from somscape.studio.catalog import MODELS, in_words
 from somscape.studio.datasets import Dataset
 from somscape.studio.files import File
 from somscape.studio.pacing import Pacer, share_of_time
 from somscape.studio.scenes import Scene
-from somscape.text import WEBSOM
+from somscape.text import WEBSOM, Placed
 
 CURVE_POINTS = 250
 SHORTEST_FRAME, HURRIED_FRAME, LONGEST_FRAME = 1 / 40, 0.25, 1.0  # Seconds
@@ -32,6 +35,14 @@ def map_of(model: Fitted) -> Map:
     return model if isinstance(model, Map) else model.map_
 
 
+class Scoring(NamedTuple):
+    """A file of new rows, the column that says who each is, and what a run's model made of them."""
+
+    file: File
+    key: str | None
+    result: Scored | Placed
+
+
 class Run:
     """A model in the list of runs.
 
@@ -42,6 +53,11 @@ class Run:
     dataset : Dataset; None for a loaded model
     scene, frame : dict or None
         What the page draws.
+    stem : str
+        The start of the names of its files, which no other run has.
+    unedited : Segmenter, WEBSOM or Map; None until there is one
+        The model as the explorer's `history` of edits found it.
+    scoring : Scoring or None
     """
 
     status: str
@@ -50,24 +66,73 @@ class Run:
     model: Fitted | None = None
     scene: dict[str, Any] | None = None
     frame: dict[str, Any] | None = None
+    unedited: Fitted | None = None
+    history: object = None
+    scoring: Scoring | None = None
+    is_removed = False
 
     def __init__(self, number: int, file: File, name: str) -> None:
         self.number = number
         self.file = file
-        self._facts: dict[str, Any] = {"number": number, "name": name, "data": file.path.name}
+        self.stem = file.stem if number == 1 else f"{file.stem}-run{number}"
+        self._facts: dict[str, Any] = {
+            "number": number,
+            "name": name,
+            "data": file.path.name,
+            "stem": self.stem,
+        }
+        self._changing = threading.Lock()
 
     def payload(self) -> dict[str, Any]:
         """The run as `web/src/studio/news.ts` describes it."""
-        return self._facts | {"status": self.status}
+        return self._facts | {"status": self.status, "removed": self.is_removed}
 
-    def _keep(self, model: Fitted) -> None:
+    def fitted(self) -> Fitted:
+        """The run's model, or a message that there is none."""
+        if self.model is None:
+            raise ValueError(f"Run {self.number} has no model yet.")
+        return self.model
+
+    def segmenter(self) -> Segmenter:
+        """The run's model, if it has segments."""
+        if not isinstance(model := self.fitted(), Segmenter):
+            raise ValueError(f"Run {self.number} has no segments.")
+        return model
+
+    def edit(self, edits: Any, history: object = None) -> None:
+        """Give the model the segments of `edits`. Without the explorer's `history`, later edits start from these."""
+        with self._changing:
+            self.segmenter()
+            assert isinstance(self.unedited, Segmenter)
+            edited = self.unedited if edits == self.unedited.edits() else copy(self.unedited).edit(edits)
+            if self.scoring:
+                self._score(edited, self.scoring.file, self.scoring.key)
+            self._keep(edited, is_start=history is None)
+            self.history = history
+
+    def score(self, file: File, key: str | None) -> None:
+        """Place the rows or documents of `file`. With a `key`, also tell who has changed segment."""
+        with self._changing:
+            self._score(self.fitted(), file, key)
+
+    def _score(self, model: Fitted, file: File, key: str | None) -> None:
+        if isinstance(model, Map):
+            raise ValueError("A bare map has no segments to put new rows in.")
+        result = model.apply(file.path, key=key) if isinstance(model, Segmenter) else model.apply(file.path)
+        lines = [getattr(line, "finding", line) for line in describe_rows(result, outcomes=True)]
+        self.scoring = Scoring(file, key, result)
+        self._facts |= {"scored": {"name": file.path.name, "stem": file.stem, "lines": lines}}
+
+    def _keep(self, model: Fitted, is_start: bool = True) -> None:
         fitted = map_of(model)
         groups = getattr(model, "n_segments_", None) or getattr(model, "n_topics_", None)
-        self._facts |= {"units": len(fitted.codebook_), "groups": groups, "stem": self.file.stem}
-        self._facts |= {
-            "kind": "map" if model is fitted else "documents" if isinstance(model, WEBSOM) else "table"
-        }
+        kind = "map" if model is fitted else "documents" if isinstance(model, WEBSOM) else "table"
+        self._facts |= {"units": len(fitted.codebook_), "groups": groups, "kind": kind}
+        if isinstance(model, Segmenter):
+            keys = [each.name for each in model.readings_ if each.kind == "identifier"]
+            self._facts |= {"edited": bool(model.edited_), "keys": [] if model.table_ is None else keys}
         self.model = model
+        self.unedited = model if is_start else self.unedited
 
 
 class LoadedRun(Run):
@@ -111,10 +176,12 @@ class TrainedRun(Run):
         self.pacer = pacer
         self.status = "starting"
         self._tell = tell
-        self._plan = dataset.plan(model, options)
+        self.options = {"model": model} | options
+        self._plan = dataset.plan(model, options, self.stem)
         self._metric = options.get("metric", "euclidean")
         self.space = self._plan.space
-        self._facts |= {"options": in_words(model, options), "command": self._plan.command}
+        self._facts |= {"options": in_words(model, options), "columns": self._plan.columns_in_words}
+        self._facts |= {"command": self._plan.command}
         self._facts |= {"needs_settings": self._plan.needs_settings_file, "is_sample": dataset.is_sample}
         self._curve: dict[str, list[float]] = {"progress": [], "errors": [], "units": []}
         self._scene: Scene | None = None
@@ -126,15 +193,31 @@ class TrainedRun(Run):
 
     def _train(self) -> None:
         began = time.monotonic()
-        estimator = self._plan.estimator
         try:
-            estimator.fit(self.dataset.content, callbacks=[self._watch])
+            estimator = self._fit()
             self._facts |= {"seconds": time.monotonic() - began - self.pacer.held, "curve": self._curve}
             self._measure(estimator)
             self._keep(estimator)
         except Exception as error:  # The page must hear of any failure, or it would wait forever.
             self._facts |= {"message": explain(error)}
         self._announce("failed" if self.model is None else "done" if self._progress >= 1 else "stopped")
+
+    def _fit(self) -> Segmenter | WEBSOM:
+        """A map that is too small for the groups asked for, such as one stopped early, is kept with fewer."""
+        try:
+            return self._plan.estimator.fit(self.dataset.content, callbacks=[self._watch])
+        except ValueError:
+            options = {
+                name: value for name, value in self.options.items() if name not in ("segments", "topics")
+            }
+            if self.status != "finishing" or options == self.options:
+                raise
+        estimator = self.dataset.plan(options.pop("model"), options, self.stem).estimator
+        estimator.fit(self.dataset.content, callbacks=[lambda frame: frame.progress >= self._progress])
+        self._facts |= {
+            "message": "The map has too few units for the groups that were asked for, so it has fewer."
+        }
+        return estimator
 
     def _measure(self, model: Any) -> None:
         totals = model.map_.scan(self.dataset.measured_rows(model), errors=True, pairs=True)
@@ -200,7 +283,7 @@ class TrainedRun(Run):
 def explain(error: Exception) -> str:
     """A message for the page. A failure that the user cannot mend is also logged in full."""
     if isinstance(error, ValueError):
-        return str(error)
+        return error.cause if isinstance(error, AmbiguousError) else str(error)
     if isinstance(error, MemoryError):
         return "Out of memory. Use fewer columns or a smaller map."
     if isinstance(error, OSError):

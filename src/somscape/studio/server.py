@@ -25,13 +25,13 @@ class Studio:
 
     Parameters
     ----------
-    file : path, optional
-        A table, a folder or zip of documents, or a saved model, to open at once.
-    settings : Settings, optional
+    file : path, default=None
+        A table, a folder or zip of documents, a saved model or a folder of results, to open at once.
+    settings : Settings, default=None
         How to read it: `encoding`, `separator`, `header`, `sheet`, `table`, `decimal` and `dates`.
-    port : int
+    port : int, default=0
         On 127.0.0.1. With 0 a free one is taken.
-    ignore : callable, optional
+    ignore : callable, default=None
         Takes the path of a file in a folder of documents, and returns True to pass it over.
 
     Attributes

@@ -8,6 +8,7 @@ import type { Editor, Server } from "./editor";
 import { matrixSection } from "./matrix";
 import { outcomesSection } from "./outcomes";
 import { readingSection } from "./reading";
+import { reasonsSection } from "./reasons";
 import type { Findings, Partition, Report } from "./report";
 import { holdings, unusualSection } from "./rows";
 import { Session } from "./session";
@@ -45,6 +46,7 @@ function sections(session: Session): Section[] {
     timeSection(session),
     ...maps,
     unusualSection(session, findings, reveal),
+    reasonsSection(session, findings),
     readingSection(session, editor, findings),
   ].filter((section) => section !== null);
 }

@@ -4,7 +4,7 @@ import { recall, remember } from "../shared/memory";
 import { draft } from "./draft";
 import { findNames, type GivenName } from "./naming";
 import { move, nextNumber, smallerHalf } from "./regroup";
-import type { Findings, Partition, Segment } from "./report";
+import type { Findings, Partition, Sample, Segment } from "./report";
 import type { Session } from "./session";
 
 const MOST_UNDONE = 20;
@@ -31,6 +31,8 @@ export interface Edits {
 export interface Server {
   history: History | null;
   save: (edits: Edits, history: History) => Promise<Partition>;
+  /** Any training row, by its number or by its value in the column `key`. */
+  findRow: (row: string, key: string | null) => Promise<Sample>;
 }
 
 export class Editor {

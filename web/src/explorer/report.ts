@@ -88,6 +88,16 @@ export interface Measure {
   values: Numbers;
 }
 
+/** What holds each row of a sample in its segment. */
+export interface Reasons {
+  runners_up: Numbers;
+  margins: Numbers;
+  names: string[];
+  /** Rows by their weightiest columns: an index into `names`, and its part, which is negative for the runner-up. */
+  columns: Numbers;
+  percents: Numbers;
+}
+
 export interface Sample {
   names: string[];
   /** Column by column. */
@@ -97,6 +107,7 @@ export interface Sample {
   distance: Numbers;
   /** The columns that were left out: identifiers, free text and ignored ones. */
   withheld: string[];
+  reasons?: Reasons | null;
 }
 
 /** What only a `Segmenter` knows. */

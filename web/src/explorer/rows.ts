@@ -28,7 +28,11 @@ export function holdings(report: Report): string {
 }
 
 /** The heading of a column of the sample, and a function that gives its cells with codes put into words. */
-function reader({ columns }: Report, sample: Sample, place: number): [string, (row: number) => string] {
+export function cellReader(
+  { columns }: Report,
+  sample: Sample,
+  place: number,
+): [string, (row: number) => string] {
   const column = columns.find(({ name }) => name === sample.names[place]);
   const words = new Map(column?.values.map((value, bin) => [value, column.bins[bin]]));
   const read = (row: number) => {
@@ -49,12 +53,17 @@ interface Line {
 function rowTable(session: Session, head: string[], lines: Line[], most = COLUMNS_SHOWN): HTMLElement {
   const { report, segments } = session;
   const { sample } = report;
-  const readers = sample ? sample.names.slice(0, most).map((_, i) => reader(report, sample, i)) : [];
+  const readers = sample ? sample.names.slice(0, most).map((_, i) => cellReader(report, sample, i)) : [];
   const places = new Map(Array.from(sample?.index ?? [], (index, row) => [index, row]));
   const cells = ({ index, unit, lead }: Line) => {
     const segment = session.segmentOf(unit);
     const own = readers.map(([, read]) => read(places.get(index) ?? -1));
-    return [count(index + 1), ...(segment ? [badge(segment.number)] : []), ...lead, ...own];
+    const explain = () => session.set({ row: { text: `${index + 1}`, key: null } });
+    const title = "Why is this row in its segment?";
+    const number = sample?.reasons
+      ? button(count(index + 1), explain, { class: "link", title, test: "why" })
+      : count(index + 1);
+    return [number, ...(segment ? [badge(segment.number)] : []), ...lead, ...own];
   };
   const heads = ["Row", ...(segments.length ? ["Segment"] : []), ...head, ...readers.map(([label]) => label)];
   const box = table("Rows", heads, lines.map(cells));

@@ -30,6 +30,8 @@ export interface State {
   /** Whether Time shows shares, and the one segment that it shows; -1 for all. */
   shares: boolean;
   alone: number;
+  /** The row to explain: its number, or its value in the column `key`. */
+  row: { text: string; key: string | null } | null;
   hovered: number;
   selection: ReadonlySet<number>;
 }
@@ -77,6 +79,7 @@ export class Session extends Store<State> {
       glyphs: -1,
       shares: false,
       alone: -1,
+      row: null,
       hovered: -1,
       selection: new Set(),
     });

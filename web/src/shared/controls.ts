@@ -32,6 +32,16 @@ export const iconButton = (
   attributes: Attributes = {},
 ) => button(icon(name), onclick, { class: "icon-button", title: label, "aria-label": label, ...attributes });
 
+/** Makes a double click on a button in `element` count once, even if another button has taken its place. */
+export function singleClicks(element: HTMLElement): void {
+  const ignoreRepeat = (event: MouseEvent) => {
+    if (event.detail < 2 || !(event.target as Element).closest("button")) return;
+    event.preventDefault();
+    event.stopPropagation();
+  };
+  element.addEventListener("click", ignoreRepeat, { capture: true });
+}
+
 /** A button that stays pressed. */
 export function toggle(
   content: Child,

@@ -4,8 +4,8 @@ import { goTo, section, shell } from "../shared/shell";
 import { Client } from "./client";
 import { columnsSection } from "./columns";
 import { dataSection } from "./data";
+import { modelForm } from "./model-form";
 import type { Offer } from "./news";
-import { recipePanel } from "./recipe";
 import { runsSection } from "./runs";
 import { stage } from "./stage";
 import "./studio.css";
@@ -44,7 +44,7 @@ export function mountStudio(root: HTMLElement, offer: Offer): void {
   const theatre = stage(client);
   const learning = section(
     { id: "learning", link: "Learning", title: "Watch it learn" },
-    h("div", { class: "workbench" }, recipePanel(client, theatre), theatre),
+    h("div", { class: "workbench" }, modelForm(client, theatre), theatre),
   );
   const sections = [
     dataSection(client, reveal),

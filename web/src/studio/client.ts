@@ -1,55 +1,54 @@
 /** Talking to the server, which holds all the state: the page asks for changes, and shows the news. */
 
+import { digest, recall, remember } from "../shared/memory";
 import { unpack } from "../shared/payload";
+import { GONE, post, Refusal, request } from "../shared/server";
 import { Store } from "../shared/store";
-import type { News, Offer, Run } from "./news";
+import type { Form, News, Offer, Run, Unread } from "./news";
 
-const GONE = "The studio has ended. Start it again with: somscape studio";
 const UNREAD = 422;
 /** A message outlives the next click if that follows this closely, as it does when leaving a field. */
 const READING_MS = 800;
-
-class Refusal extends Error {
-  constructor(
-    message: string,
-    readonly status = 0,
-  ) {
-    super(message);
-  }
-}
-
-export async function request(path: string, options: RequestInit = {}): Promise<Response> {
-  const response = await fetch(path, { referrerPolicy: "same-origin", ...options }).catch(() => null);
-  if (!response) throw new Refusal(GONE);
-  if (!response.ok) throw new Refusal((await response.json()).message, response.status);
-  return response;
-}
-
-export async function post<T>(path: string, body: object): Promise<T> {
-  const headers = { "content-type": "application/json" };
-  return (await request(path, { method: "POST", headers, body: JSON.stringify(body) })).json();
-}
 
 interface State extends News {
   message: string;
   /** What the server is doing for the page. */
   busy: string;
-  /** A file that other reading options might open. */
-  unread: string;
+  unread: Unread | null;
+  /** By column, a weight that was typed and not taken. No run starts while there is one. */
+  refused: ReadonlyMap<string, string>;
+  /** The last form that was handed to the page. */
+  form: Form | null;
+  /** The column by which scored rows are matched. */
+  key: string;
   pace: string;
 }
 
 export class Client extends Store<State> {
+  /** Tells this launch of the studio from others on its port. */
+  readonly launch = digest(location.pathname);
+  /** What SQL is written for. A blank table is named after the file. */
+  readonly sql = { table: "", dialect: "duckdb" };
   private queue: Promise<unknown> = Promise.resolve();
   private saidAt = 0;
 
   constructor(readonly offer: Offer) {
-    const own = { message: "", busy: "", unread: "", pace: "normal" };
+    const own = {
+      message: "",
+      busy: "",
+      unread: null,
+      refused: new Map(),
+      form: null,
+      key: "",
+      pace: "normal",
+    };
     super({ data: null, runs: null, scene: null, frame: null, ...own });
+    this.set({ pace: recall<string>(`pace ${this.launch}`) ?? own.pace });
+    this.watch(["pace"], () => remember(`pace ${this.launch}`, this.state.pace));
   }
 
   get runs(): Run[] {
-    return this.state.runs ?? [];
+    return this.state.runs?.filter((run) => !run.removed) ?? [];
   }
 
   get shown(): Run | undefined {
@@ -97,19 +96,28 @@ export class Client extends Store<State> {
   /** Has the server open something. A file that it cannot read is remembered as `unread`. */
   open(name: string, work: () => Promise<unknown>): Promise<boolean> {
     this.say("");
-    const opened = () => this.set({ unread: "" });
+    const opened = () => this.set({ unread: null });
     const refused = (error: Refusal) => {
-      if (error.status === UNREAD) this.set({ unread: name });
+      if (error.status === UNREAD) this.set({ unread: { ...(error.details as Unread), name } });
       throw error;
     };
     return this.attempt(`Reading ${name}`, () => work().then(opened, refused));
   }
 
-  upload(file: File): Promise<boolean> {
-    return this.open(file.name, async () => {
-      if (file.size > this.offer.max_upload) throw new Refusal(this.offer.too_large);
-      await request(`file?${new URLSearchParams({ name: file.name })}`, { method: "POST", body: file });
+  async sendFile<T>(path: string, file: File, query: Record<string, string> = {}): Promise<T> {
+    if (file.size > this.offer.max_upload) throw new Refusal(this.offer.too_large);
+    const address = `${path}?${new URLSearchParams({ name: file.name, ...query })}`;
+    return (await request(address, { method: "POST", body: file })).json();
+  }
+
+  /** Data, a model, results, edits, or settings, which fill in the form. Says whether it was for a run. */
+  async upload(file: File): Promise<boolean> {
+    let taken: Form | number | null = null;
+    await this.open(file.name, async () => {
+      taken = await this.sendFile<Form | number | null>("file", file);
+      if (typeof taken !== "number") this.set({ form: taken });
     });
+    return typeof taken === "number";
   }
 
   /** Jumps the queue, so that a pause need not wait for a file. */

@@ -3,10 +3,11 @@
 import { button, field, foldable, select, table } from "../shared/controls";
 import { type Child, fill, h } from "../shared/dom";
 import { capitalize, count, plural } from "../shared/format";
+import { post } from "../shared/server";
 import { type Section, section } from "../shared/shell";
 import type { Client } from "./client";
 import type { Column, Data } from "./news";
-import { readingForm } from "./reading";
+import { rereadForm } from "./reading";
 
 const ROLES: [string, string][] = [
   ["form", "forms the map"],
@@ -34,8 +35,39 @@ function orderEditor(name: string, order: string[], change: (order: string[]) =>
   );
 }
 
+/** A weight that is refused stays as it was typed, and marked, until it is mended. */
+function weightBox(client: Client, { name, weight, role }: Column): HTMLElement {
+  const mark = (text?: string) => {
+    const refused = new Map([...client.state.refused].filter(([other]) => other !== name));
+    client.set({ refused: text === undefined ? refused : refused.set(name, text) });
+    box.ariaInvalid = String(text !== undefined);
+  };
+  const send = (value: string) =>
+    post("column/weight", { name, value }).then(
+      () => mark(),
+      (error: Error) => {
+        mark(value);
+        throw error;
+      },
+    );
+  const onchange = () => {
+    const { value } = box;
+    client.attempt(`Changing ${name}`, () => send(value));
+  };
+  const typed = role === "form" ? client.state.refused.get(name) : undefined;
+  const box = h("input", {
+    value: typed ?? weight,
+    placeholder: "1",
+    inputmode: "decimal",
+    size: 4,
+    onchange,
+  });
+  mark(typed);
+  return box;
+}
+
 function line(client: Client, column: Column, revert: () => void): Child[] {
-  const { name, kind, role, weight, usable, missing, summary, why, order } = column;
+  const { name, kind, role, usable, missing, summary, why, order } = column;
   const change = (what: string) => async (value: string | string[]) => {
     if (!(await client.send(`Changing ${name}`, `column/${what}`, { name, value }))) revert();
   };
@@ -48,8 +80,7 @@ function line(client: Client, column: Column, revert: () => void): Child[] {
     each,
     each,
   ]);
-  const onchange = () => change("weight")(box.value);
-  const box = h("input", { value: weight, placeholder: "1", inputmode: "decimal", size: 4, onchange });
+  const box = weightBox(client, column);
   return [
     h("strong", { class: role === "ignore" && "muted", test: "column-name" }, name),
     named("kind", select(kinds, kind, change("kind")), kind !== "empty"),
@@ -89,6 +120,29 @@ function textChooser(client: Client, { text_columns, text_column }: Data): Child
   return options.length > 0 && field("Map", control);
 }
 
+/** The outcome to steer by, and the number whose total the segments share. */
+function purposes(client: Client, { columns, target, total, is_changed }: Data): Child {
+  const chooser = (what: string, label: string, chosen: string, kinds: string[]) => {
+    const names = columns
+      .filter(({ kind }) => kinds.includes(kind))
+      .map(({ name }): [string, string] => [name, name]);
+    const change = async (name: string) => {
+      if (!(await client.send("Changing the columns", `column/${what}`, { name }))) control.value = chosen;
+    };
+    const control = select([["", "nothing"], ...names], chosen, change, { test: what, "data-key": what });
+    return field(label, control);
+  };
+  const reset = () => client.send("Resetting the columns", "column/reset", {});
+  return (
+    columns.length > 0 && [
+      chooser("target", "Steer by", target ?? "", ["number", "category", "ordered"]),
+      chooser("total", "Share out the total of", total ?? "", ["number"]),
+      is_changed &&
+        button("Reset", reset, { test: "reset", title: "Forgets what was said of these columns" }),
+    ]
+  );
+}
+
 function about({ kind, title, size, columns }: Data): string {
   if (kind === "documents") return `${title} · ${plural(size, "document")}`;
   const forming = columns.filter(({ role }) => role === "form").length;
@@ -96,7 +150,7 @@ function about({ kind, title, size, columns }: Data): string {
 }
 
 export function columnsSection(client: Client): Section {
-  const [lead, tools] = [h("span", { test: "about" }), h("div")];
+  const [lead, tools] = [h("span", { test: "about" }), h("div", { class: "tools" })];
   const [body, notes, reading] = [h("div"), h("div", { class: "muted small", test: "notes" }), h("div")];
   const details = h("details", { test: "reading" }, h("summary", {}, "How the file is read"), reading);
   const heading = { id: "columns", link: "Columns", title: "Columns", lead, tools };
@@ -111,14 +165,15 @@ export function columnsSection(client: Client): Section {
     );
     if (!data) return;
     made.element.querySelector("h2")?.replaceChildren(data.kind === "table" ? "Columns" : "Documents");
-    fill(tools, textChooser(client, data));
+    fill(tools, textChooser(client, data), purposes(client, data));
     fill(
       notes,
       data.notes.map((note) => h("p", {}, note)),
     );
-    fill(reading, readingForm(client, data.title, data));
+    fill(reading, rereadForm(client, data));
     const key = `${data.title} ${data.columns.length}`;
     if (key !== drawn.key) {
+      client.set({ refused: new Map() });
       const { element, list } = columnTable(client, data.columns.length);
       drawn = { key, redraw: list.redraw };
       fill(body, data.kind === "table" && element);

@@ -4,9 +4,10 @@ import { button, iconButton } from "../shared/controls";
 import { fill, h, svg } from "../shared/dom";
 import { capitalize } from "../shared/format";
 import type { Numbers } from "../shared/payload";
+import { post } from "../shared/server";
 import { type Section, section } from "../shared/shell";
-import { type Client, post } from "./client";
-import { readingForm } from "./reading";
+import type { Client } from "./client";
+import { unreadForm } from "./reading";
 
 function thumbnail(points: Numbers): SVGElement {
   const dots = Array.from({ length: points.length / 2 }, (_, i) => {
@@ -23,9 +24,8 @@ function thumbnail(points: Numbers): SVGElement {
 
 function dropZone(client: Client, reveal: () => void): HTMLElement {
   const take = async (files: File[]) => {
-    if (files.length > 1) client.say("Open one file at a time. Put a collection of documents in a zip.");
-    else if (files.length && (await client.upload(files[0])) && /\.(somscape|cod)$/i.test(files[0].name))
-      reveal();
+    if (files.length > 1) client.say("Open one file at a time. Put several tables or documents in a zip.");
+    else if (files.length && (await client.upload(files[0]))) reveal();
   };
   const onchange = () => {
     take([...(picker.files ?? [])]);
@@ -39,7 +39,7 @@ function dropZone(client: Client, reveal: () => void): HTMLElement {
     h(
       "p",
       { class: "muted" },
-      "A table (CSV, Excel, Parquet and more), a zip of documents, or a saved model",
+      "A table (CSV, Excel, Parquet and more), a zip of documents, or a run's model, results, settings or edits",
     ),
     button("Choose a file", () => picker.click(), { class: "primary", test: "choose" }),
     picker,
@@ -51,7 +51,7 @@ function dropZone(client: Client, reveal: () => void): HTMLElement {
       zone.classList.toggle("over", name === "dragover");
       if (name !== "drop") return;
       if (event.dataTransfer.items[0]?.webkitGetAsEntry()?.isDirectory) {
-        client.say("Put the folder in a zip, or open it with: somscape studio FOLDER");
+        client.say("Put the folder in a zip first.");
       } else take([...event.dataTransfer.files]);
     });
   }
@@ -84,13 +84,16 @@ function samples(client: Client, reveal: () => void): HTMLElement {
 }
 
 function unreadPanel(client: Client): HTMLElement {
-  const panel = h("div", { class: "panel stack", test: "unread" });
+  const panel = h("div", { class: "panel stack", test: "unread", tabindex: -1 });
   client.watch(["unread"], () => {
-    const name = client.state.unread;
-    panel.hidden = !name;
-    const close = iconButton("close", `Give up on ${name}`, () => client.set({ unread: "" }));
-    const header = h("div", { class: "transport" }, h("h3", {}, `Say how to read ${name}`), close);
-    fill(panel, name && [header, readingForm(client, name, null)]);
+    const { unread } = client.state;
+    panel.hidden = !unread;
+    if (!unread) return fill(panel);
+    const close = iconButton("close", `Give up on ${unread.name}`, () => client.set({ unread: null }));
+    const header = h("div", { class: "transport" }, h("h3", {}, `Say how to read ${unread.name}`), close);
+    fill(panel, header, h("p", {}, unread.message), unreadForm(client, unread));
+    panel.scrollIntoView({ block: "center" });
+    panel.focus({ preventScroll: true });
   });
   return panel;
 }

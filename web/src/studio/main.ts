@@ -1,8 +1,8 @@
 import { mountDocuments } from "../documents/app";
 import type { Answer, DocumentReport } from "../documents/report";
 import { start } from "../shared/payload";
+import { post } from "../shared/server";
 import { mountStudio } from "./app";
-import { post } from "./client";
 import type { Offer } from "./news";
 
 /** The studio itself, or the explorer of one of its document maps. */

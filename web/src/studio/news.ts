@@ -6,6 +6,25 @@ import type { Numbers } from "../shared/payload";
 /** A form as it is filled in. A pair has two texts, and a blank stands for the default. */
 export type Typed = Record<string, string | string[]>;
 
+/** The form of a run or of a settings file. */
+export interface Form {
+  model: string;
+  options: Typed;
+  is_shape: boolean;
+}
+
+/** What the user has said about how to read a file. */
+export type Reading = Record<string, string | number>;
+
+/** A file that other reading options might open; and, where known, the values of one, with what each gives. */
+export interface Unread {
+  name: string;
+  message: string;
+  reading: Reading;
+  option: string | null;
+  choices: [string, string][];
+}
+
 type Default = string | number | null;
 
 export interface Field {
@@ -32,6 +51,8 @@ export interface Offer {
   models: Model[];
   reading: Field[];
   kinds: string[];
+  /** Of SQL. */
+  dialects: string[];
   shapes: { name: string; points: Numbers }[];
   tables: { name: string; label: string }[];
   max_upload: number;
@@ -58,7 +79,14 @@ export interface Data {
   size: number;
   notes: string[];
   is_sample: boolean;
-  reading: Record<string, string | number>;
+  reading: Reading;
+  /** Of a workbook. */
+  sheets: string[];
+  /** The columns that steer the segments, and whose total is shared out. */
+  target?: string | null;
+  total?: string | null;
+  /** Whether the user has said anything of the columns. */
+  is_changed?: boolean;
   columns: Column[];
   text_columns: string[];
   /** The column whose cells are the documents. */
@@ -82,25 +110,33 @@ export interface Run {
   data: string;
   status: "starting" | "training" | "finishing" | "done" | "stopped" | "loaded" | "failed";
   shown: boolean;
+  /** A removed run can be brought back for a while. */
+  removed: boolean;
+  /** The start of its files' names. */
+  stem: string;
   /** Errors can be compared between runs that have the same. */
   space: number;
   /** Unless it was loaded: */
   paused?: boolean;
   options?: string;
+  columns?: string;
   command?: string;
   needs_settings?: boolean;
   is_sample?: boolean;
-  /** Why it failed. */
+  /** Why it failed, or how it differs from what was asked for. */
   message?: string;
   /** Once it has a model: */
   kind?: "table" | "documents" | "map";
-  stem?: string;
   units?: number;
   groups?: number | null;
   error?: number | null;
   topographic_error?: number;
   seconds?: number;
   curve?: Curve;
+  edited?: boolean;
+  /** The columns by which new rows can be matched with its own. */
+  keys?: string[];
+  scored?: { name: string; stem: string; lines: string[] };
 }
 
 /** What stays still during a run. Points and places have y running down. */

@@ -1,15 +1,15 @@
-/** The runs side by side, and what can be taken away from the one that is shown. */
+/** The runs side by side. */
 
 import { segmentColor } from "../shared/colors";
-import { badge, button, icon, iconButton, table } from "../shared/controls";
+import { badge, button, iconButton, singleClicks, table } from "../shared/controls";
 import { type Child, fill, h, responsive } from "../shared/dom";
-import { download } from "../shared/download";
 import { show } from "../shared/figure";
 import { count, number } from "../shared/format";
 import { type Section, section } from "../shared/shell";
-import { type Client, request } from "./client";
+import type { Client } from "./client";
 import { errorChart } from "./curves";
 import { type Curve, hasModel, isTraining, type Run } from "./news";
+import { pageLink, takeaway } from "./takeaway";
 
 const HEAD = ["Run", "Data", "Units", "Groups", "Error", "Topographic error", "Seconds", ""];
 
@@ -23,22 +23,6 @@ export const comparable = (client: Client) =>
     (run): run is Run & { curve: Curve } => !!run.curve && hasModel(run) && run.space === client.shown?.space,
   );
 
-export const exploreLink = (run: Run, text: string, style = "") =>
-  h(
-    "a",
-    { class: `button ${style}`, href: `runs/${run.number}/explorer`, target: "_blank", test: "explore" },
-    text,
-  );
-
-function saveButton(client: Client, run: Run, what: string, label: string, name: string): HTMLElement {
-  const save = async () => {
-    const response = await request(`runs/${run.number}/files/${what}`);
-    download(name, await response.blob(), "application/octet-stream");
-  };
-  const attributes = { test: `save-${what}`, "data-key": what };
-  return button([icon("download"), label], () => client.attempt(`Writing ${name}`, save), attributes);
-}
-
 function line(client: Client, run: Run, reveal: () => void): Child[] {
   const errors = comparable(client).map(({ error }) => error ?? Number.POSITIVE_INFINITY);
   const isBest = errors.length > 1 && run.space === client.shown?.space && run.error === Math.min(...errors);
@@ -47,7 +31,11 @@ function line(client: Client, run: Run, reveal: () => void): Child[] {
     "span",
     {},
     h("strong", {}, run.name),
-    h("span", { class: "muted small" }, [state, run.options].filter(Boolean).join(" · ")),
+    h(
+      "span",
+      { class: "muted small" },
+      [state, run.edited && "edited", run.options, run.columns].filter(Boolean).join(" · "),
+    ),
   );
   const pick = () => {
     client.control(run, "show");
@@ -71,51 +59,33 @@ function line(client: Client, run: Run, reveal: () => void): Child[] {
       h(
         "div",
         { class: "buttons" },
-        exploreLink(run, "Explore"),
-        iconButton("close", `Remove run ${run.number}`, remove, { test: "remove" }),
+        pageLink(run, "explorer", "Explore"),
+        iconButton("close", `Remove run ${run.number}`, remove, {
+          test: "remove",
+          "data-key": `x ${run.number}`,
+        }),
       ),
   ];
 }
 
-function commandBox(client: Client, run: Run, command: string): Child {
-  const copy = button(
-    "Copy",
-    () =>
-      client.attempt("Copying", () =>
-        navigator.clipboard.writeText(command).then(() => fill(copy, "Copied")),
-      ),
-    { test: "copy" },
-  );
-  const needed = [
-    run.is_sample && saveButton(client, run, "data", run.data, run.data),
-    run.needs_settings && saveButton(client, run, "settings", `${run.stem}.toml`, `${run.stem}.toml`),
-  ].filter(Boolean);
-  const remark =
-    run.status === "stopped" && "The command trains to the end; save the model to keep it as it is.";
-  return [
-    h("h4", {}, "The command that repeats it"),
-    h("div", { class: "command" }, h("code", { test: "command" }, command), copy),
-    needed.length > 0 &&
-      h("div", { class: "buttons" }, h("span", { class: "muted small" }, "Run it beside"), needed),
-    remark && h("p", { class: "muted small" }, remark),
-  ];
-}
-
-function takeaway(client: Client, run: Run): Child {
-  return [
-    h("div", { class: "now" }, runBadge(run), h("h3", {}, `${run.name} of ${run.data}`)),
+function removals(client: Client): Child {
+  const line = (run: Run) =>
     h(
-      "div",
-      { class: "buttons" },
-      saveButton(client, run, "model", "Model", `${run.stem}.somscape`),
-      run.command && saveButton(client, run, "results", "Report and all results", `${run.stem}-map.zip`),
-    ),
-    run.command && commandBox(client, run, run.command),
-  ];
+      "p",
+      { class: "muted small" },
+      `Run ${run.number} was removed. `,
+      button("Undo", () => client.control(run, "restore"), {
+        class: "link",
+        test: "restore",
+        "data-key": `x ${run.number}`,
+      }),
+    );
+  return client.state.runs?.filter((run) => run.removed).map(line);
 }
 
 export function runsSection(client: Client, reveal: () => void): Section {
   const [list, chosen] = [h("div", { class: "runs" }), h("div", { class: "panel stack", test: "takeaway" })];
+  singleClicks(list);
   const chart = responsive((width) => {
     const lines = comparable(client).map((run) => ({ curve: run.curve, color: runColor(run) }));
     return show(errorChart(lines, width, 160), "The error of each run");
@@ -129,13 +99,14 @@ export function runsSection(client: Client, reveal: () => void): Section {
   client.watch(["runs"], () => {
     const [runs, run] = [client.runs.filter(({ status }) => status !== "failed"), client.shown];
     const lines = runs.map((each) => line(client, each, reveal));
-    fill(list, runs.length > 0 && table("Runs", HEAD, lines, [2, 3, 4, 5, 6]));
+    fill(list, runs.length > 0 && table("Runs", HEAD, lines, [2, 3, 4, 5, 6]), removals(client));
     chosen.hidden = !run || !hasModel(run);
     fill(chosen, run && hasModel(run) && takeaway(client, run));
     curves.hidden = !comparable(client).length;
     chart.redraw();
   });
-  const lead = "Each run is kept here until the studio ends. Pick one to see it, save it, or repeat it.";
+  const lead =
+    "Each run is kept here until the studio ends. Pick one to see it, save it, repeat it, or score new rows.";
   return section(
     { id: "runs", link: "Runs", title: "Runs", lead },
     h("div", { class: "stack" }, list, h("div", { class: "halves" }, curves, chosen)),

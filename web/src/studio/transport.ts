@@ -4,7 +4,8 @@ import { button, choice } from "../shared/controls";
 import { type Child, fill, h } from "../shared/dom";
 import type { Client } from "./client";
 import { hasModel, isTraining, type Run } from "./news";
-import { exploreLink, runBadge } from "./runs";
+import { runBadge } from "./runs";
+import { pageLink } from "./takeaway";
 
 const PACES: [string, string][] = [
   ["slow", "Slow"],
@@ -23,7 +24,7 @@ const STATES = {
 };
 
 function buttons(client: Client, run: Run | undefined): Child {
-  if (run && hasModel(run)) return exploreLink(run, "Explore the map", "primary");
+  if (run && hasModel(run)) return pageLink(run, "explorer", "Explore the map", "primary");
   const press = (label: string, key: string, title?: string) => {
     const action = label.toLowerCase();
     const disabled = !run || !["starting", "training"].includes(run.status);

@@ -10,6 +10,7 @@ import tomlkit
 from somscape.arrays import Array
 from somscape.config.marks import MARKS, with_segments
 from somscape.engines import ArraySource, Metric
+from somscape.explorer.columns import ratio
 from somscape.explorer.map_view import BareMapView, SegmenterView
 from somscape.explorer.page import render_page
 from somscape.explorer.payload import view_payload
@@ -17,6 +18,7 @@ from somscape.maps import Map
 from somscape.maps.starts import SampleStatistics
 from somscape.reports.phrases import lineage_lines, summary_lines
 from somscape.segments import RowSample, Segmenter
+from somscape.segments.reasons import row_reasons
 from somscape.segments.validate.marks import marks_of
 from somscape.tables import Role
 from somscape.tables.forking import refuse_after_fork
@@ -25,6 +27,7 @@ SAMPLE_ROWS = 5_000
 SAMPLE_CELLS = 200_000
 MOST_VALUES = 1_000_000  # Units times columns
 MOST_COUNTED = 400_000  # The same, where each has a histogram
+REASONS = 6  # Columns for each row
 SPLIT_AXES = 8  # The page splits a segment by this many principal components of the codebook.
 
 
@@ -65,7 +68,7 @@ def segmenter_payload(
     withheld = [] if identifiers else left_out
     return view_payload(view, title or segmenter.title_, [partition.units for partition in partitions]) | {
         "n_rows": segmenter.n_rows_,
-        "sample": _segmenter_sample(segmenter.shown_rows(identifiers), withheld) if rows else None,
+        "sample": sample_payload(segmenter, segmenter.shown_rows(identifiers), withheld) if rows else None,
         "findings": {
             "partitions": partitions,
             "chosen": list(segmenter.partitions_).index(segmenter.n_segments_),
@@ -111,11 +114,32 @@ def map_page(
     return render_page("explorer", title, payload)
 
 
-def _segmenter_sample(sample: RowSample | None, withheld: list[str]) -> dict[str, Any] | None:
+def sample_payload(
+    segmenter: Segmenter, sample: RowSample | None, withheld: list[str]
+) -> dict[str, Any] | None:
+    """Some training rows without the columns `withheld`, and why each is in its segment."""
     if sample is None:
         return None
     cells = pl.DataFrame([column for column in sample.cells if column.name not in withheld])
-    return _sample(cells, sample.index, sample.unit, sample.distance) | {"withheld": withheld}
+    rows = _sample(cells, sample.index, sample.unit, sample.distance)
+    return rows | {"withheld": withheld, "reasons": _reasons(segmenter, sample.index)}
+
+
+def _reasons(segmenter: Segmenter, index: Array) -> dict[str, Any] | None:
+    """None for rows that were read back from results, if those lack the inputs as the map had them."""
+    if (table := segmenter.table_) is None or not set(segmenter.encoding_.names) <= set(table.names):
+        return None
+    reasons = row_reasons(segmenter, table, index)
+    sizes = abs(reasons.contributions)
+    shares = np.nan_to_num(ratio(reasons.contributions, sizes.sum(axis=1, keepdims=True)))
+    columns = np.argsort(-sizes, axis=1, kind="stable")[:, :REASONS]
+    return {
+        "runners_up": reasons.runners_up,
+        "margins": np.nan_to_num(reasons.margins).round(2),
+        "names": reasons.columns,
+        "columns": columns,
+        "percents": np.rint(100 * np.take_along_axis(shares, columns, axis=1)),
+    }
 
 
 def _map_sample(view: BareMapView) -> dict[str, Any]:

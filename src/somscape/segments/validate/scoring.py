@@ -61,6 +61,8 @@ class Assigned:
         Each row's segment and unit; -1 for a row with no values.
     distances : ndarray of shape (rows,)
         Each row's distance from its unit.
+    positions : ndarray of shape (units, 2)
+        Where each unit, and so each of its rows, lies in the map's plane.
     """
 
     table: Table
@@ -68,15 +70,19 @@ class Assigned:
     labels: Array
     units: Array
     distances: Array
+    positions: Array
 
     def columns(self, rows: slice) -> dict[str, Array | pl.Series]:
         """The columns that are added to some rows when they are written."""
         names = pl.Series([*(segment.name for segment in self.segments), "(no segment)"])
+        x, y = np.vstack([self.positions.round(4), [np.nan, np.nan]]).T
         return {
             "segment": self.labels[rows],
             "segment_name": names.gather(self.labels[rows]),
             "unit": self.units[rows],
             "distance": self.distances[rows].round(4),
+            "map_x": x[self.units[rows]],
+            "map_y": y[self.units[rows]],
         }
 
 

@@ -3,6 +3,7 @@
 import datetime
 import zipfile
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -43,6 +44,13 @@ def read_sheets(path: Path, title: str, wanted: str | None) -> list[Sheet]:
             return [_sheet(book, name, styles.get(name, Styles()), title) for name in names]
     except faults as error:
         raise ValueError(f"{title} is damaged, locked, too large or not a workbook ({error}).") from error
+
+
+def sheet_names(path: Path) -> list[str]:
+    """The names of the visible sheets; none if the file is no workbook."""
+    with suppress(calamine.CalamineError), path.open("rb") as file:
+        return _visible(calamine.CalamineWorkbook.from_filelike(file))
+    return []
 
 
 def _visible(book: calamine.CalamineWorkbook) -> list[str]:
