@@ -1,6 +1,7 @@
 from . import reports as reports
 from . import segments as segments
 from . import text as text
+from .fields import Field as Field
 from .lab import ClusterClassifier as ClusterClassifier
 from .lab import compare as compare
 from .lab import search_map as search_map

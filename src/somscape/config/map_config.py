@@ -15,6 +15,7 @@ from somscape.fitting import generator
 from somscape.maps import SOM, Map
 from somscape.maps.lattice import Lattice
 from somscape.maps.parameters import check_choice, check_count, usual_units
+from somscape.maps.som_plan import last_radius
 from somscape.wording import unknown
 
 LINKAGES = ("ward", "single", "complete", "average")
@@ -124,7 +125,7 @@ class MapConfig:
         is_quick = work <= PLAIN_BATCH_WORK and self.options.keys().isdisjoint(MAY_NEED_ONLINE)
         return {
             "max_units": MOST_UNITS,
-            "radius": (None, LAST_RADIUS),
+            "radius": (None, min(LAST_RADIUS, last_radius(self.most_units))),
             "algorithm": "batch" if is_quick else "auto",
         }
 

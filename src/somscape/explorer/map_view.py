@@ -123,9 +123,9 @@ class MapView(ABC):
         """The cells in one of `LAYOUTS`. A map with no lattice is laid out by Sammon's mapping to begin with."""
         check_choice("layout", layout, LAYOUTS)
         if layout == "tree":
-            return Tiling.of(spanning_tree(self.map.codebook_))
+            return Tiling.of(spanning_tree(self.map.filled_codebook_))
         if layout == "sammon" and self.map.geometry_.kind != "free":
-            return Tiling.of(Geometry(sammon(self.map.codebook_), self.map.edges_))
+            return Tiling.of(Geometry(sammon(self.map.filled_codebook_), self.map.edges_))
         return Tiling.of(self.map.geometry_)
 
     def full_u_matrix(self) -> tuple[Tiling, Array]:
@@ -198,7 +198,7 @@ class BareMapView(MapView):
         self.n_inputs = fitted.n_features_in_
         self.hits = fitted.hits_ if X is None else self.totals.hits
         self.measures = list(MEASURES) if X is not None else ["u", "hits"] if self.hits.any() else ["u"]
-        self._spreads = np.ptp(fitted.codebook_, axis=0)
+        self._spreads = np.ptp(fitted.filled_codebook_, axis=0)
         kept = int(min(self.n_inputs, most_values / len(self.hits)))
         self.features = np.sort(np.argsort(-self._spreads, kind="stable")[:kept])
 

@@ -1,5 +1,6 @@
 """What every map shares: a codebook, a graph, and all that follows from those two."""
 
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from os import PathLike
@@ -15,10 +16,13 @@ from somscape.display import Displayed
 from somscape.engines import ArraySource, Engine, Metric, Search, Source, Totals, Want, foreign_source
 from somscape.engines.search import reused
 from somscape.engines.threads import one_blas_thread
+from somscape.fields import Field, FieldLayout, Timeline, is_field
+from somscape.fields.layout import point_weights
 from somscape.fitting import all_or_nothing, generator
 from somscape.maps import measures, views
 from somscape.maps.callbacks import Callback
 from somscape.maps.geometry import Geometry
+from somscape.maps.inputs import plain_rows
 from somscape.maps.parameters import as_weights
 from somscape.storage import Stored, check_array, check_indices
 
@@ -30,12 +34,13 @@ class Map(Stored, Displayed, TransformerMixin, BaseEstimator, ABC):
     whose vector is nearest: its best-matching unit, or winner.
 
     A new model writes `_train`, and gets the search, the measures and the views. Wherever `X` is taken, it
-    is an array, a data frame, a sparse matrix or a `Source`, of shape (rows, features), in which NaN is missing.
+    is an array, a data frame, a sparse matrix or a `Source`, of shape (rows, features), in which NaN or a
+    masked value is missing. It may also be a gridded field or an image; see `Field`.
 
     Attributes
     ----------
     codebook_ : ndarray of shape (units, features)
-        Each unit's vector.
+        Each unit's vector. A column that was always missing is NaN.
     labels_ : ndarray of shape (rows,)
         The best-matching unit of each training row; -1 for a row with no values.
     hits_ : ndarray of shape (units,)
@@ -55,6 +60,7 @@ class Map(Stored, Displayed, TransformerMixin, BaseEstimator, ABC):
     geometry_: Geometry
     labels_: Array
     hits_: Array
+    field_: FieldLayout  # Only after a fit on a field
 
     @abstractmethod
     def _train(self, source: Source, rng: np.random.Generator, callbacks: Sequence[Callback]) -> None:
@@ -130,7 +136,9 @@ class Map(Stored, Displayed, TransformerMixin, BaseEstimator, ABC):
 
     def explained_variance(self, X: Any) -> float:
         """The share of the rows' variance that is left when each is replaced by its best-matching unit."""
-        return measures.explained_variance(self._source(X), self.predict(X), self.codebook_, self._metric())
+        return measures.explained_variance(
+            self._source(X), self.predict(X), self.filled_codebook_, self._metric()
+        )
 
     def trustworthiness(self, X: Any, n_neighbors: int = 5) -> float:
         """How far neighbors on the map are neighbors in the data, from 0 to 1, on at most 2,000 rows."""
@@ -146,7 +154,7 @@ class Map(Stored, Displayed, TransformerMixin, BaseEstimator, ABC):
     def is_twisted(self) -> bool:
         """Whether the map crosses itself, so that units that are alike often lie far apart on it."""
         check_is_fitted(self)
-        return measures.is_twisted(self.codebook_, self.geometry_, self._metric())
+        return measures.is_twisted(self.filled_codebook_, self.geometry_, self._metric())
 
     def u_matrix(self, full: bool = False) -> Array:
         """Each unit's mean distance to its neighbors, of shape (units,).
@@ -158,11 +166,13 @@ class Map(Stored, Displayed, TransformerMixin, BaseEstimator, ABC):
         """
         check_is_fitted(self)
         view = views.full_u_matrix if full else views.u_matrix
-        return view(self.codebook_, self.geometry_, self._metric())
+        return view(self.filled_codebook_, self.geometry_, self._metric())
 
     def p_matrix(self, X: Any, radius: float | None = None) -> Array:
         """The number of rows within `radius` of each unit, of shape (units,). The default is the Pareto radius."""
-        return views.p_matrix(self._source(X), self.codebook_, self._metric(), radius, self._engine().n_jobs)
+        return views.p_matrix(
+            self._source(X), self.filled_codebook_, self._metric(), radius, self._engine().n_jobs
+        )
 
     def u_star_matrix(self, X: Any, radius: float | None = None) -> Array:
         """The U-matrix, scaled down where rows are dense, of shape (units,)."""
@@ -176,6 +186,39 @@ class Map(Stored, Displayed, TransformerMixin, BaseEstimator, ABC):
     def class_shares(self, X: Any, y: Any) -> tuple[Array, Array]:
         """The sorted classes of `y`, and their shares among each unit's rows, of shape (units, classes)."""
         return views.class_shares(self.predict(X), np.asarray(y), len(self.codebook_))
+
+    def codebook_like(self, X: Any) -> Any:
+        """The units as fields, in the form of the field `X`, with the dimension `unit` in place of its samples.
+
+        Examples
+        --------
+        >>> from somscape import SOM
+        >>> days = np.random.default_rng(0).random((50, 4, 7))
+        >>> SOM((2, 3)).fit(days).codebook_like(days).shape
+        (6, 4, 7)
+        """
+        layout, field = self._field(X)
+        shape = self.geometry_.shape
+        cells = (
+            {}
+            if shape is None
+            else dict(zip(("row", "column"), np.indices(shape).reshape(2, -1), strict=True))
+        )
+        coords = {f"unit_{name}": values for name, values in cells.items()}
+        return layout.like(field, layout.split(self.codebook_), "unit", **coords)
+
+    def labels_like(self, X: Any) -> Any:
+        """Each sample's best-matching unit, in the form of the field `X`: a series for days, an image for pixels."""
+        layout, field = self._field(X)
+        return field.labels(self.predict(layout.rows(field)), "unit")
+
+    def timeline(self, X: Any = None) -> Timeline:
+        """The units' frequencies, persistence and transitions in the training field, or in the field `X`."""
+        check_is_fitted(self)
+        if X is None:
+            return Timeline.of(self.labels_, len(self.hits_), getattr(self, "field_", None))
+        layout, field = self._field(X)
+        return Timeline.of(self.predict(layout.rows(field)), len(self.hits_), FieldLayout.of(field))
 
     def to_html(
         self, path: str | PathLike[str], X: Any = None, labels: Any = None, rows: bool = True
@@ -205,6 +248,11 @@ class Map(Stored, Displayed, TransformerMixin, BaseEstimator, ABC):
         return self._metric()
 
     @property
+    def filled_codebook_(self) -> Array:
+        """The codebook for calculations: a column that was always missing is 0, so that it parts no units."""
+        return np.nan_to_num(self.codebook_) if np.isnan(self.codebook_[0]).any() else self.codebook_
+
+    @property
     def edges_(self) -> Array:
         return self.geometry_.edges
 
@@ -215,7 +263,17 @@ class Map(Stored, Displayed, TransformerMixin, BaseEstimator, ABC):
     def _fit(self, source: Source, callbacks: Sequence[Callback]) -> Self:
         with one_blas_thread():
             self._train(source, generator(self.random_state), callbacks)
-        return self._label(source)
+        return self._mark_missing_columns(source)._label(source)
+
+    def _mark_missing_columns(self, source: Source) -> Self:
+        """Training leaves a column with no values at 0, which would pass for a value."""
+        unlearned = np.flatnonzero(self.codebook_[0] == 0)
+        unlearned = unlearned[~self.codebook_[:, unlearned].any(axis=0)]
+        if len(unlearned) and np.isnan(source.rows(0, 1).values[0, unlearned]).any():
+            observed = self._engine().scan(source, self._search(), Want(sums=True)).observed.sum(axis=0)
+            is_missing = np.broadcast_to(observed == 0, source.n_features)
+            self.codebook_[:, unlearned[is_missing[unlearned]]] = np.nan
+        return self
 
     def _label(self, source: Source) -> Self:
         self.labels_, self.hits_ = self._engine().label(source, self._search())
@@ -223,13 +281,18 @@ class Map(Stored, Displayed, TransformerMixin, BaseEstimator, ABC):
 
     def _source(self, X: Any, *, reset: bool = False, sample_weight: Any = None) -> Source:
         """Check `X` against the map, or with `reset` let it set the number and names of the columns."""
-        if not reset:
+        if reset:
+            for name in ("codebook_", "field_", "field_weights_"):
+                self.__dict__.pop(name, None)
+        else:
             check_is_fitted(self)
+        if is_field(X):
+            X = self._learn_field(X) if reset else FieldLayout.rows(*self._field(X))
         if foreign := foreign_source(X, sample_weight, keep=reset):
             validate_data(self, foreign[1], reset=reset, skip_check_array=True)
             return foreign[0]
         if not isinstance(X, Source):
-            X = validate_data(self, X, reset=reset, accept_sparse="csr", ensure_all_finite=False)
+            X = validate_data(self, plain_rows(X), reset=reset, accept_sparse="csr", ensure_all_finite=False)
             weights = (
                 None if sample_weight is None else as_weights("sample_weight", sample_weight, X.shape[0])
             )
@@ -243,14 +306,49 @@ class Map(Stored, Displayed, TransformerMixin, BaseEstimator, ABC):
             raise ValueError(f"The rows have {X.n_features} columns, but the map has {self.n_features_in_}.")
         return X
 
+    def _learn_field(self, X: Any) -> Array:
+        field = X if isinstance(X, Field) else Field(X)
+        self.field_ = FieldLayout.of(field)
+        rows = self.field_.rows(field)
+        if np.ptp(weights := point_weights(field, rows)):
+            self._weigh_points(weights)
+        return rows
+
+    def _weigh_points(self, weights: Array) -> None:
+        warnings.warn(
+            f"{type(self).__name__} counts all points of a field alike, whatever their area and their variable. "
+            "SOM weights them, and so does Segmenter(map=...).",
+            stacklevel=6,
+        )
+
+    def _field(self, X: Any) -> tuple[FieldLayout, Field]:
+        """`X` as a field, and how its points are the features. After a fit on plain rows they must be in order."""
+        check_is_fitted(self)
+        if not is_field(X):
+            raise ValueError("Pass a field: an xarray object, or an array of three or more dimensions.")
+        if hasattr(self, "field_"):
+            return self.field_, self.field_.field(X)
+        field = X if isinstance(X, Field) else Field(X)
+        if (size := sum(grid.size for grid in field.grids)) != self.n_features_in_:
+            raise ValueError(
+                f"The field has {size:,} points, but the map has {self.n_features_in_:,} columns."
+            )
+        return FieldLayout.of(field), field
+
     def _metric(self) -> Metric:
-        return Metric.euclidean(self.n_features_in_)
+        return Metric("euclidean", self._column_weights())
+
+    def _column_weights(self) -> Array:
+        """A column that was always missing says nothing about a new row either."""
+        if hasattr(self, "codebook_") and self.codebook_.shape[1:] == (self.n_features_in_,):
+            return np.where(np.isnan(self.codebook_[0]), 0.0, 1.0)
+        return np.ones(self.n_features_in_)
 
     def _engine(self) -> Engine:
         return Engine(getattr(self, "n_jobs", -1))
 
     def _search(self) -> Search:
-        return Search(self.codebook_, self._metric())
+        return Search(self.filled_codebook_, self._metric())
 
     def _check_loaded(self) -> None:
         if hasattr(self, "codebook_"):
@@ -258,8 +356,16 @@ class Map(Stored, Displayed, TransformerMixin, BaseEstimator, ABC):
             check_array("codebook_", self.codebook_, (units, self.n_features_in_))
             check_array("hits_", self.hits_, (units,))
             check_indices("labels_", self.labels_, (None,), units, start=-1)
-            if not self.codebook_.size or not np.isfinite(self.codebook_).all():
+            if (
+                not self.codebook_.size
+                or not np.isfinite(self.codebook_[:, self._column_weights() > 0]).all()
+            ):
                 raise ValueError("the codebook is empty or not finite")
+            if (
+                hasattr(self, "field_")
+                and sum(grid.size for grid in self.field_.grids) != self.n_features_in_
+            ):
+                raise ValueError("the field does not fit the codebook")
 
     def __getstate__(self) -> dict[str, Any]:
         state = dict(super().__getstate__())

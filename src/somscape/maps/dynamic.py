@@ -121,7 +121,7 @@ class DynamicMap(Map, Generic[L]):
             for block in presentations(rows, rows.n_rows, None, units=self.max_units_):
                 learner.learn(block.values)
             self._keep(learner)
-        return self._label(source)
+        return self._mark_missing_columns(source)._label(source)
 
     def _train(self, source: Source, rng: np.random.Generator, callbacks: Sequence[Callback]) -> None:
         self._check_parameters()

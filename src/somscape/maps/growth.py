@@ -227,7 +227,7 @@ class GrowingGraph(DynamicMap[GraphLearner]):
         return GraphLearner(stats.rows[rows], growth, self.max_units_, self._kernel(self._rule()))
 
     def _resume(self) -> GraphLearner:
-        return GraphLearner(self.codebook_, self.growth_, self.max_units_, self._kernel(self._rule()))
+        return GraphLearner(self.filled_codebook_, self.growth_, self.max_units_, self._kernel(self._rule()))
 
     def _keep(self, learner: GraphLearner) -> None:
         self.codebook_ = learner.codebook

@@ -172,7 +172,7 @@ class MultilayerSOM(DynamicMap[PyramidLearner]):
 
     def _resume(self) -> PyramidLearner:
         lattices = [Lattice.of(layer.shape, layer.lattice) for layer in self.layers_]
-        codebooks = [self.codebook_, *(layer.codebook_ for layer in self.layers_[1:])]
+        codebooks = [self.filled_codebook_, *(layer.filled_codebook_ for layer in self.layers_[1:])]
         for lattice, codebook in zip(lattices, codebooks, strict=True):
             check_array("A layer's codebook", codebook, (lattice.n_units, self.n_features_in_))
         return self._learner(lattices, codebooks, self.step_)
@@ -223,6 +223,7 @@ class MultilayerSOM(DynamicMap[PyramidLearner]):
         for layer, units in zip(self.layers_, ancestors, strict=True):
             if isinstance(self.labels_, np.ndarray):  # Those of rows on a cluster stay there.
                 layer.labels_ = np.append(units, np.int32(-1))[self.labels_]
+            layer.codebook_[:, np.isnan(self.codebook_[0])] = np.nan
             layer.hits_ = np.bincount(units, self.hits_, len(layer.codebook_))
             if hasattr(self, "feature_names_in_"):
                 layer.feature_names_in_ = self.feature_names_in_

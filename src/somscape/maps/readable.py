@@ -46,4 +46,6 @@ def readable_view(model: Map, shape: int | Sequence[int] | None = None, **parame
     view = SOM(shape, **parameters).fit(model.codebook_, sample_weight=model.hits_)
     if hasattr(model, "feature_names_in_"):
         view.feature_names_in_ = model.feature_names_in_
+    if hasattr(model, "field_"):
+        view.field_ = model.field_
     return view

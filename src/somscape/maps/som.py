@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from somscape.arrays import Seed
+from somscape.arrays import Array, Seed
 from somscape.engines import Engine, Metric, Search, Source, Want
 from somscape.engines.threads import one_blas_thread
 from somscape.fitting import all_or_nothing, generator
@@ -54,9 +54,10 @@ class SOM(Map):
         The number of passes. None is 24 for "auto" and 20 for "batch".
     steps : int, default=None
         The number of rows presented online, instead of `epochs`. None is 500 for each unit, and at least one epoch.
-    radius : float or (first, last), default=(None, 0.7)
+    radius : float or (first, last), default=(None, None)
         The width of the neighborhood, in lattice steps. None as the first is a quarter of the longest side (half,
-        for a bubble). A greater last radius gives a smoother map, and 0 ends as k-means.
+        for a bubble). A greater last radius gives a smoother map, and 0 ends as k-means. None as the last is 0.7
+        (1 for a bubble); if fewer than 100 units are asked for it is less, down to 0.35 for 12.
     rate : float or (first, last), default=(0.5, 0.02)
         The online learning rate: the share of the way to a row that its best-matching unit moves.
     schedule : str, default="exponential"
@@ -92,7 +93,7 @@ class SOM(Map):
     Attributes
     ----------
     codebook_ : ndarray of shape (units, features)
-        Each unit's vector.
+        Each unit's vector. A column that was always missing is NaN.
     labels_ : ndarray of shape (rows,)
         The best-matching unit of each training row; -1 for a row with no values.
     hits_ : ndarray of shape (units,)
@@ -127,6 +128,7 @@ class SOM(Map):
 
     shape_: tuple[int, ...]
     n_steps_: int
+    field_weights_: Array
     _schedule_steps: int | None  # Once `fit` has run; a stream's schedule follows from the parameters.
     unit_labels_: Sequence[Sequence[str]] | None
     column_names_: Sequence[str] | None
@@ -141,7 +143,7 @@ class SOM(Map):
         algorithm: str = "auto",
         epochs: int | None = None,
         steps: int | None = None,
-        radius: float | Sequence[float | None] = (None, 0.7),
+        radius: float | Sequence[float | None] = (None, None),
         rate: float | Sequence[float | None] = (0.5, 0.02),
         schedule: str = "exponential",
         neighborhood: str = "gaussian",
@@ -260,6 +262,9 @@ class SOM(Map):
         The schedule is `steps` long; past its end, as after `fit`, the last rate and radius hold. On a new map the
         first call sets the shape and the start. `labels_` and `hits_` are those of the rows of this call.
         A row's weight multiplies its rate.
+
+        Several calls therefore give another map than one call on all their rows, whose start would be taken from
+        all of them. With `shape` given and a codebook as the `start`, the two are the same.
         """
         som_plan.check_parameters(self)
         new = not hasattr(self, "codebook_")
@@ -275,7 +280,7 @@ class SOM(Map):
         lattice = self._lattice()
         total = self._schedule_steps or som_plan.online_steps(self, lattice, None)
         training = som_plan.online_training(
-            self, lattice, source, stats, self.codebook_, total, self.n_steps_
+            self, lattice, source, stats, self.filled_codebook_, total, self.n_steps_
         )
         training.mean_weight = 1.0
         for block in presentations(source, source.n_rows, None, units=lattice.n_units):
@@ -283,7 +288,7 @@ class SOM(Map):
         self.codebook_ = training.codebook
         self.n_steps_ = training.step
         self._lay_out()
-        return self._label(source)
+        return self._mark_missing_columns(source)._label(source)
 
     def _train(self, source: Source, rng: np.random.Generator, callbacks: Sequence[Callback]) -> None:
         source = HoldingOut(source, self.holdout) if self.holdout else source
@@ -337,27 +342,33 @@ class SOM(Map):
     def _lay_out(self) -> None:
         self.geometry_ = self._lattice().geometry()
         if self.geometry_.kind == "free":
-            self.geometry_.positions = sammon(self.codebook_)
+            self.geometry_.positions = sammon(self.filled_codebook_)
 
     def _lattice(self) -> Lattice:
         return _lattice(self.shape_, self.lattice, self.wrap)
 
     def _metric(self) -> Metric:
-        if self.column_weights is None:
-            return Metric(self.metric, np.ones(self.n_features_in_))
-        return Metric(self.metric, as_weights("column_weights", self.column_weights, self.n_features_in_))
+        weights = self._column_weights() * getattr(self, "field_weights_", 1.0)
+        if self.column_weights is not None:
+            weights *= as_weights("column_weights", self.column_weights, self.n_features_in_)
+        return Metric(self.metric, weights)
+
+    def _weigh_points(self, weights: Array) -> None:
+        self.field_weights_ = weights
 
     def _engine(self) -> Engine:
         return Engine(self.n_jobs, self.device)
 
     def _search(self) -> Search:
-        return Search(self.codebook_, self._metric(), _lattice(self.shape_, "rect").order)
+        return Search(self.filled_codebook_, self._metric(), _lattice(self.shape_, "rect").order)
 
     def _check_loaded(self) -> None:
         super()._check_loaded()
         if hasattr(self, "codebook_"):
             som_plan.check_parameters(self)
             check_count("the schedule", self._schedule_steps, 0, 2**62, optional=True)
+            if hasattr(self, "field_weights_"):
+                as_weights("field_weights_", self.field_weights_, self.n_features_in_)
             self._metric()
             if self._lattice().n_units != len(self.codebook_):
                 raise ValueError("the shape does not fit the codebook")

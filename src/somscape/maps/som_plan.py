@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from somscape.arrays import Array
+from somscape.arrays import Array, unmasked
 from somscape.engines import Engine, Source
 from somscape.engines.metric import METRICS
 from somscape.engines.scanning import DEVICES
@@ -34,6 +34,7 @@ CHOICES: dict[str, Collection[str]] = {
     "device": DEVICES,
 }
 EPOCHS = {"auto": 24, "batch": 20}
+LAST_RADII = {12: 0.35, 20: 0.37, 35: 0.43, 100: 0.7}  # By units: about as small as keeps a map from twisting
 STEPS_PER_UNIT = 500  # Kohonen's rule of thumb
 LEAST_SINGLE_WORK = 2**27
 MAX_CODEBOOK_CELLS = 2**28
@@ -94,11 +95,23 @@ def shape_of(som: "SOM", stats: SampleStatistics) -> tuple[int, ...]:
     return lattice.sides[-np.size(shape) :]
 
 
+def last_radius(n_units: int) -> float:
+    """On a small map each unit is meant as a cluster, and neighbors are far apart, so a wide radius blurs them.
+
+    Examples
+    --------
+    >>> last_radius(12), last_radius(400)
+    (0.35, 0.7)
+    """
+    return float(np.interp(n_units, list(LAST_RADII), list(LAST_RADII.values())))
+
+
 def radius_of(som: "SOM", lattice: Lattice) -> Schedule:
     """By default from a quarter of the longest side, or from what an enlarged map still lacks."""
     first, last = first_and_last("radius", som.radius)
     bubble = som.neighborhood == "bubble"
-    last = (1.0 if bubble else 0.7) if last is None else last
+    if last is None:
+        last = 1.0 if bubble else last_radius(som.max_units if som.shape is None else lattice.n_units)
     if first is None:
         ordered = max(som.start.shape_) / 1.5 if hasattr(som.start, "shape_") else 4
         first = max(max(lattice.sides) / ordered * (2 if bubble else 1), last)
@@ -114,12 +127,12 @@ def first_codebook(
     own = Lattice.of(som.shape_, som.lattice, som.wrap)
     if hasattr(som.start, "shape_"):
         given = Lattice.of(som.start.shape_, som.start.lattice, som.start.wrap)
-        codebook = as_codebook(som.start.codebook_, given, source.n_features)
+        codebook = as_codebook(som.start.filled_codebook_, given, source.n_features)
         spacing = tuple(
             step * n / few for step, n, few in zip(own.spacing, own.sides, given.sides, strict=True)
         )
         return interpolate(codebook, replace(given, spacing=spacing, wrap=own.wrap), lattice)
-    codebook = as_codebook(som.start, own, source.n_features)
+    codebook = np.nan_to_num(as_codebook(som.start, own, source.n_features))
     return codebook if lattice == own else interpolate(codebook, own, lattice)
 
 
@@ -127,7 +140,7 @@ def as_codebook(values: Any, lattice: Lattice, features: int | None = None) -> A
     """A float64 copy of a user's codebook, of shape (units, features) or with the lattice's sides first."""
     if hasattr(values, "fit"):
         raise ValueError("A map given as the start must be a fitted SOM.")
-    codebook = np.array(values, np.float64, order="C")
+    codebook = np.array(unmasked(values), np.float64, order="C")
     features = features or (codebook.shape[-1] if codebook.ndim > 1 else 1)
     if (
         codebook.size != lattice.n_units * features
@@ -137,9 +150,11 @@ def as_codebook(values: Any, lattice: Lattice, features: int | None = None) -> A
         raise ValueError(
             f"The codebook must have shape ({lattice.n_units}, {features}), not {codebook.shape}."
         )
-    if not np.isfinite(codebook).all():
-        raise ValueError("The codebook must be finite.")
-    return codebook.reshape(lattice.n_units, features)
+    codebook = codebook.reshape(lattice.n_units, features)
+    known = codebook[:, ~np.isnan(codebook).all(axis=0)]
+    if not known.size or not np.isfinite(known).all():
+        raise ValueError("The codebook must be finite, but for columns that are missing in all units.")
+    return codebook
 
 
 def batch_training(

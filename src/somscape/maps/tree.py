@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from somscape.arrays import Array, Seed
-from somscape.engines import Engine, Found, Search, Source, Totals, Want
+from somscape.engines import Engine, Found, Metric, Search, Source, Totals, Want
 from somscape.engines.search import UnmeasurableRow
 from somscape.kernels import tree
 from somscape.kernels.search import DOUBTFUL
@@ -104,8 +104,8 @@ class Branches(Record):
 class TreeSearch(Search):
     """The search from the root, which takes the nearest child at each level."""
 
-    def __init__(self, codebook: Array, branches: Branches) -> None:
-        super().__init__(codebook)
+    def __init__(self, codebook: Array, branches: Branches, metric: Metric | None = None) -> None:
+        super().__init__(codebook, metric)
         self._tree = branches.tree(self.codebook)
         self._numbers = np.cumsum(self._tree.facts[:, FIRST_CHILD] == LEAF) - 1
 
@@ -275,19 +275,19 @@ class EvolvingTree(DynamicMap[TreeLearner]):
         return TreeLearner(self, root, stump)
 
     def _resume(self) -> TreeLearner:
-        return TreeLearner(self, self.codebook_, self.branches_)
+        return TreeLearner(self, self.filled_codebook_, self.branches_)
 
     def _keep(self, learner: TreeLearner) -> None:
         self.codebook_ = learner.codebook
         self.branches_ = learner.branches
 
     def _label(self, source: Source) -> Self:
-        edges = _edges(self.scan(source, pairs=True), self.codebook_)
-        self.geometry_ = Geometry(sammon(self.codebook_), edges)
+        edges = _edges(self.scan(source, pairs=True), self.filled_codebook_)
+        self.geometry_ = Geometry(sammon(self.filled_codebook_), edges)
         return super()._label(source)
 
     def _search(self) -> Search:
-        return TreeSearch(self.codebook_, self.branches_)
+        return TreeSearch(self.filled_codebook_, self.branches_, self._metric())
 
     def _default_threshold(self, sample: Array) -> int:
         """A row with enough copies gets a leaf to itself, where they are no hits."""

@@ -42,7 +42,7 @@ class Sample:
         index = _placed_rows(winners, source.n_features)
         values = source.take(index).values
         units = winners[index]
-        means = fitted.scan(ArraySource(values), sums=True).means(fitted.codebook_)
+        means = fitted.scan(ArraySource(values), sums=True).means(fitted.filled_codebook_)
         rows = values.copy()
         gaps = np.isnan(values)
         row, column = np.nonzero(gaps)

@@ -222,7 +222,7 @@ class LVQClassifier(Classifier):
         som, units = map_units(Z, self._total(len(Z)), rng)
         labels = class_fields(som, y).argmax(axis=1)
         units = units[np.argsort(labels[units], kind="stable")]
-        return som.codebook_[units], labels[units]
+        return som.filled_codebook_[units], labels[units]
 
     def _counts(self, y: Array) -> Array:
         if not isinstance(self.n_prototypes, Mapping):

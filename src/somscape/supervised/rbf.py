@@ -85,7 +85,7 @@ class _RBF(Radial):
             return rows[:count]
         if self.centers == "map":
             som, units = map_units(rows, count, rng)
-            return np.asarray(som.codebook_[units])
+            return np.asarray(som.filled_codebook_[units])
         if self.centers == "kmeans":
             return _k_means(rows, count)
         counts = apportion(count, np.bincount(y), proportional=False)
@@ -95,7 +95,9 @@ class _RBF(Radial):
 def _k_means(shuffled: Array, count: int) -> Array:
     """Radius 0 makes a batch map k-means."""
     return (
-        SOM(int(count), algorithm="batch", radius=0, epochs=8, start=shuffled[:count]).fit(shuffled).codebook_
+        SOM(int(count), algorithm="batch", radius=0, epochs=8, start=shuffled[:count])
+        .fit(shuffled)
+        .filled_codebook_
     )
 
 

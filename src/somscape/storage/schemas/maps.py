@@ -10,7 +10,7 @@ SCHEMAS = [
         "maps:EvolvingTree",
         "max_units fanout threshold epochs steps rate radius n_jobs random_state",
         fitted="n_features_in_ max_units_ steps_ threshold_ codebook_ branches_ geometry_ labels_ hits_",
-        optional="feature_names_in_",
+        optional="field_ feature_names_in_",
     ),
     Schema("geometry", "maps:Geometry", "positions edges kind shape wrap corners"),
     Schema(
@@ -19,7 +19,7 @@ SCHEMAS = [
         "max_units dimension epochs steps interval winner_rate neighbor_rate decay min_density "
         "target_error n_jobs random_state",
         fitted="n_features_in_ max_units_ steps_ codebook_ growth_ geometry_ labels_ hits_",
-        optional="feature_names_in_",
+        optional="field_ feature_names_in_",
     ),
     Schema(
         "growing-neural-gas",
@@ -27,7 +27,7 @@ SCHEMAS = [
         "max_units epochs steps interval winner_rate neighbor_rate max_age relief decay patience "
         "target_error n_jobs random_state",
         fitted="n_features_in_ max_units_ steps_ codebook_ growth_ geometry_ labels_ hits_",
-        optional="feature_names_in_",
+        optional="field_ feature_names_in_",
     ),
     Schema("growth", "maps:Growth", "counters facts edges stamps simplices step born error"),
     Schema(
@@ -35,7 +35,7 @@ SCHEMAS = [
         "maps:MultilayerSOM",
         "shapes max_units lattice epochs steps rates radii schedule n_jobs random_state",
         fitted="n_features_in_ max_units_ steps_ layers_ codebook_ geometry_ step_ labels_ hits_",
-        optional="feature_names_in_",
+        optional="field_ feature_names_in_",
     ),
     Schema(
         "som",
@@ -44,6 +44,6 @@ SCHEMAS = [
         "metric column_weights shortcut target_error holdout tol checkpoint n_jobs device random_state",
         fitted="n_features_in_ shape_ codebook_ n_steps_ schedule_steps=_schedule_steps geometry_ labels_ "
         "hits_",
-        optional="feature_names_in_ unit_labels_ column_names_",
+        optional="field_ feature_names_in_ unit_labels_ column_names_ field_weights_",
     ),
 ]
