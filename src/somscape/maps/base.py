@@ -356,10 +356,8 @@ class Map(Stored, Displayed, TransformerMixin, BaseEstimator, ABC):
             check_array("codebook_", self.codebook_, (units, self.n_features_in_))
             check_array("hits_", self.hits_, (units,))
             check_indices("labels_", self.labels_, (None,), units, start=-1)
-            if (
-                not self.codebook_.size
-                or not np.isfinite(self.codebook_[:, self._column_weights() > 0]).all()
-            ):
+            known = self.codebook_[:, ~np.isnan(self.codebook_).all(axis=0)]
+            if not known.size or not np.isfinite(known).all():
                 raise ValueError("the codebook is empty or not finite")
             if (
                 hasattr(self, "field_")
