@@ -10,7 +10,7 @@ import pytest
 import sklearn
 from made_tables import customers
 
-from somscape import SOM, Segmenter
+from somscape import SOM, Segmenter, load
 from somscape.explorer import payload
 from somscape.reports.folder import LEDGER, output_folder
 
@@ -135,3 +135,20 @@ def test_a_notebook_always_gets_a_plain_summary(seg, monkeypatch):
     monkeypatch.setattr(payload, "MAX_UNITS", 3)
     assert "<iframe" not in (html := seg._repr_html_()) and name in html
     assert "units of" in seg.map_._repr_html_()
+
+
+def test_the_table_that_was_mapped_is_not_replaced_though_somscape_wrote_it(seg, tmp_path):
+    seg.export(tmp_path, split=True)
+    before = contents(tmp_path)
+    with pytest.raises(ValueError, match="is being read"):
+        Segmenter().fit(tmp_path / "segment-0.csv").export(tmp_path)
+    assert contents(tmp_path) == before
+
+
+def test_a_loaded_model_brings_its_own_rows_up_to_date(seg, tmp_path):
+    seg.export(tmp_path)
+    load(tmp_path / "model.somscape").merge([0, 2]).export(tmp_path)
+    rows = pl.read_csv(tmp_path / "rows.csv")
+    assert rows["segment"].to_list() == (KIND == 1).astype(int).tolist() and rows["spend"].equals(
+        FRAME["spend"]
+    )

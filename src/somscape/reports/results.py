@@ -41,9 +41,8 @@ def attach_results(seg: Segmenter, folder: Path, only: str | None = None) -> boo
     if not places:
         raise unknown("column", only, names)
     cells = _cells(scan.select(pl.nth(places)), seg.title_, [names[place] for place in places])
-    seg.table_ = (None if only else _typed(seg, cells)) or type_cells(
-        cells, Settings(), seg.reading_.only([])
-    )
+    typed = None if only else _typed(seg, cells)
+    seg.table_ = typed or type_cells(cells, Settings(), seg.reading_.only([]))
     seg.distances_ = distances
     return True
 
@@ -76,5 +75,5 @@ def _typed(seg: Segmenter, cells: RawTable) -> Table | None:
     """The rows with their inputs typed, if those are as the map had them. Preparation may have changed them."""
     with suppress(ValueError):
         table = type_cells(cells, Settings(), seg.reading_)
-        return table if seg._are_training_units(seg.map_.predict(seg.encoding_.source(table))) else None
+        return table if seg._has_training_rows(table) else None
     return None

@@ -2,6 +2,8 @@
 
 import json
 import warnings
+from contextlib import suppress
+from copy import copy
 from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
@@ -11,7 +13,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from somscape import maps
 from somscape.maps.parameters import check_choice
-from somscape.reports.folder import SEGMENT_FILES, is_foreign, output_folder
+from somscape.reports.folder import SEGMENT_FILES, check_folder, is_foreign, output_folder
+from somscape.reports.results import attach_results
 from somscape.reports.rows import write_rows
 from somscape.reports.workbook import write_workbook
 from somscape.segments import Assigned, Segmenter
@@ -35,6 +38,10 @@ def export_segments(
     if slides:
         require_slides()
     profiles = seg.profiles_.with_columns(pl.selectors.float().round_sig_figs(10))
+    check_folder(Path(folder), SEGMENT_FILES, seg.table_.source.paths if seg.table_ else ())
+    if seg.table_ is None:
+        with suppress(ValueError):  # The folder holds another model's results.
+            attach_results(seg := copy(seg), Path(folder))
     if seg.table_ is None and (split or seg.distances_ is not None):  # A pickle keeps the distances.
         raise ValueError(
             "A loaded or unpickled model holds no rows to write. Call attach with its table first."

@@ -12,6 +12,7 @@ from sklearn.exceptions import NotFittedError
 
 from somscape.arrays import Array
 from somscape.config.marks import with_segments
+from somscape.engines import ArraySource
 from somscape.engines.threads import one_blas_thread
 from somscape.maps import Map
 from somscape.segments import reviewing
@@ -29,6 +30,7 @@ from somscape.tables import Column, Encoding, Table, TableSchema
 from somscape.tables.forking import refuse_after_fork
 from somscape.wording import count
 
+CHECKED_ROWS = 10_000
 MOST_MOVED = 0.02  # Training's search may be approximate, so a few of the same rows find another unit.
 
 
@@ -184,8 +186,13 @@ class Segmentation(Stored):
         vars(self).update(vars(changed))
         return self
 
-    def _are_training_units(self, units: Array) -> bool:
-        return len(units) == self.n_rows_ and bool(np.mean(units != self.units_) <= MOST_MOVED)
+    def _has_training_rows(self, table: Table) -> bool:
+        """Whether rows from all over `table` fall on the units that the training rows in those places did."""
+        if table.n_rows != self.n_rows_:
+            return False
+        index = np.linspace(0, self.n_rows_ - 1, min(self.n_rows_, CHECKED_ROWS)).astype(np.int64)
+        units = self.map_.predict(ArraySource(self.encoding_.source(table).take(index).values))
+        return bool(np.mean(units != self.units_[index]) <= MOST_MOVED)
 
     def _labels(self, units: Array) -> Array:
         return np.append(self.partition_.units, -1).astype(np.int32)[units]

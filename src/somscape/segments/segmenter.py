@@ -246,13 +246,13 @@ class Segmenter(Segmentation, Displayed, ClusterMixin, BaseEstimator):
 
     def attach(self, X: Any) -> Self:
         """Give a loaded or unpickled model its training rows `X` again, for `export`, the report and exact rules."""
-        rows = self._assign(self.read(X))
-        if not self._are_training_units(rows.units):
+        table = self.read(X)
+        if not self._has_training_rows(table):
             raise ValueError(
-                f"{rows.table.title} does not hold the {self.n_rows_:,} training rows in their order."
+                f"{table.title} does not hold the {self.n_rows_:,} training rows in their order."
             )
-        self.table_ = rows.table
-        self.distances_ = rows.distances
+        self.distances_ = row_distances(table, self.encoding_, self.map_, self.units_)
+        self.table_ = table
         return self
 
     def impute(self, X: Any) -> pl.DataFrame:
@@ -275,7 +275,7 @@ class Segmenter(Segmentation, Displayed, ClusterMixin, BaseEstimator):
         """Write the files of ``somscape map`` into a folder.
 
         They replace an earlier export's, all or none. A file that somscape did not write is never overwritten.
-        A loaded model writes no ``rows.csv`` until you `attach` its rows.
+        A loaded model has no rows: it takes those of its own ``rows.csv`` in the folder, or those that you `attach`.
 
         Parameters
         ----------
@@ -397,12 +397,7 @@ class Segmenter(Segmentation, Displayed, ClusterMixin, BaseEstimator):
         index = analysis.sample.index
         self.lineage_ = None
         if earlier is not None:
-            scored = earlier.apply(given)
-            if len(scored.labels) != self.n_rows_:
-                raise ValueError(
-                    "like needs a model whose rows are of the same kind: these are aggregated otherwise."
-                )
-            labels = np.where(scored.far, -1, scored.labels)[index]
+            labels = following.earlier_labels(earlier, given, self.n_rows_, index)
             following.inherit(self, earlier, labels, index, may_choose=analysis.config.n_segments is None)
         withheld = following.follow_names(self, settings, analysis.table, index)
         self.found_verdict_ = analysis.choice.verdict(self.n_found_)

@@ -8,6 +8,7 @@ import polars as pl
 from somscape.arrays import Array
 from somscape.segments.findings import ColumnReport, RowSample
 from somscape.tables import Role, Table
+from somscape.tables.forking import refuse_after_fork
 from somscape.tables.formats.plain_cells import flat
 from somscape.tables.inference.spelling import NO_NUMBER_MARKERS
 
@@ -29,6 +30,7 @@ def sample_rows(
     """
     if (table := seg.table_) is None or seg.distances_ is None:
         return None
+    refuse_after_fork()
     size = min(table.n_rows, SHOWN_ROWS, max(100, SHOWN_CELLS // len(seg.readings_)))
     drawn = np.random.default_rng(0).choice(table.n_rows, size, replace=False)
     if index is None:
