@@ -13,7 +13,7 @@ from somscape.engines.cuda_search import FUSED, CudaSearch
 from somscape.engines.scanning import combine
 from somscape.engines.search import Search
 from somscape.engines.sources import Source
-from somscape.engines.totals import Totals, Want, count_pairs
+from somscape.engines.totals import FarRows, Totals, Want, count_pairs
 from somscape.kernels import gpu as kernels
 
 ROWS_PER_PIECE = 256
@@ -39,9 +39,10 @@ def _total(block: CudaBlock, search: CudaSearch, want: Want) -> Totals:
     if want.sums:
         totals.sums, observed = groups.add(block.values, block.has_missing)
         totals.observed = totals.hits[:, None] if observed is None else observed
-    if want.errors or want.distances:
+    if want.measured:
         distances = search.distances(block.values, winners)
         totals.distances = _on_host(distances) if want.distances else None
+        totals.far = FarRows.beyond(want.far, _on_host(distances)) if want.far < np.inf else None
         totals.error, totals.squared_error = groups.add(torch.stack([distances, distances.square()], 1))[0].T
     if want.pairs:
         weights = np.ones(len(winners)) if block.weights is None else _on_host(block.weights)

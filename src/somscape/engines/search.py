@@ -140,8 +140,7 @@ class Search:
         units = len(self.codebook)
         winners, runners_up, has_missing = self.find(values, want.pairs, start)
         weights = np.ones(len(values)) if block.weights is None else np.array(block.weights, np.float64)
-        measured = want.errors or want.distances
-        distances = self.metric.distances(values, self.codebook, winners) if measured else None
+        distances = self.metric.distances(values, self.codebook, winners) if want.measured else None
         totals = add_up(winners, runners_up, distances, weights, units, want)
         if want.sums:
             totals.sums, observed = _sums(values, weights, winners, units, has_missing)

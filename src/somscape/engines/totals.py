@@ -9,6 +9,8 @@ from scipy import sparse
 from somscape.arrays import Array
 from somscape.kernels import tally
 
+MOST_FAR_ROWS = 1024
+
 
 class Want(NamedTuple):
     """The optional parts of `Totals` that a caller needs."""
@@ -18,6 +20,38 @@ class Want(NamedTuple):
     pairs: bool = False
     winners: bool = False
     distances: bool = False
+    far: float = np.inf  # Rows farther than this from their winner are noted.
+
+    @property
+    def measured(self) -> bool:
+        """Whether each row's distance is needed."""
+        return self.errors or self.distances or self.far < np.inf
+
+
+class FarRows(NamedTuple):
+    """The numbers, in order, and the distances of the farthest of `n_rows` consecutive rows."""
+
+    numbers: Array
+    distances: Array
+    n_rows: int
+
+    @classmethod
+    def beyond(cls, limit: float, distances: Array) -> "FarRows":
+        numbers = np.flatnonzero(distances > limit)
+        return cls(numbers, distances[numbers], len(distances))._farthest()
+
+    def followed_by(self, other: "FarRows") -> "FarRows":
+        numbers = np.concatenate([self.numbers, other.numbers + self.n_rows])
+        distances = np.concatenate([self.distances, other.distances])
+        return FarRows(numbers, distances, self.n_rows + other.n_rows)._farthest()
+
+    def _farthest(self) -> "FarRows":
+        if len(self.numbers) <= MOST_FAR_ROWS:
+            return self
+        least = np.partition(self.distances, -MOST_FAR_ROWS)[-MOST_FAR_ROWS]
+        kept = self.distances > least
+        kept[np.flatnonzero(self.distances == least)[: MOST_FAR_ROWS - kept.sum()]] = True
+        return FarRows(self.numbers[kept], self.distances[kept], self.n_rows)
 
 
 @dataclass
@@ -37,6 +71,7 @@ class Totals:
         Counts of (winner, runner-up).
     winners, distances : ndarray of shape (rows,)
         -1 and NaN for a row with no values.
+    far : FarRows
     """
 
     hits: Array
@@ -47,6 +82,7 @@ class Totals:
     pairs: Any = None
     winners: Any = None
     distances: Any = None
+    far: Any = None
 
     def add(self, other: "Totals") -> None:
         """Add the statistics by unit of other rows."""
@@ -55,6 +91,8 @@ class Totals:
                 setattr(self, name, getattr(self, name) + getattr(other, name))
         if self.sums is not None:
             self.sums += other.sums
+        if self.far is not None:
+            self.far = self.far.followed_by(other.far)
 
     def means(self, otherwise: Array | float = np.nan) -> Array:
         """The mean row of each unit, with `otherwise` where it saw no value."""
@@ -81,7 +119,9 @@ def add_up(
     totals = Totals(_by_winner(winners, weights, units), winners=winners if want.winners else None)
     if want.sums:
         totals.observed = totals.hits[:, None]
-    if distances is not None:
+    if distances is not None and want.far < np.inf:
+        totals.far = FarRows.beyond(want.far, distances)
+    if distances is not None and (want.errors or want.distances):
         totals.distances = distances if want.distances else None
         totals.error = _by_winner(winners, weights * distances, units)
         totals.squared_error = _by_winner(winners, weights * distances**2, units)
