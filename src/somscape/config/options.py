@@ -64,6 +64,8 @@ FILE_OPTIONS = {
     "table": Option(int, "N", _FILE, "Which of several tables in the file or sheet, from 1."),
     "decimal": Option(str, "point|comma", _FILE, "The decimal mark."),
     "dates": Option(str, "day-first|month-first", _FILE, "How to read 01/02/2020."),
+    "cofactor": Option(float, "X", _FILE, "Of the arcsinh for FCS files; 0 for none."),
+    "spillover": Option(str, "apply|skip", _FILE, "Whether to compensate FCS files; by default if needed."),
 }
 # Each is the key of the same name in the settings' [map].
 MAP_OPTIONS = {

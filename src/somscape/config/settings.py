@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 MAX_WEIGHT = 10**12
 SEPARATOR_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "pipe": "|", "space": " "}
 DECIMAL_NAMES = {".": "point", ",": "comma", "point": "point", "comma": "comma"}
+SPILLOVER_CHOICES = ("apply", "skip")
 DATE_ORDERS = ("day-first", "month-first")
 
 
@@ -76,6 +77,10 @@ class Settings(Record):
         Which of several tables in the file or on the sheet, from 1.
     decimal : {"point", "comma"}, optional
     dates : {"day-first", "month-first"}, optional
+    cofactor : float, optional
+        An FCS file's stains become ``arcsinh(x / cofactor)``; 0 leaves them linear.
+    spillover : {"apply", "skip"}, optional
+        Whether to compensate an FCS file. By default it is done unless the data show that it has been.
 
     Examples
     --------
@@ -106,6 +111,8 @@ class Settings(Record):
     table: int | None = None
     decimal: str | None = None
     dates: str | None = None
+    cofactor: float | None = None
+    spillover: str | None = None
     target: str | None = None
 
     def __post_init__(self) -> None:
@@ -137,6 +144,12 @@ class Settings(Record):
             self.decimal = DECIMAL_NAMES[self.decimal]
         if self.dates not in (None, *DATE_ORDERS):
             raise unknown("order of dates", self.dates, DATE_ORDERS)
+        if self.spillover not in (None, *SPILLOVER_CHOICES):
+            raise unknown("choice for spillover", self.spillover, SPILLOVER_CHOICES)
+        if self.cofactor and not (isinstance(self.cofactor, Real) and 1e-6 <= float(self.cofactor) <= 1e12):
+            raise ValueError(
+                f"The cofactor must be a positive number, or 0 for none; not {quote(self.cofactor)}."
+            )
         if (self.header or 0) < 0 or (self.table is not None and self.table < 1):
             raise ValueError("Rows and tables are counted from 1; header 0 means that there is no header.")
 

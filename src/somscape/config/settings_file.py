@@ -21,6 +21,8 @@ FILE_KEYS: dict[str, _Types] = {
     "table": int,
     "decimal": str,
     "dates": str,
+    "cofactor": (int, float),
+    "spillover": str,
     "missing": list,
 }
 # Each key of a column's section: its type, and the field of `Settings` that gathers it.

@@ -61,6 +61,8 @@ class Column(Record):
     edition : int
         Of the rules for reading cells. A model keeps to those that it was trained with. In the first, 1.2K and
         90+ are no numbers, a workbook's 12% is 0.12, and letter case never tells two keys apart.
+    marker : bool
+        Whether it is a cytometer's stain on an arcsinh scale. Markers share that scale, and name cells as CD3+ does.
     """
 
     name: str
@@ -84,6 +86,7 @@ class Column(Record):
     variants: dict[str, int] = field(default_factory=dict)
     native: str = ""
     edition: int = 2
+    marker: bool = False
     _unsaved = ("role", "why")  # Reading new rows needs neither.
 
     @property
@@ -133,6 +136,8 @@ class Layout(Record):
     separator: str | None = None
     header: bool | None = None
     sheet: str | None = None
+    cofactor: float | None = None
+    spillover: str | None = None
 
 
 @dataclass

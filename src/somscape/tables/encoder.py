@@ -84,8 +84,9 @@ class Encoding(Record):
         scales: Mapping[str, tuple[bool, float, float]] | None = None,
     ) -> "Encoding":
         """Work out the encoding of these columns for a map. `weights` and `scales` are as in `Settings`."""
-        scales = scales or {}
         columns = [table.column(name) for name in dict.fromkeys(names)]
+        # Standard scores would make the noise of a marker that no cell has as loud as a real stain.
+        scales = {column.name: (False, 0.0, 1.0) for column in columns if column.marker} | dict(scales or {})
         for column in columns:
             table.values(column.name, slice(0))  # Refuses a column that has none
         weights = {table.column(name).name: weight for name, weight in (weights or {}).items()}

@@ -5,12 +5,15 @@ import numpy as np
 from somscape.arrays import Array
 from somscape.storage.nodes import Node, State, Upgrade
 
+_NO_CYTOMETRY = {"cofactor": None, "spillover": None}
+
 
 def column(state: State) -> Node:
     """Reading new rows needs neither the suggested role nor its reason."""
     del state["role"], state["why"]
     return Node(
-        "column", state | {"unit": "", "first_year": 1950, "variants": {}, "native": "", "edition": 1}
+        "column",
+        state | {"unit": "", "first_year": 1950, "variants": {}, "native": "", "edition": 1, "marker": False},
     )
 
 
@@ -40,11 +43,11 @@ def scaler(center: Array, scale: Array, log_unit: Array | float = 0.0, others: S
 UPGRADES: dict[str, Upgrade] = {
     "tables.Column": column,
     "tables.Encoding": _encoding,
-    "tables.Layout": "file-layout",
+    "tables.Layout": lambda state: Node("file-layout", state | _NO_CYTOMETRY),
     "tables.OneHot": "one-hot-coder",
     "tables.Scale": "coder",
     "tables.Settings": lambda state: Node(
-        "settings", state | {"segment_marks": {}, "optional": [], "target": None}
+        "settings", state | _NO_CYTOMETRY | {"segment_marks": {}, "optional": [], "target": None}
     ),
     "tables.Reading": "table-schema",
 }

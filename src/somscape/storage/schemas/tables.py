@@ -7,10 +7,10 @@ SCHEMAS = [
         "column",
         "tables:Column",
         "name kind spelling label missing missing_codes levels level_labels counts "
-        "numeric_levels low high whole distinct unit first_year variants native edition",
+        "numeric_levels low high whole distinct unit first_year variants native edition marker",
     ),
     Schema("encoder", "tables:Encoding", "coders scaler notes"),
-    Schema("file-layout", "tables:Layout", "format encoding separator header sheet"),
+    Schema("file-layout", "tables:Layout", "format encoding separator header sheet cofactor spillover"),
     Schema("one-hot-coder", "tables:OneHot", "name feature_names variance gain features"),
     Schema("coder", "tables:Coder", "name feature_names variance gain"),
     Schema("scaler", "tables:Scaler", "center scale log_unit low high mean soft"),
@@ -18,7 +18,7 @@ SCHEMAS = [
         "settings",
         "config.settings:Settings",
         "columns ignore describe target uses kinds orders weights missing labels codes scales segment_names "
-        "segment_marks optional map prepare encoding separator header sheet table decimal dates",
+        "segment_marks optional map prepare encoding separator header sheet table decimal dates cofactor spillover",
     ),
     Schema("table-schema", "tables:TableSchema", "columns layout names"),
 ]

@@ -1,5 +1,6 @@
 """From files to cells: telling formats apart by their contents, and making one table of several."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -8,13 +9,14 @@ import polars as pl
 from somscape.config.settings import Settings
 from somscape.tables import limits
 from somscape.tables.columns import TableSchema
-from somscape.tables.formats import arff, json_records, npy, parquet, som_pak
+from somscape.tables.formats import arff, fcs, json_records, npy, parquet, som_pak
 from somscape.tables.formats.delimited import delimited_cells
 from somscape.tables.formats.joining import joined, with_constants
 from somscape.tables.formats.local_files import ZIP, LocalFile, Source, local_files
 from somscape.tables.formats.raw_table import RawTable
 from somscape.tables.formats.textfile import TextFile
 
+_FCS = rb"FCS[0-9]\.[0-9]  "
 _OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 
 
@@ -23,20 +25,27 @@ def cells_of_files(sources: Sequence[Source], settings: Settings, like: TableSch
     if not sources:
         raise ValueError("Name at least one file to read.")
     files = [file for source in sources for file in local_files(source)]
-    keep = sum(file.path.stat().st_size for file in files) <= limits.BATCH_BYTES
-    parts = [with_constants(_cells(file, settings, like, keep), file.partition) for file in files]
+    size = sum(file.path.stat().st_size for file in files)
+    earlier = like.layout if like else None
+    parts = []
+    for file in files:
+        if re.match(_FCS, file.start()):
+            cells = fcs.fcs_cells(file.path, file.title, settings, earlier, keep=size <= limits.MEMORY_BYTES)
+            earlier = cells.layout  # One cofactor for all
+        else:
+            cells = _read(file, settings, like)
+        if settings.sheet is not None and cells.layout.format != "workbook":
+            raise ValueError(f"{file.title} is no workbook, so it has no sheets.")
+        parts.append(with_constants(_watched(cells, file, keep=size <= limits.BATCH_BYTES), file.partition))
     titles = list(dict.fromkeys(file.scratch.title for file in files))
     title = f"{titles[0]} and {len(titles) - 1} more" if titles[1:] else titles[0]
     cells = joined(parts, title) if parts[1:] else parts[0]
     return replace(cells, title=title, paths=[file.path.absolute() for file in files])
 
 
-def _cells(file: LocalFile, settings: Settings, like: TableSchema | None, keep: bool) -> RawTable:
-    """A file's cells, which are read once and kept if they are few."""
+def _watched(cells: RawTable, file: LocalFile, keep: bool) -> RawTable:
+    """Cells that are read once if told to `keep` them, and else only while their file stays the same."""
     state = _size_and_time(file)
-    cells = _read(file, settings, like)
-    if settings.sheet is not None and cells.layout.format != "workbook":
-        raise ValueError(f"{file.title} is no workbook, so it has no sheets.")
 
     def batches() -> Iterator[pl.DataFrame]:
         for batch in cells.batches():

@@ -32,7 +32,7 @@ def cells_in_memory(X: Any) -> RawTable:
         return _frame_cells(pl.DataFrame(list(map(_from_arrow, names, X.columns))))
     if nw.dependencies.is_into_dataframe(X):
         return _frame_cells(nw.from_native(X, eager_only=True).to_polars())
-    if isinstance(X, Mapping):
+    if isinstance(X, Mapping) and not hasattr(X, "shape"):  # A sparse matrix may be a dict too.
         return _dict_cells(X)
     items: Any = X if isinstance(X, list | tuple) and X else [None]
     if all(isinstance(row, Mapping) for row in items):

@@ -55,10 +55,12 @@ def joined(parts: list[RawTable], title: str) -> RawTable:
         title=title,
         names=names,
         batches=batches,
-        layout=replace(parts[0].layout, sheet=None),
+        layout=replace(parts[0].layout, sheet=None, cofactor=parts[-1].layout.cofactor),
         notes=notes,
         kinds={name: kind for part in reversed(aligned) for name, kind in part.kinds.items()},
         pointed={name for part in aligned for name in part.pointed},
+        markers={name for part in aligned for name in part.markers},
+        context={name: why for part in aligned for name, why in part.context.items()},
         own_names={},
         index=None,
     )

@@ -36,6 +36,8 @@ class RawTable:
     levels: dict[str, list[str]] = field(default_factory=dict)
     types: dict[str, pl.DataType] = field(default_factory=dict)
     pointed: set[str] = field(default_factory=set)
+    markers: set[str] = field(default_factory=set)  # A cytometer's stains, on one logarithmic scale
+    context: dict[str, Note] = field(default_factory=dict)  # Columns that only describe, and why
     own_names: dict[str, str] = field(default_factory=dict)
     index: pl.DataFrame | None = None  # A pandas frame's named index, which is only written back
     paths: list[Path] = field(

@@ -153,6 +153,10 @@ class KindInferrer:
 
     def _kind_of_number(self, column: Column, scan: ColumnScan, tally: ValueTally) -> Column:
         name = column.name
+        if name in self._cells.context:
+            return replace(column, role=Role.CONTEXT, why=self._cells.context[name])
+        if name in self._cells.markers:
+            return replace(column, marker=True)
         values, counts = real_values(column, tally)
         if not len(values):
             return column
@@ -187,7 +191,7 @@ class KindInferrer:
         is_open = scan.missing_codes is None or (
             scan.name == self._settings.target and scan.name not in self._settings.missing
         )
-        return is_open and self._cells.layout.format not in ("array", "npy")
+        return is_open and self._cells.layout.format not in ("array", "npy", "fcs")
 
     def _missing_codes(self, scan: ColumnScan, values: Array, counts: Array) -> list[str]:
         name = scan.name
