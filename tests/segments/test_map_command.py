@@ -238,6 +238,16 @@ def test_edits_by_option_use_the_numbers_that_were_shown_and_keep_rows_out_of_th
     assert '"sample":null' in (OUT / "report.html").read_text("utf-8")
 
 
+def test_prepared_rows_are_edited_exactly_and_keep_their_cells(somscape):
+    with_gaps(FRAME, "visits", 7).write_csv("t.csv")
+    Path("s.toml").write_text('[prepare]\nmissing = "mean"')
+    somscape("map t.csv --settings s.toml")
+    before = contents()["rows.csv"]
+    assert "Edited" in (printed := somscape("edit t-map --split 0")) and "estimates" not in printed
+    somscape("edit t-map --undo")
+    assert contents()["rows.csv"] == before
+
+
 def test_a_refused_edit_changes_nothing(somscape):
     somscape("map t.csv --seed 1 --shape 5x5 --out other")
     somscape("map t.csv")

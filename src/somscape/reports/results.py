@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -72,8 +73,18 @@ def _cells(scan: pl.LazyFrame, title: str, names: list[str]) -> RawTable:
 
 
 def _typed(seg: Segmenter, cells: RawTable) -> Table | None:
-    """The rows with their inputs typed, if those are as the map had them. Preparation may have changed them."""
-    with suppress(ValueError):
-        table = type_cells(cells, Settings(), seg.reading_)
+    """The rows with their inputs typed as the map had them, if those can be had again."""
+    with suppress(ValueError, pl.exceptions.PolarsError):
+        if (
+            seg.preparation_ is None or seg.preparation_.aggregator
+        ):  # The lines behind aggregated rows are gone.
+            table = type_cells(cells, Settings(), seg.reading_)
+        else:
+            prepared = seg.reading_.names[seg.n_features_in_ :]
+            own = [name for name in cells.names if name not in prepared]
+            plain = replace(
+                cells, names=own, batches=lambda: (batch.drop(prepared) for batch in cells.batches())
+            )
+            table = seg.read(type_cells(plain, Settings(), seg.reading_.only([])))
         return table if seg._has_training_rows(table) else None
     return None
