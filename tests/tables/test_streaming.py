@@ -6,6 +6,7 @@ import pytest
 from polars.testing import assert_frame_equal
 from table_samples import as_text, customers
 
+from somscape import Segmenter, load
 from somscape.tables import Encoding, open_table, write_rows
 
 pytestmark = pytest.mark.usefixtures("streamed")
@@ -102,3 +103,12 @@ def test_a_file_that_changes_is_refused_and_earlier_results_stay(opened, saved):
     with pytest.raises(ValueError, match="changed while it was in use"):
         write_rows(table, earlier, lambda rows: {})
     assert earlier.read_text() == "earlier"
+
+
+def test_a_wide_table_keeps_its_values_in_the_table_and_its_model(opened, tmp_path):
+    X = np.random.default_rng(0).normal(size=(45, 600)).round(2)
+    table = opened(as_text(pl.DataFrame(X, [f"g{n}" for n in range(600)])))
+    np.testing.assert_array_equal(table.to_frame().to_numpy(), X)
+    seg = Segmenter(2).fit(table)
+    seg.save(tmp_path / "wide.somscape")
+    assert_frame_equal(load(tmp_path / "wide.somscape").profiles_, seg.profiles_)

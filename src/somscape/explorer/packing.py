@@ -11,6 +11,8 @@ import numpy as np
 
 from somscape.arrays import Array
 
+_RANGES = {kind: (np.iinfo(kind).min, np.iinfo(kind).max) for kind in ("uint8", "uint16", "int32")}
+
 
 def pack(payload: Any) -> str:
     """JSON for `web/src/shared/payload.ts`, which may stand inside a script element.
@@ -46,9 +48,12 @@ def _plain(value: Any) -> Any:
 
 
 def _packed(array: Array) -> dict[str, list[str]]:
-    kind = np.dtype(_narrowest(array)).newbyteorder("<")
-    data = zlib.compress(array.astype(kind).tobytes(), level=3)
-    return {"$array": [kind.name, base64.b64encode(data).decode()]}
+    kind = _narrowest(array)
+    raw = array.astype(np.dtype(kind).newbyteorder("<")).tobytes()
+    data = zlib.compress(
+        raw, level=3 if len(raw) > 256 else 0
+    )  # To set up a search costs more than it saves there.
+    return {"$array": [kind, base64.b64encode(data).decode()]}
 
 
 def _narrowest(array: Array) -> str:
@@ -59,11 +64,7 @@ def _narrowest(array: Array) -> str:
     low = float(values.min())
     high = float(values.max())
     if values.size == array.size and (array.dtype.kind != "f" or (values == np.rint(values)).all()):
-        fitting = (
-            kind
-            for kind in ("uint8", "uint16", "int32")
-            if np.iinfo(kind).min <= low <= high <= np.iinfo(kind).max
-        )
+        fitting = (kind for kind, (least, most) in _RANGES.items() if least <= low and high <= most)
         return next(fitting, "float64")
     size = max(-low, high)
     return "float32" if 1e-20 < size < min(1e20, 100 * (high - low)) else "float64"

@@ -69,12 +69,15 @@ def pareto_radius(source: Source, metric: Metric) -> float:
     rng = np.random.default_rng(0)
     rows = source.sample(2000, rng).values.astype(np.float64)
     rows = rows[~np.isnan(rows).all(1)]
+    pairs = int(
+        np.clip(200_000 // source.n_features, 100, 2000)
+    )  # Fewer of wide rows, whose distances vary less
     distances = []
     for _ in range(PARETO_PAIRS // 2000 if len(rows) > 1 else 0):
-        first = rng.integers(len(rows), size=2000)
-        others = rows[(first + rng.integers(1, len(rows), size=2000)) % len(rows)]
+        first = rng.integers(len(rows), size=pairs)
+        others = rows[(first + rng.integers(1, len(rows), size=pairs)) % len(rows)]
         distances.append(
-            metric.distances(np.where(np.isnan(others), np.nan, rows[first]), others, np.arange(2000))
+            metric.distances(np.where(np.isnan(others), np.nan, rows[first]), others, np.arange(pairs))
         )
     known = np.concatenate([[], *distances])
     known = known[np.isfinite(known)]

@@ -19,25 +19,44 @@ FORMAT_VERSION = 2
 MAX_UNPACKED_BYTES = 8 * 2**30
 MAX_DOCUMENT_BYTES = 512 * 2**20
 DOCUMENT = "somscape.json"
+_OWN_MEMBERS = 500
+_SHARED_SIZE = 2**20
+
+
+class _Members:
+    """The arrays of each member of the zip. A wide table has thousands of small ones, which share members."""
+
+    def __init__(self) -> None:
+        self.parts: list[list[Array]] = []
+        self._filling: dict[object, tuple[int, int]] = {}  # For each type, a shared member and its length
+
+    def keep(self, array: Array) -> dict[str, Any]:
+        if len(self.parts) < _OWN_MEMBERS or not 0 < array.size < _SHARED_SIZE / 16 or not array.ndim:
+            self.parts.append([array])
+            return {"array": len(self.parts) - 1}
+        number, start = self._filling.get(array.dtype, (0, _SHARED_SIZE))
+        if start >= _SHARED_SIZE:
+            number = len(self.parts)
+            start = 0
+            self.parts.append([])
+        self.parts[number].append(array.ravel())
+        self._filling[array.dtype] = number, start + array.size
+        return {"array": number, "start": start, "shape": array.shape}
 
 
 def save(model: Record, path: str | os.PathLike[str]) -> None:
     """Write `model` to `path`, whole or not at all."""
-    arrays: list[Array] = []
-
-    def keep(array: Array) -> int:
-        arrays.append(array)
-        return len(arrays) - 1
-
-    document = json.dumps({"version": FORMAT_VERSION, "model": encode(model, keep)})
-    _check_size(path, len(document), sum(array.nbytes for array in arrays))
+    members = _Members()
+    document = json.dumps({"version": FORMAT_VERSION, "model": encode(model, members.keep)})
+    _check_size(path, len(document), sum(array.nbytes for parts in members.parts for array in parts))
     with (
         replacing(path) as scratch,
         zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
     ):
         with archive.open(DOCUMENT, "w") as member:
             member.write(document.encode())
-        for number, array in enumerate(arrays):
+        for number, parts in enumerate(members.parts):
+            array = np.concatenate(parts) if len(parts) > 1 else parts[0]
             with archive.open(f"{number}.npy", "w", force_zip64=True) as member:
                 np.lib.format.write_array(member, array, version=(1, 0), allow_pickle=False)
 

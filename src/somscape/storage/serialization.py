@@ -1,8 +1,9 @@
 """Objects to JSON and plain arrays, and back, with no pickle."""
 
+import math
 from collections.abc import Callable
 from datetime import date, time
-from functools import cached_property
+from functools import cache, cached_property
 from os import PathLike
 from typing import Any, ClassVar
 
@@ -29,14 +30,14 @@ class Record:
         """Raise `ValueError` unless the sizes and indices just read are safe to hand to a kernel."""
 
 
-def encode(value: Any, keep: Callable[[Array], int]) -> Any:
-    """Turn a value into JSON. `keep` stores an array and returns its number."""
+def encode(value: Any, keep: Callable[[Array], dict[str, Any]]) -> Any:
+    """Turn a value into JSON. `keep` stores an array and returns what stands for it."""
     if isinstance(value, np.generic):
         value = value.item()
     if value is None or isinstance(value, bool | int | float | str):
         return value
     if isinstance(value, list):
-        return [encode(item, keep) for item in value]
+        return [item if type(item) is str else encode(item, keep) for item in value]
     if isinstance(value, tuple):
         return {"tuple": encode(list(value), keep)}
     if isinstance(value, dict):
@@ -44,13 +45,14 @@ def encode(value: Any, keep: Callable[[Array], int]) -> Any:
     if isinstance(value, np.ndarray) and value.dtype == object:
         return {"objects": encode(value.ravel().tolist(), keep), "shape": value.shape}
     if isinstance(value, np.ndarray):
-        return {"array": keep(value)}
+        return keep(value)
     if isinstance(value, np.random.Generator | np.random.RandomState):
         return None  # A spent generator cannot repeat the fit, so nothing is gained by keeping it.
     if isinstance(value, PathLike | date | time):
         return str(value)
     if isinstance(value, Record):
-        schema = _schema_of(type(value))
+        cls: type = type(value)
+        schema = _schema_of(cls)
         state = {key: encode(item, keep) for key, item in _state(value, schema).items()}
         return {"class": schema.tag, "state": state}
     if hasattr(value, "__array__"):
@@ -69,6 +71,10 @@ def decode(value: Any, fetch: Callable[[int], Array]) -> Any:
             return dict(decode(items, fetch))
         case {"objects": list(items), "shape": list(shape)}:
             return np.fromiter(decode(items, fetch), object).reshape(shape)
+        case {"array": int(number), "start": int(start), "shape": list(shape)}:
+            if min(start, *shape) < 0:
+                raise ValueError("a part of an array has a negative size")
+            return fetch(number)[start : start + math.prod(shape)].reshape(shape)
         case {"array": int(number)}:
             return fetch(number)
         case {"class": str(tag), "state": dict(state)}:
@@ -113,6 +119,7 @@ def _state(record: Record, schema: Schema) -> State:
     return state
 
 
+@cache
 def _schema_of(cls: type) -> Schema:
     ending = f":{cls.__name__}"
     for schema in SCHEMAS.values():

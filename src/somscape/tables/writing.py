@@ -7,6 +7,7 @@ import shutil
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
 from functools import cache
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -157,11 +158,14 @@ def _filled(table: Table, span: slice, batch: pl.DataFrame, fills: Mapping[str, 
 def _safe(columns: list[pl.Series]) -> pl.DataFrame:
     frame = flat(pl.DataFrame({str(place): column for place, column in enumerate(columns)}))
     frame = frame.with_columns(pl.selectors.float().fill_nan(None))
-    text = pl.col(
-        pl.String
-    )  # Every sign that starts a formula sorts before the digits, or between them and "A".
-    suspect = frame.select(((text < "0") | ((text >= "=") & (text < "A"))).any())
-    return frame.with_columns(defuse(frame[column.name]) for column in suspect if column[0])
+    texts = [column for column in frame.get_columns() if column.dtype == pl.String]
+    if not texts:
+        return frame
+    # Every sign that starts a formula sorts before the digits, or between them and "A".
+    cells = pl.concat(texts)
+    is_suspect = ((cells < "0") | ((cells >= "=") & (cells < "A"))).fill_null(False)
+    suspects = compress(texts, is_suspect.to_numpy().reshape(len(texts), frame.height).sum(axis=1))
+    return frame.with_columns(map(defuse, suspects))
 
 
 def _append(rows: pl.DataFrame, header: list[str], path: Path) -> None:

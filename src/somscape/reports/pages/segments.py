@@ -1,5 +1,6 @@
 """The explorer's page for a `Segmenter`, and for a bare map."""
 
+import re
 import secrets
 from typing import Any
 
@@ -167,17 +168,25 @@ def _leading_scores(codebook: Array) -> Array:
 def _settings_pieces(segmenter: Segmenter, withheld: list[str]) -> dict[str, list[str]]:
     """The settings, cut where the page puts the number of segments and their names; and each partition's marks."""
     cut = secrets.token_hex(16)
-    settings = tomlkit.parse(segmenter.settings_text())
+    head, *sections = re.split(r"(?m)^(?=\[columns\.)", segmenter.settings_text())
+    settings = tomlkit.parse(head)  # Of the head alone, for tomlkit is slow on thousands of columns.
     settings.setdefault("map", {})["segments"] = cut
-    for name, section in settings["columns"].items():
-        if name in withheld:  # The comment and the codes quote the column's values.
-            section.trivia.comment = section.trivia.comment_ws = ""
-            section.pop("codes", None)
+    private = tuple(f"[columns.{tomlkit.key(name).as_string()}]" for name in withheld)
+    sections = [_without_values(section) if section.startswith(private) else section for section in sections]
     marks = [
         marks_of(each, segmenter.histograms_, segmenter.hits_) for each in segmenter.partitions_.values()
     ]
-    text = with_segments(settings.as_string(), {0: cut}, marks[0]).partition(MARKS)[0]
+    text = with_segments(settings.as_string() + "".join(sections), {0: cut}, marks[0]).partition(MARKS)[0]
     return {
         "pieces": text.replace(f'\n0 = "{cut}"\n', f'\n"{cut}"').split(f'"{cut}"'),
         "marks": [each.to_toml() for each in marks],
     }
+
+
+def _without_values(section: str) -> str:
+    """A column's section less its comment and codes, which quote values in the settings of release 0.1."""
+    parsed = tomlkit.parse(section.partition(MARKS)[0])
+    for column in parsed["columns"].values():
+        column.trivia.comment = column.trivia.comment_ws = ""
+        column.pop("codes", None)
+    return parsed.as_string()

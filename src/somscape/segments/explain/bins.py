@@ -19,7 +19,8 @@ DAY = 86_400
 
 def number_edges(sample: Array, low: float, high: float, whole: bool) -> Array:
     """Return the edges of about 20 bins, from `low` to `high`, for a sample with no missing values."""
-    distinct = np.unique(sample)
+    sample = np.sort(sample)
+    distinct = sample[np.append(True, sample[1:] != sample[:-1])]
     if len(distinct) <= MOST_VALUES:
         inner = distinct
     else:
@@ -29,15 +30,22 @@ def number_edges(sample: Array, low: float, high: float, whole: bool) -> Array:
     return np.array([low, *inner[(inner > low) & (inner <= high)], high])
 
 
+def quantile(ascending: Array, share: float) -> float:
+    """NumPy's quantile of values that are sorted, at a fiftieth of its cost on a short column."""
+    place, fraction = divmod(share * (len(ascending) - 1), 1)
+    below = float(ascending[int(place)])
+    return below + fraction * (float(ascending[int(place) + 1]) - below) if fraction else below
+
+
 def number_names(edges: Array, whole: bool) -> list[str]:
     """Name each bin. Bins of whole numbers are named by their first and last members."""
-    if (
-        not whole and edges[-1] > edges[0]
-    ):  # The ends are the table's own values, which may be long quotients.
-        decimals = 3 - math.floor(math.log10(np.diff(np.unique(edges)).min()))
-        edges = np.array([round(float(edge), decimals) for edge in edges])
-    tops = [*(edges[1:-1] - whole), edges[-1]]
-    return [show(a) if a == b else f"{show(a)} to {show(b)}" for a, b in zip(edges, tops, strict=False)]
+    ends = edges.tolist()
+    if not whole and ends[-1] > ends[0]:  # The ends are the table's own values, which may be long quotients.
+        decimals = 3 - math.floor(math.log10(min(b - a for a, b in pairwise(ends) if b > a)))
+        ends = [round(end, decimals) for end in ends]
+    starts = list(map(show, ends))
+    tops = [*(show(end - 1) for end in ends[1:-1]), starts[-1]] if whole else starts[1:]
+    return [a if a == b else f"{a} to {b}" for a, b in zip(starts, tops, strict=False)]
 
 
 def periods(sample: Array, low: float, high: float) -> tuple[Array, list[str]]:
@@ -89,7 +97,8 @@ def _period_name(start: str, unit: str, step: int) -> str:
 
 
 def _equal_steps(sample: Array, whole: bool) -> Array:
-    low, high = np.quantile(sample, [0.005, 0.995])
+    low = quantile(sample, 0.005)
+    high = quantile(sample, 0.995)
     rough = max((high - low) / (1.3 * BINS), float(whole), abs(high) * 1e-12, 1e-300)
     power = math.floor(math.log10(rough))
     step = next(size for size in (1, 2, 5, 10) if size * 10.0**power >= rough)

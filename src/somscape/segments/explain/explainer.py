@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 
 import numpy as np
 
@@ -32,17 +33,18 @@ class Explainer:
 
     def explain(self, units: Array, natural: bool, trust: Stability) -> Partition:
         """Explain the partition in which unit `i` belongs to segment ``units[i]``."""
-        counts = [profiles.by_segment(binned.histogram.counts, units) for binned in self.columns]
-        significance = np.column_stack([profiles.significance(column) for column in counts])
-        sizes = counts[0].sum(axis=1)
+        histograms = [binned.histogram for binned in self.columns]
+        significance = profiles.significances(histograms, units)
+        sizes = profiles.by_segment(histograms[0].counts, units).sum(axis=1)
         labels = units[self.sample.units]
         telling = [self._telling(row) for row in significance]
         candidates = [Candidates([self.columns[c] for c in columns]) for columns in telling]
+        counts = {c: profiles.by_segment(histograms[c].counts, units) for columns in telling for c in columns}
         marks = [
             find_marks(candidates[n], [counts[c] for c in columns], n) for n, columns in enumerate(telling)
         ]
         names, facts = zip(*name_segments(marks, sizes), strict=True)
-        outcomes = profiles.outcomes([binned.histogram for binned in self.columns], units)
+        outcomes = profiles.outcomes(histograms, units)
         typical = self._typical(units)
         segments = [
             Segment(
@@ -68,9 +70,8 @@ class Explainer:
     def _telling(self, significance: Array) -> list[int]:
         """The input columns in which a segment differs most from the rest."""
         ranked = np.argsort(-significance, kind="stable").tolist()
-        return [column for column in ranked if self.columns[column].histogram.role == "input"][
-            :TELLING_COLUMNS
-        ]
+        inputs = (column for column in ranked if self.columns[column].histogram.role == "input")
+        return list(islice(inputs, TELLING_COLUMNS))
 
     def _typical(self, units: Array) -> list[list[int]]:
         """The rows nearest to each segment's mean, complete ones first."""

@@ -16,6 +16,7 @@ from somscape.tables import Column, Table
 
 MOST_LEVELS = 30
 MOST_ORDERED = 64
+THREADED_ROWS = 20_000
 RARE = "(rarer values)"
 
 
@@ -31,10 +32,11 @@ def count_columns(
     table: Table, roles: Mapping[str, str], winners: Array, n_units: int, sample: Sample
 ) -> list[Binned]:
     """Make the histogram of each column that `roles` names."""
+    sampled = table.store.locate(sample.index)
 
     def count(name: str) -> Binned:
         column = table.column(name)
-        values = table.values(name, sample.index)
+        values = table.values(name, sampled)
         empty = (
             _level_bins(column, roles[name])
             if column.has_levels
@@ -42,7 +44,8 @@ def count_columns(
         )
         return Binned(column, count_rows(empty, table, winners, n_units), bins_of(empty, column, values))
 
-    return list(in_order(count, list(roles)))
+    # Threads only get in each other's way on short columns.
+    return list(in_order(count, list(roles), -1 if table.n_rows > THREADED_ROWS else 1))
 
 
 def count_rows(histogram: Histogram, table: Table, winners: Array, n_units: int) -> Histogram:
@@ -96,9 +99,11 @@ def _scale(column: Column) -> int:
 
 
 def _value_bins(column: Column, role: str, sample: Array) -> Histogram:
-    filled = sample[~np.isnan(sample)] if not np.isnan(sample).all() else np.array([column.low or 0.0])
+    filled = (
+        np.sort(sample[~np.isnan(sample)]) if not np.isnan(sample).all() else np.array([column.low or 0.0])
+    )
     edges, names, values = _number_bins(column, filled)
-    center = float(np.median(filled)) / _scale(column)
+    center = bins.quantile(filled, 0.5) / _scale(column)
     return Histogram(
         column.name, column.label, column.kind, role, names, values, edges, np.empty(0), center=center
     )
@@ -108,7 +113,7 @@ def _count_numbers(histogram: Histogram, table: Table, winners: Array, n_units: 
     assert histogram.edges is not None
     scale = _scale(table.column(histogram.name))
     inner = histogram.edges[1:-1] * scale
-    counts = np.zeros((n_units, len(histogram.bins) + 1), np.int64)
+    counts = np.zeros((n_units, len(histogram.bins) + 1), np.int32 if table.n_rows < 2**31 else np.int64)
     sums = np.zeros(n_units)
     squares = np.zeros(n_units)
     for span in table.spans():

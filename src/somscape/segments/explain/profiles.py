@@ -12,6 +12,7 @@ from somscape.segments.findings import Histogram, Outcome, Partition
 
 Z95 = 1.959964
 MOST_OUTCOME_LEVELS = 8
+STACKED_ROWS = 4_000  # Units times columns: so many histograms stay in the processor's cache.
 
 
 class Estimate(NamedTuple):
@@ -25,23 +26,37 @@ class Estimate(NamedTuple):
 
 
 def by_segment(values: Array, units: Array) -> Array:
-    """Add up values by unit, of shape (units, ...), for each segment. `units` gives each unit's segment."""
-    return np.asarray(np.eye(units.max() + 1)[units].T @ values.astype(float))
+    """Add up values of shape (units,) or (..., units, bins) for each segment. `units` gives each unit's segment."""
+    return np.asarray(np.eye(units.max() + 1)[units].T @ values.astype(float, copy=False))
 
 
 def significance(counts: Array) -> Array:
     """From 0 to 100: how much of each segment's histogram differs from the rest's, beyond chance.
 
-    `counts` has shape (segments, bins). The measure is the total variation distance, scaled so that its
+    `counts` has shape (..., segments, bins). The measure is the total variation distance, scaled so that its
     expected value for a random set of rows is 0.
     """
-    rest = counts.sum(axis=0) - counts
-    overall = counts.sum(axis=0) / counts.sum()
-    size, rest_size = (np.maximum(part.sum(axis=1), 1) for part in (counts, rest))
-    distance = abs(counts / size[:, None] - rest / rest_size[:, None]).sum(axis=1) / 2
-    chance = np.sqrt(overall * (1 - overall) / (2 * np.pi)).sum() * np.sqrt(1 / size + 1 / rest_size)
+    total = counts.sum(axis=-2, keepdims=True)
+    rest = total - counts
+    overall = total / total.sum(axis=-1, keepdims=True)
+    size, rest_size = (np.maximum(part.sum(axis=-1), 1) for part in (counts, rest))
+    distance = abs(counts / size[..., None] - rest / rest_size[..., None]).sum(axis=-1) / 2
+    chance = np.sqrt(overall * (1 - overall) / (2 * np.pi)).sum(axis=-1) * np.sqrt(1 / size + 1 / rest_size)
     beyond = np.maximum(distance - chance, 0) / np.maximum(1 - chance, 1e-9)
-    return np.asarray(100 * beyond * rest.any(axis=1))
+    return np.asarray(100 * beyond * rest.any(axis=-1))
+
+
+def significances(histograms: Sequence[Histogram], units: Array) -> Array:
+    """The `significance` of every column, of shape (segments, columns), worked out for many columns at once."""
+    step = max(1, STACKED_ROWS // len(units))
+    parts = []
+    for start in range(0, len(histograms), step):
+        tables = [histogram.counts for histogram in histograms[start : start + step]]
+        stack = np.zeros((len(tables), len(units), max(table.shape[1] for table in tables)))
+        for padded, table in zip(stack, tables, strict=True):
+            padded[:, : table.shape[1]] = table
+        parts.append(significance(by_segment(stack, units)))
+    return np.concatenate(parts).T
 
 
 def outcomes(histograms: Sequence[Histogram], units: Array) -> list[list[Outcome]]:

@@ -13,6 +13,7 @@ import numpy as np
 import polars as pl
 
 from somscape.config.settings import Settings
+from somscape.tables import limits
 from somscape.tables.columns import TableSchema
 from somscape.tables.formats.raw_table import RawTable, read_ahead
 from somscape.tables.inference.ambiguity import FormatResolver
@@ -53,7 +54,7 @@ class Converter:
     def _convert(self, scans: list[ColumnScan]) -> None:
         bounds = [0]
         with ThreadPoolExecutor(min(os.cpu_count() or 1, pl.thread_pool_size(), 8)) as pool:
-            for batch in read_ahead(self.cells.batches()):
+            for batch in read_ahead(_deepened(self.cells.batches())):
                 columns = dict(zip(batch.columns, batch.get_columns(), strict=True))
                 untried = [scan for scan in scans if not scan.tried]
                 list(pool.map(self._guess, _blocks(untried, columns, self._finder.choices)))
@@ -100,6 +101,21 @@ class Converter:
             scan.tally = LabelTally(bounded=self._bounded) if notation.spelling == "label" else ValueTally()
             self.store.drop(scan.name)
         return [scan for scan, _ in changed]
+
+
+def _deepened(batches: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """The batches, with those of a wide table joined, since each costs something for every column."""
+    held: list[pl.DataFrame] = []
+    for batch in batches:
+        if held and batch.dtypes != held[0].dtypes:
+            yield pl.concat(held)
+            held = []
+        held.append(batch)
+        if sum(map(len, held)) >= min(batch.width, 3 * limits.batch_rows(batch.width)):
+            yield pl.concat(held)
+            held = []
+    if held:
+        yield pl.concat(held)
 
 
 def _way_of_reading(scan: ColumnScan) -> Hashable:
