@@ -31,6 +31,9 @@ def distances(row, codebook, metric="euclidean", weights=None):
         return abs(units - x) @ weights * scale
     if metric == "chebyshev":
         return (abs(units - x) * weights).max(1)
+    if metric == "correlation":
+        x = x - np.average(x, weights=weights)
+        units = units - np.average(units, axis=1, weights=weights)[:, None]
     norms = np.sqrt(units**2 @ weights * (x**2 @ weights))
     return 1 - units @ (weights * x) / np.where(norms > 0, norms, 1)
 

@@ -15,7 +15,7 @@ from somscape import SOM
 from somscape.engines import ArraySource, Engine, Metric, Search, Want
 from somscape.engines.sparse import suits
 
-METRICS = ["euclidean", "cityblock", "chebyshev", "cosine"]
+METRICS = ["euclidean", "cityblock", "chebyshev", "cosine", "correlation"]
 
 
 def sheet_rows(count, features, missing=0.0, seed=0):

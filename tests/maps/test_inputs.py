@@ -4,7 +4,9 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
+from sklearn.metrics import adjusted_rand_score
 
 from somscape import (
     SOM,
@@ -77,3 +79,18 @@ def test_a_small_map_fits_like_k_means_and_stays_ordered(shape):
     assert som.explained_variance(rows) >= 0.97 * (1 - inertia / rows.var(axis=0).sum() / len(rows))
     assert not som.is_twisted()
     assert som.topographic_error(rows) < 0.15
+
+
+@pytest.mark.parametrize("algorithm", ["auto", "batch", "online"])
+@pytest.mark.parametrize("width", [12, 80])
+def test_the_correlation_groups_shapes_whatever_their_level_and_amplitude(algorithm, width):
+    rng = np.random.default_rng(0)
+    kinds = np.arange(300) % 3
+    shapes = np.sin(np.outer([1, 2, 3], np.linspace(0, 3, width)))[kinds] + rng.normal(0, 0.1, (300, width))
+    rows = shapes * rng.uniform(1, 10, (300, 1)) + rng.normal(1000, 100, (300, 1))
+    som = SOM((3, 3), metric="correlation", algorithm=algorithm).fit(rows)
+    distances = cdist(rows, som.codebook_, "correlation")
+    assert np.array_equal(som.labels_, distances.argmin(axis=1))
+    assert np.isclose(som.quantization_error(rows), distances.min(axis=1).mean())
+    assert adjusted_rand_score(kinds, som.class_shares(rows, kinds)[1].argmax(axis=1)[som.labels_]) == 1
+    assert som.scan(np.full((1, width), 0.1), distances=True).distances == 1

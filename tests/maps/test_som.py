@@ -43,7 +43,7 @@ def test_scikit_learn_checks(estimator, check):
 )
 def test_degenerate_rows_give_a_finite_map(rows, start, algorithm):
     som = SOM(algorithm=algorithm, start=start).fit(rows)
-    assert np.isfinite(som.codebook_).all()
+    assert (np.isfinite(som.codebook_) == ~np.isnan(rows).all(axis=0)).all()
     assert som.explained_variance(rows) > 0.6
     assert np.isfinite([*som.u_star_matrix(rows), som.topographic_error(rows), som.hit_entropy()]).all()
 

@@ -55,10 +55,14 @@ def test_online(shape, lattice, wrap, neighborhood):
     assert_allclose(som.codebook_, plain_som.online(rows, start, m, rates, radii, neighborhood), atol=1e-6)
 
 
-@pytest.mark.parametrize("metric", ["euclidean", "cityblock", "chebyshev", "cosine"])
+@pytest.mark.parametrize("metric", ["euclidean", "cityblock", "chebyshev", "cosine", "correlation"])
 def test_metrics_and_weights(metric):
     (rows, start), m = rows_and_start(20), plain_som.lattice_distances((4, 5))
     weights, row_weights = [1, 2, 0.5, 0, 3], np.arange(120) % 4
+    if metric == "correlation":
+        # Two values correlate fully with half of the units, so rounding would decide among those.
+        few = np.isfinite(rows[:, [0, 1, 2, 4]]).sum(axis=1) < 3
+        rows[few] = np.nan_to_num(rows[few])
     options = {"metric": metric, "column_weights": weights, "radius": 1.5, "start": start}
     som = SOM((4, 5), algorithm="batch", epochs=2, **options).fit(rows, sample_weight=row_weights)
     assert_allclose(

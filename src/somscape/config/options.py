@@ -85,7 +85,7 @@ MAP_OPTIONS = {
     "shape": Option(str, "ROWSxCOLUMNS", "SOM", "Such as 20x30.", _parse_shape),
     "lattice": Option(str, "NAME", "SOM", "hex or rect."),
     "wrap": Option(str, "NAME", "SOM", "none, cylinder or torus."),
-    "metric": Option(str, "NAME", "SOM", "euclidean, cityblock, chebyshev or cosine."),
+    "metric": Option(str, "NAME", "SOM", "euclidean, cityblock, chebyshev, cosine or correlation."),
     "algorithm": Option(str, "NAME", "SOM", "auto, batch or online."),
     "neighborhood": Option(str, "NAME", "SOM", "gaussian, bubble or mexican-hat."),
     "radius": Option(str, "FIRST,LAST", "SOM", "In lattice steps; auto,0.5 by default.", _parse_radius),

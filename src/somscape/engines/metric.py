@@ -13,6 +13,7 @@ METRICS = {
     "cityblock": nearest.CITYBLOCK,
     "chebyshev": nearest.CHEBYSHEV,
     "cosine": nearest.COSINE,
+    "correlation": nearest.CORRELATION,
 }
 
 
@@ -32,9 +33,14 @@ class Metric(NamedTuple):
         return METRICS[self.name]
 
     @property
+    def is_angular(self) -> bool:
+        """Whether it sees only a row's direction: the cosine, and the correlation, which first takes its mean away."""
+        return self.code >= nearest.COSINE
+
+    @property
     def factors(self) -> Array:
         """What to multiply the columns by, so that the metric needs no weights."""
-        factors = np.sqrt(self.weights) if self.name in ("euclidean", "cosine") else self.weights
+        factors = np.sqrt(self.weights) if self.name == "euclidean" or self.is_angular else self.weights
         return np.maximum(factors, 1e-150)  # Zero would turn an infinite cell into a missing one.
 
     def distances(self, rows: Array, codebook: Array, units: Array) -> Array:

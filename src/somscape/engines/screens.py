@@ -124,7 +124,7 @@ class Screen:
 
     def _bounds(self, unit_length: float) -> Bounds:
         features = self.points.shape[1]
-        ties = (features + 16) * 2.0**-50, float(self.metric.name == "cosine")
+        ties = (features + 16) * 2.0**-50, float(self.metric.is_angular)
         ones = {"cityblock": features, "chebyshev": 1}.get(self.metric.name, features**0.5)  # |(1, 1, ...)|
         if not self.mode.short:
             row_slack = 4 * SINGLE_ROUNDING * max(ones / features**0.5, 1)

@@ -149,7 +149,7 @@ class Search:
 
     def _new_screen(self, sample: Array, short: bool) -> Screen:
         points = self.codebook
-        if self.metric.name == "cosine":
+        if self.metric.is_angular:
             points = self._as_points(points).copy()
             # A zero unit has no place on the sphere. With every unit at one point, `settle` decides all rows.
             points = np.zeros_like(points) if np.isinf(points).any() else points
@@ -157,10 +157,10 @@ class Search:
         return Screen(points, order, self.metric, sample, short)
 
     def _as_points(self, values: Array) -> Array:
-        if self.metric.name != "cosine":
+        if not self.metric.is_angular:
             return _read_only(values)
         points = np.empty(values.shape)
-        search.to_sphere(_read_only(values), self.metric.weights, points)
+        search.to_sphere(_read_only(values), self.metric.weights, self.metric.code, points)
         return _read_only(points)
 
     @cached_property

@@ -29,7 +29,7 @@ from somscape.kernels.lanes import (
 )
 
 WIDTH = WIDE_DOUBLES
-EUCLIDEAN, CITYBLOCK, CHEBYSHEV, COSINE = range(4)
+EUCLIDEAN, CITYBLOCK, CHEBYSHEV, COSINE, CORRELATION = range(5)  # Those from COSINE on measure angles.
 
 
 def pack(codebook: Array, capacity: int = 0, dtype: type = np.float64) -> Array:
@@ -70,6 +70,9 @@ def score_euclidean(units: Array, count: int, row: Array, scores: Array) -> None
 @helper
 def score(units: Array, count: int, row: Array, weights: Array, metric: int, scores: Array) -> None:
     """Like `score_euclidean`, for any metric and with a weight for each column."""
+    if metric == CORRELATION:
+        _score_correlation(units, count, row, weights, scores)
+        return
     if metric == COSINE:
         _score_cosine(units, count, row, weights, scores)
         return
@@ -79,7 +82,7 @@ def score(units: Array, count: int, row: Array, weights: Array, metric: int, sco
 
 @helper
 def score_block(units: Array, block: int, row: Array, weights: Array, metric: int) -> Lanes:
-    """The scores of one block of units, for any metric but the cosine."""
+    """The scores of one block of units, for any metric but the angular ones."""
     result = filled(load(units, 0), 0.0)
     for k in range(len(row)):
         if row[k] == row[k]:
@@ -91,7 +94,7 @@ def score_block(units: Array, block: int, row: Array, weights: Array, metric: in
 
 @helper
 def add_term(score: Lanes, gap: Lanes, weight: float, metric: int) -> Lanes:
-    """A score with one more column in it, for any metric but the cosine."""
+    """A score with one more column in it, for any metric but the angular ones."""
     if metric == EUCLIDEAN:
         return fma(gap * weight, gap, score)
     return (
@@ -115,6 +118,51 @@ def _score_cosine(units: Array, count: int, row: Array, weights: Array, scores: 
         store(lengths, 0, length)
         for lane in range(width(units)):
             scores[start + lane] = cosine_distance(scores[start + lane], own, lengths[lane])
+
+
+@helper
+def _score_correlation(units: Array, count: int, row: Array, weights: Array, scores: Array) -> None:
+    """The cosine of deviations from the mean, which for a unit too is taken over the columns that the row has."""
+    center, first, total = mean_of_present(row, row, weights)
+    lengths = np.empty(width(units), units.dtype)
+    for start in range(0, count, width(units)):
+        product = length = offsets = filled(load(scores, 0), 0.0)
+        base = load(units, start * len(row) + first * width(units))
+        own = 0.0
+        for k in range(len(row)):
+            if row[k] == row[k]:
+                offsets = fma(load(units, start * len(row) + k * width(units)) - base, weights[k], offsets)
+        mean = fma(offsets, 1 / total, base)
+        for k in range(len(row)):
+            if row[k] == row[k]:
+                unit = load(units, start * len(row) + k * width(units)) - mean
+                product = fma(unit, weights[k] * (row[k] - center), product)
+                length = fma(unit * weights[k], unit, length)
+                own += weights[k] * (row[k] - center) ** 2
+        store(scores, start, product)
+        store(lengths, 0, length)
+        for lane in range(width(units)):
+            scores[start + lane] = cosine_distance(scores[start + lane], own, lengths[lane])
+
+
+@helper
+def mean_of_present(values: Array, row: Array, weights: Array) -> tuple[float, int, float]:
+    """The weighted mean of `values` in the columns that `row` has, the first of those, and their weight.
+
+    It is summed as offsets from that first value, so that a constant's deviations are exactly zero.
+    """
+    first = 0
+    while first < len(row) - 1 and (row[first] != row[first] or weights[first] == 0):
+        first += 1
+    base = np.float64(values[first])
+    offsets = 0.0
+    total = 0.0
+    for k in range(first, len(row)):
+        if row[k] == row[k]:
+            offsets += weights[k] * (values[k] - base)
+            total += weights[k]
+    total = total if total > 0 else 1.0
+    return base + offsets / total, first, total
 
 
 @helper

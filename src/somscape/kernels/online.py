@@ -122,7 +122,7 @@ def learn(
     for i in range(len(rows)):
         row = rows[i]
         following = rows[min(i + 1, len(rows) - 1)]
-        if i == 0 or metric == nearest.COSINE:
+        if i == 0 or metric >= nearest.COSINE:
             nearest.score(units, count, row, weights, metric, scores)
         winner = nearest.lowest(scores, count)
         present = nearest.count_present(row)

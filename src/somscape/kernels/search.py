@@ -411,12 +411,14 @@ def settle(values: Array, units: Array, count: int, weights: Array, metric: int,
 
 
 @reordering_kernel
-def to_sphere(values: Array, weights: Array, points: Array) -> None:
+def to_sphere(values: Array, weights: Array, metric: int, points: Array) -> None:
     """Scale rows to length one, where the Euclidean order is the cosine's. Rows with no direction go to infinity."""
     for i in range(len(values)):
+        row = values[i]
+        center = nearest.mean_of_present(row, row, weights)[0] if metric == nearest.CORRELATION else 0.0
         squares = 0.0
         for k in range(values.shape[1]):
-            squares += weights[k] * values[i, k] * values[i, k]
+            squares += weights[k] * (row[k] - center) ** 2
         scale = 1 / np.sqrt(squares)
         for k in range(values.shape[1]):
-            points[i, k] = values[i, k] * scale if 0 < squares < np.inf else np.inf
+            points[i, k] = (row[k] - center) * scale if 0 < squares < np.inf else np.inf

@@ -59,11 +59,18 @@ def measure(values: Array, winners: Array, codebook: Array, weights: Array, metr
         own = 0.0
         other = 0.0
         present = 0
+        centers = (0.0, 0.0)
+        if metric == nearest.CORRELATION:
+            centers = (
+                nearest.mean_of_present(row, row, weights)[0],
+                nearest.mean_of_present(unit, row, weights)[0],
+            )
         for k in range(features):
             seen = row[k] == row[k]
             x, w = (np.float64(row[k]), unit[k]) if seen else (0.0, 0.0)
             present += seen
-            if metric == COSINE:
+            if metric >= COSINE:
+                x, w = (x - centers[0], w - centers[1]) if seen else (0.0, 0.0)
                 score = score + weights[k] * x * w
                 own = own + weights[k] * x * x
                 other = other + weights[k] * w * w
@@ -71,7 +78,7 @@ def measure(values: Array, winners: Array, codebook: Array, weights: Array, metr
                 score = max(score, weights[k] * abs(x - w))
             else:
                 score += weights[k] * (abs(x - w) if metric == CITYBLOCK else (x - w) ** 2)
-        if metric == COSINE:
+        if metric >= COSINE:
             score = cosine_distance(score, own, other)
         out[i] = distance_from_score(score, present, features, metric)
 

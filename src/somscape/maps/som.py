@@ -69,8 +69,9 @@ class SOM(Map):
         The first codebook: the plane of the leading principal components; random rows; small random values round
         the mean; all units equal, with the rows blended in (online only); the given vectors; or a smaller fitted
         map, to be enlarged and refined.
-    metric : {"euclidean", "cityblock", "chebyshev", "cosine"}, default="euclidean"
-        The distance between a row and a unit, in the search and in all measures.
+    metric : {"euclidean", "cityblock", "chebyshev", "cosine", "correlation"}, default="euclidean"
+        The distance between a row and a unit, in the search and in all measures. "correlation" is one minus
+        Pearson's: it compares the shapes of rows, whatever their level and their amplitude.
     column_weights : array-like of shape (features,), default=None
         Each multiplies its column's term in the metric.
     shortcut : bool, default=False

@@ -66,6 +66,8 @@ def check_parameters(som: "SOM") -> None:
         raise ValueError(
             "Online training takes one row at a time: it has no shortcut search, and runs on the CPU."
         )
+    if som.metric == "correlation" and som.device != "cpu":
+        raise ValueError("The GPU has no correlation metric. Take each row's mean away, and use the cosine.")
     if som.shortcut and som.device != "cpu":
         raise ValueError("The GPU searches every unit; it has no shortcut search.")
 
@@ -207,7 +209,7 @@ def _precision(codebook: Array, stats: SampleStatistics, total: int) -> Precisio
     """A long fit runs in float32, which is twice as quick, unless the rows have detail that it would lose."""
     if total * codebook.size < LEAST_SINGLE_WORK:
         return Precision()
-    center = 0.0 if stats.metric.name == "cosine" else stats.mean
+    center = 0.0 if stats.metric.is_angular else stats.mean
     size = abs(stats.rows - center).max()
     steps = abs(np.diff(stats.rows[:200], axis=0)) * stats.metric.factors
     if not len(steps) or np.quantile(steps.max(1), 0.2) <= 1e-3 * size * stats.metric.factors.max():

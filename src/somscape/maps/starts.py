@@ -38,7 +38,8 @@ class SampleStatistics:
         rows, weights = self.without_outliers(sample)
         self.has_outliers = len(rows) < len(sample.values)
         self.shares = np.full(len(rows), 1 / len(rows)) if weights is None else weights / weights.sum()
-        self._length = float(np.median(_lengths(rows))) if metric.name == "cosine" else 0.0
+        self._length = float(np.median(_lengths(rows - self._levels(rows)))) if metric.is_angular else 0.0
+        self._level = float(np.median(self._levels(rows)))
         self.rows = self._as_measured(rows).astype(np.float64)
         self.mean = self.shares @ self.rows
         if np.isnan(self.mean).any():
@@ -54,12 +55,22 @@ class SampleStatistics:
         return block.select(~outliers) if outliers.any() and _usable(block.select(~outliers)).any() else block
 
     def _as_measured(self, rows: Array) -> Array:
-        """The cosine sees only directions, so for it all rows are given the usual length."""
+        """An angular metric sees only directions, so for it all rows are given the usual length and level."""
         if not self._length:
             return rows
+        rows = rows - self._levels(rows)
         lengths = _lengths(rows)
         scales = self._length / np.where(lengths > 0, lengths, 1)
-        return np.asarray(rows * scales[:, None].astype(rows.dtype))
+        return np.asarray(rows * scales[:, None].astype(rows.dtype) + self._level)
+
+    def _levels(self, rows: Array) -> Array:
+        """What the metric takes away from each row: for the correlation its mean."""
+        if self.metric.name != "correlation":
+            return np.zeros((1, 1), rows.dtype)
+        weights = ~np.isnan(rows) @ self.metric.weights
+        return np.asarray(
+            np.nan_to_num(rows) @ self.metric.weights / np.where(weights > 0, weights, 1), rows.dtype
+        )[:, None]
 
     def _set_outlier_bound(self, rows: Array) -> None:
         few = np.sort(rows[:15].astype(np.float64), 0)  # Missing values sort last.

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 
 from somscape.decoding import decode, find_encoding
 from somscape.tables import Settings, Table, open_table
+from somscape.tables.formats.local_files import member_name
 from somscape.tables.formats.raw_table import unnamed
 from somscape.text.documents import Documents
 from somscape.wording import file_name
@@ -156,7 +157,7 @@ def _open_zip(path: Path) -> zipfile.ZipFile:
 
 def _members(archive: zipfile.ZipFile, prefix: str) -> Iterator[FoundFile]:
     """In the order and with the names that the unpacked folder would give."""
-    members = [(member.filename.replace("\\", "/").split("/"), member) for member in archive.infolist()]
+    members = [(member_name(member).replace("\\", "/").split("/"), member) for member in archive.infolist()]
     shown = [(parts, member) for parts, member in members if parts[-1] and not any(map(_is_hidden, parts))]
     levels = zip(*{tuple(parts[:-1]) for parts, _ in shown}, strict=False)
     shared = len(list(takewhile(lambda folders: len(set(folders)) == 1, levels)))
