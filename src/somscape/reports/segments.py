@@ -2,7 +2,7 @@
 
 import json
 import warnings
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from copy import copy
 from importlib.util import find_spec
 from os import PathLike
@@ -18,6 +18,7 @@ from somscape.reports.results import attach_results
 from somscape.reports.rows import write_rows
 from somscape.reports.workbook import write_workbook
 from somscape.segments import Assigned, Segmenter
+from somscape.segments.shown_rows import shown_index
 from somscape.tables import write_csv
 
 REPORT_ROWS = ("sample", "all-columns", "none")
@@ -47,7 +48,9 @@ def export_segments(
             "A loaded or unpickled model holds no rows to write. Call attach with its table first."
         )
     settings = "settings-used.toml" if is_foreign(Path(folder, "settings.toml")) else "settings.toml"
-    with output_folder(Path(folder), SEGMENT_FILES) as scratch:
+    one_pass = nullcontext() if seg.table_ is None else seg.table_.gathering(shown_index(seg))
+    with output_folder(Path(folder), SEGMENT_FILES) as scratch, one_pass:
+        _write_training_rows(seg, scratch, split)
         seg.to_html(
             scratch / "report.html", rows=report_rows != "none", identifiers=report_rows == "all-columns"
         )
@@ -64,7 +67,6 @@ def export_segments(
             from somscape.reports.slides import write_slides
 
             write_slides(seg, scratch / "slides.pptx")
-        _write_training_rows(seg, scratch, split)
 
 
 def require_slides() -> None:

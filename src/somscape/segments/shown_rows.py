@@ -31,21 +31,28 @@ def sample_rows(
     if (table := seg.table_) is None or seg.distances_ is None:
         return None
     refuse_after_fork()
-    size = min(table.n_rows, SHOWN_ROWS, max(100, SHOWN_CELLS // len(seg.readings_)))
-    drawn = np.random.default_rng(0).choice(table.n_rows, size, replace=False)
-    if index is None:
-        typical = [
-            row for each in seg.partitions_.values() for segment in each.segments for row in segment.typical
-        ]
-        index = np.union1d(drawn, np.array([*typical, *(row.index for row in seg.unusual_)], np.int64))
+    index = shown_index(seg) if index is None else index
     cells = _as_written(table.cells(index))
     readings = [each for each in seg.readings_ if each.name in cells]
     shown = {
         r.name: cells[r.name] if identifiers else _public(cells[r.name], r, table, index) for r in readings
     }
     return RowSample(
-        pl.DataFrame(shown), index, seg.units_[index], seg.distances_[index], np.isin(index, drawn)
+        pl.DataFrame(shown), index, seg.units_[index], seg.distances_[index], np.isin(index, _drawn(seg))
     )
+
+
+def shown_index(seg: "Segmentation") -> Array:
+    """The positions of the rows that a report shows."""
+    typical = [
+        row for each in seg.partitions_.values() for segment in each.segments for row in segment.typical
+    ]
+    return np.union1d(_drawn(seg), np.array([*typical, *(row.index for row in seg.unusual_)], np.int64))
+
+
+def _drawn(seg: "Segmentation") -> Array:
+    size = min(seg.n_rows_, SHOWN_ROWS, max(100, SHOWN_CELLS // len(seg.readings_)))
+    return np.random.default_rng(0).choice(seg.n_rows_, size, replace=False)
 
 
 def _as_written(cells: pl.DataFrame) -> dict[str, pl.Series]:

@@ -1,6 +1,7 @@
 """A typed table that need not fit in memory."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -49,6 +50,7 @@ class Table:
     unseen: dict[str, int] = field(default_factory=dict)
     unreadable: dict[str, int] = field(default_factory=dict)
     cell_names: dict[str, str] = field(default_factory=dict)
+    _gathering: "_Gathering | None" = field(default=None, init=False)
 
     def __len__(self) -> int:
         return self.n_rows
@@ -117,6 +119,8 @@ class Table:
         """Every row as it was typed, in batches, each with its place in the table."""
         start = 0
         for batch in read_ahead(self.source.batches()):
+            if self._gathering:
+                self._gathering.add(start, batch)
             yield slice(start, start + batch.height), batch
             start += batch.height
 
@@ -124,16 +128,23 @@ class Table:
         """Some rows as they were typed, in the order asked for. This reads the file again, up to the last."""
         wanted = np.asarray(indices, np.int64)
         self.store.locate(wanted)
-        order = np.argsort(wanted, kind="stable")
-        ascending = wanted[order]
-        found = list[pl.DataFrame]()
-        for span, batch in self.batches():
-            first, last = np.searchsorted(ascending, [span.start, span.stop])
-            if last > first or not found:
-                found.append(_detached(batch[ascending[first:last] - span.start]))
-            if last == len(wanted):
-                break
-        return pl.concat(found, how="vertical_relaxed")[np.argsort(order)]
+        gathered = self._gathering
+        if not (gathered and gathered.is_complete and np.array_equal(gathered.rows, wanted)):
+            gathered = _Gathering(wanted)
+            for span, batch in self.batches():
+                gathered.add(span.start, batch)
+                if gathered.is_complete:
+                    break
+        return gathered.frame()
+
+    @contextmanager
+    def gathering(self, indices: Array) -> Iterator[None]:
+        """Inside this block, any pass over the `batches` keeps these rows, which spares `cells` one of its own."""
+        self._gathering = _Gathering(indices)
+        try:
+            yield
+        finally:
+            self._gathering = None
 
     def text(self, name: str) -> pl.Series:
         """A whole column as it was typed."""
@@ -167,6 +178,29 @@ class Table:
             return ((series % 24 * 3.6e9).round().cast(pl.Int64) * 1000).cast(pl.Time)
         exact = column.whole and max(-(column.low or 0), column.high or 0) < 2**53
         return series.cast(pl.Int64) if exact else series
+
+
+class _Gathering:
+    """Picks some rows out of the batches of a table."""
+
+    def __init__(self, rows: Array) -> None:
+        self.rows = rows
+        self._order = np.argsort(rows, kind="stable")
+        self._found: dict[int, pl.DataFrame] = {}
+
+    @property
+    def is_complete(self) -> bool:
+        return bool(self._found) and sum(map(len, self._found.values())) == len(self.rows)
+
+    def add(self, start: int, batch: pl.DataFrame) -> None:
+        ascending = self.rows[self._order]
+        first, last = np.searchsorted(ascending, [start, start + batch.height])
+        if last > first or not self._found:
+            picked = batch[ascending[first:last] - start]
+            self._found[start] = _detached(picked) if 2 * picked.height < batch.height else picked
+
+    def frame(self) -> pl.DataFrame:
+        return pl.concat(self._found.values(), how="vertical_relaxed")[np.argsort(self._order)]
 
 
 def _detached(rows: pl.DataFrame) -> pl.DataFrame:
