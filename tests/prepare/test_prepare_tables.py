@@ -84,12 +84,45 @@ def test_a_key_alone_gives_the_usual_summaries_and_where_filters(days):
         ("sum(Country * Quantity)", "fails"),
         ("sum(Country)", "fails"),
         ("mean(Country)", "fails"),
+        ("~" * 499 + "1", "cannot hold"),
+        ("sum(" * 40 + "Quantity" + ")" * 40, "nested at most"),
+        ("-" * 499 + "1", "nested at most"),
+        ("sum(Quantity)\0", "Cannot read"),
+        ("sum(Quantity and 1)", "join comparisons"),
+        ("sum(InvoiceDate > 'May')", 'such as "2024-01-31"'),
         ("-" * 600 + "1", "at most 500"),
     ],
 )
 def test_a_bad_formula_is_refused(days, formula, message):
     with pytest.raises(ValueError, match=message):
         Aggregator("CustomerID", {"x": formula}).fit_transform(days)
+
+
+@pytest.mark.parametrize(
+    ("formula", "expected"),
+    [
+        ("sum(n > 1) - sum(n > 0)", [-1, 0]),
+        ("sum((n > 1) + (n > 2) - 2 * (n > 0))", [-3, 0]),
+        ("sum(1)", [2, 2]),
+        ("count() * 4000000000 * 4000000000", [3.2e19, 3.2e19]),
+        ("sum(n > 1 and n < 4 or n == 4)", [1, 2]),
+        ("sum(day > '2020-01-01')", [1, 2]),
+        ("sum(land == 'uk')", [2, 1]),
+        ("sum(paid == True)", [1, 2]),
+        ("sum(code == '007')", [1, 1]),
+        ("first(code)", ["007", "010"]),
+    ],
+)
+def test_a_formula_means_what_it_says(formula, expected):
+    lines = {
+        "who": list("aabb"),
+        "n": [1, 2, 3, 4],
+        "day": [f"2020-01-0{day}" for day in range(1, 5)],
+        "land": ["UK", "uk", "UK", "Peru"],
+        "paid": ["TRUE", "FALSE", "TRUE", "TRUE"],
+        "code": ["007", "010", "010", "007"],
+    }
+    assert Aggregator("who", {"x": formula}).fit_transform(pl.DataFrame(lines))["x"].to_list() == expected
 
 
 def test_customers_are_a_table_whose_key_forms_nothing(days):
@@ -223,7 +256,7 @@ def test_written_rows_keep_the_users_cells_beside_the_prepared_ones(people, tmp_
     Segmenter(2, map=SOM((3, 3)), prepare=prepare).fit(people).export(tmp_path)
     rows = pl.read_csv(tmp_path / "rows.csv", schema_overrides={"code": pl.String})
     assert rows[people.columns].equals(people.fill_nan(None))
-    assert rows.columns[people.width : -4] == ["age_prepared_2", "income_prepared"]
+    assert rows.columns[people.width :][:3] == ["age_prepared_2", "income_prepared", "segment"]
     assert rows["income_prepared"][0] == pytest.approx(np.nanmedian(people["income"]))
     assert set(rows["age_prepared_2"]) == {"under 50", "50 or more"}
 

@@ -1,5 +1,6 @@
 """Turning lines into one row for each key: invoice lines into customers."""
 
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -12,18 +13,18 @@ from sklearn.utils.validation import check_is_fitted
 
 from somscape.fitting import all_or_nothing
 from somscape.notes import Note
-from somscape.prepare.formulas import columns_of, compile_formula
+from somscape.prepare.formulas import columns_of, compile_formula, picked_column
 from somscape.prepare.rows import typed_column
 from somscape.storage import Stored
 from somscape.tables import Column, Role, Settings, Table, TableSchema, as_table
 from somscape.tables.columns import Layout
 from somscape.tables.formats.raw_table import RawTable
-from somscape.tables.inference.levels import Merging, find_levels, level_codes
+from somscape.tables.inference.levels import Merging, as_number, find_levels, level_codes
 from somscape.tables.opening import type_cells
 from somscape.wording import count, some, unknown
 
 WHOLE = r"^[0-9]{1,15}(\.0)?$"
-PICKING = ("first", "last", "commonest")
+PADDED = re.compile("0[0-9]")
 OTHER_PERIOD = 1.25  # Months differ by less.
 
 
@@ -37,7 +38,8 @@ class Aggregator(Stored, TransformerMixin, BaseEstimator):
     columns : dict, default=None
         Each new column's formula. It may use ``sum``, ``mean``, ``median``, ``deviation``, ``min``, ``max``,
         ``count``, ``distinct``, ``first``, ``last``, ``commonest`` and ``recency`` (days from the key's last date to
-        the table's), ``+ - * /`` and comparisons. ``column("Unit price")`` names any column. None gives the count of
+        the table's), ``+ - * /``, comparisons, ``and`` and ``or``.
+        ``column("Unit price")`` names any column. None gives the count of
         lines, each number's sum and mean, each date's recency and each category's commonest level.
     where : str, default=None
         A comparison that a line must pass.
@@ -200,17 +202,30 @@ class Aggregator(Stored, TransformerMixin, BaseEstimator):
             raise ValueError(
                 f"The formula of {name} must give one value for each key; wrap it in sum() or mean()."
             )
+        rows = rows.with_columns(
+            self._as_typed(rows.get_column(name), column) for name, column in self._picked().items()
+        )
         days = rows.with_columns(cs.duration().dt.total_seconds() / 86400)
         return days.with_columns(pl.when(cs.float().is_finite()).then(cs.float().round_sig_figs(12)))
 
     def _kinds(self, rows: pl.DataFrame) -> dict[str, str]:
         """A sum or a count is a number whatever it looks like, but a code that is picked out stays a code."""
-        coded = {column.name for column in self.reading_.columns if column.has_levels}
-        kinds = dict.fromkeys(cs.expand_selector(rows, cs.numeric()), "number")
-        for name, formula in self.formulas_.items():
-            if formula.strip().startswith(PICKING) and coded.issuperset(columns_of(formula)):
-                kinds[name] = "category"
-        return kinds
+        numbers = dict.fromkeys(cs.expand_selector(rows, cs.numeric()), "number")
+        return numbers | dict.fromkeys(self._picked(), "category")
+
+    def _picked(self) -> dict[str, Column]:
+        """The new columns that hold one of a category's levels, each with that category."""
+        coded = {column.name: column for column in self.reading_.columns if column.has_levels}
+        picked = {name: picked_column(formula) for name, formula in self.formulas_.items()}
+        return {name: coded[column] for name, column in picked.items() if column in coded}
+
+    @staticmethod
+    def _as_typed(values: pl.Series, column: Column) -> pl.Series:
+        """Codes were numbers for the formulas, but 007 must not come out as 7."""
+        padded = {as_number(level): level for level in column.levels if PADDED.match(level)}
+        if not (padded and values.dtype.is_float()):
+            return values
+        return values.replace_strict(padded, default=values.cast(pl.String).str.strip_suffix(".0"))
 
 
 @contextmanager
