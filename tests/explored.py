@@ -94,3 +94,9 @@ def count_lines(layer):
     """The straight lines in an overlay's path."""
     paths = layer.locator("path")
     return paths.last.get_attribute("d").count("L") if paths.count() else 0
+
+
+def rename(page, number, name, key="Enter"):
+    page.get_by_test_id("rename").nth(number).click()
+    page.get_by_test_id("name-input").fill(name)
+    page.keyboard.press(key)

@@ -1,9 +1,10 @@
 // Bundles each src/<entry>/main.ts into the Python package.
 //   node build.mjs [entry...]    writes the bundles
-//   node build.mjs --check       fails if a committed bundle is out of date
+//   node build.mjs --check       fails if a committed bundle is out of date, or too new for the oldest browsers
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { parseArgs } from "node:util";
 import { build } from "esbuild";
+import { OLDEST, unsupported } from "./browsers.mjs";
 
 const STATIC = "../src/somscape/explorer/static";
 
@@ -26,7 +27,7 @@ async function bundle(entry) {
     outdir: STATIC,
     bundle: true,
     minify: true,
-    target: ["chrome123", "firefox120", "safari17.5"],
+    target: Object.entries(OLDEST).map((pair) => pair.join("")),
     metafile: true,
     write: false,
   });
@@ -47,6 +48,10 @@ for (const { path, text } of (await Promise.all(entries.map(bundle))).flat()) {
     writeFileSync(path, text);
   } else if (!existsSync(path) || readFileSync(path, "utf8") !== text) {
     console.error(`${path} is out of date: run \`npm run build\` and commit it.`);
+    process.exitCode = 1;
+  }
+  for (const name of values.check ? unsupported(text, path.endsWith(".css")) : []) {
+    console.error(`${path} uses ${name}, which one of the oldest browsers lacks.`);
     process.exitCode = 1;
   }
 }

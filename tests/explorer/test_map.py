@@ -1,4 +1,4 @@
-"""The map and its linked views, in Chromium."""
+"""The map and its linked views, in a browser."""
 
 import io
 import re
@@ -314,3 +314,26 @@ def test_a_map_of_ten_thousand_units_can_be_lassoed(browse):
     drag(page, [points[corner] + middle for corner in (1010, 1030, 2030, 2010)])
     expect(page.get_by_test_id("selection-name")).to_have_text("200 units")
     expect(page.get_by_test_id("vector")).to_contain_text("1571")
+
+
+def test_each_unit_has_a_chart_of_its_own_values_and_the_view_outlasts_a_reload(browse):
+    som = SOM.from_codebook([[0, 0, 0, 9], [5, 0, 0, 0], [5, 2, 1, 0]], shape=3)
+    page = browse(map_page(som))
+    page.get_by_test_id("glyphs").select_option(label="Stars")
+    page.reload()
+    settle(page)
+    points = spots(page.get_by_test_id("main-map"), som.geometry_)
+    quarters = 0.2 * (points[1, 0] - points[0, 0]) * np.array([[1, -1], [1, 1], [-1, 1], [-1, -1]])
+    shown = np.reshape(colors_at(page.screenshot(), (points[:, None] + quarters).reshape(-1, 2)), (3, 4))
+    assert (shown == np.where(som.codebook_ > 0, PALETTE["segments"][:4], "#ffffff")).all()
+
+
+def test_the_full_u_matrix_marks_the_edge_and_the_tree_has_one_edge_fewer_than_units(browse):
+    som = SOM.from_codebook([[0.0], [0.0], [9.0], [9.0]], shape=4, lattice="rect")
+    page = browse(map_page(som))
+    page.get_by_test_id("layer").select_option(label="Full U-matrix")
+    points = spots(page.get_by_test_id("main-map"), som.geometry_)
+    assert colors_at(page.screenshot(), (points[1:] + points[:-1]) / 2) == [LOWEST, HIGHEST, LOWEST]
+    page.get_by_test_id("layout").get_by_label("Tree").check()
+    lines = ElementTree.fromstring(downloaded(page, "map-svg")).find(f".//{SVG}path[@stroke='#7d8592']")
+    assert lines.get("d").count("L") == 3

@@ -1,4 +1,4 @@
-"""The report on a Segmenter, in Chromium."""
+"""The report on a Segmenter, in a browser."""
 
 import csv
 import io
@@ -7,8 +7,8 @@ import re
 import numpy as np
 import polars as pl
 import pytest
-from browsing import downloaded, settle
-from explored import SIZES, colors_at, customers, report, segmenter
+from browsing import chromium_only, downloaded, settle
+from explored import SIZES, colors_at, customers, rename, report, segmenter
 from playwright.sync_api import expect
 
 from somscape import Segmenter
@@ -21,12 +21,6 @@ HOSTILE = "</script><!--<img src=x onerror=alert(1)>\"'&amp; {{7*7}}"
 @pytest.fixture
 def page(browse):
     return browse(report())
-
-
-def rename(page, number, name, key="Enter"):
-    page.get_by_test_id("rename").nth(number).click()
-    page.get_by_test_id("name-input").fill(name)
-    page.keyboard.press(key)
 
 
 def test_it_opens_on_a_card_for_each_segment(page):
@@ -139,6 +133,7 @@ def test_the_policy_allows_no_request_and_no_other_script(page):
     assert not re.search(r"unsafe|connect-src|'self'|http|\*", policy)
 
 
+@chromium_only
 def test_it_follows_the_systems_theme_and_its_switch(browse):
     page = browse(report(), color_scheme="dark")
     assert colors_at(page.screenshot(), [(3, 300)]) == ["#111317"]
@@ -155,6 +150,7 @@ def test_nothing_spills_out_of_a_narrow_window(browse):
     assert page.get_by_test_id("main-map").bounding_box()["width"] > 280
 
 
+@chromium_only
 def test_it_prints_on_white_without_controls(browse):
     page = browse(report(), color_scheme="dark")
     page.emulate_media(media="print")

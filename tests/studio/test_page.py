@@ -1,4 +1,4 @@
-"""Each interaction of the studio, in Chromium."""
+"""Each interaction of the studio, in a browser."""
 
 import io
 import shlex

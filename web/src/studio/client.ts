@@ -15,8 +15,6 @@ interface State extends News {
   /** What the server is doing for the page. */
   busy: string;
   unread: Unread | null;
-  /** By column, a weight that was typed and not taken. No run starts while there is one. */
-  refused: ReadonlyMap<string, string>;
   /** The last form that was handed to the page. */
   form: Form | null;
   /** The column by which scored rows are matched. */
@@ -29,6 +27,8 @@ export class Client extends Store<State> {
   readonly launch = digest(location.pathname);
   /** What SQL is written for. A blank table is named after the file. */
   readonly sql = { table: "", dialect: "duckdb" };
+  /** By column, a weight that was typed and not taken. No run starts while there is one. */
+  readonly refused = new Map<string, string>();
   private queue: Promise<unknown> = Promise.resolve();
   private saidAt = 0;
 
@@ -37,7 +37,7 @@ export class Client extends Store<State> {
       message: "",
       busy: "",
       unread: null,
-      refused: new Map(),
+
       form: null,
       key: "",
       pace: "normal",

@@ -36,33 +36,30 @@ function orderEditor(name: string, order: string[], change: (order: string[]) =>
 }
 
 /** A weight that is refused stays as it was typed, and marked, until it is mended. */
-function weightBox(client: Client, { name, weight, role }: Column): HTMLElement {
-  const mark = (text?: string) => {
-    const refused = new Map([...client.state.refused].filter(([other]) => other !== name));
-    client.set({ refused: text === undefined ? refused : refused.set(name, text) });
-    box.ariaInvalid = String(text !== undefined);
+function weightBox(client: Client, { name, weight, role }: Column, redraw: () => void): HTMLElement {
+  const { refused } = client;
+  const send = (value: string) => {
+    refused.delete(name);
+    box.ariaInvalid = "false";
+    return post("column/weight", { name, value }).catch((error: Error) => {
+      refused.set(name, value);
+      redraw();
+      throw error;
+    });
   };
-  const send = (value: string) =>
-    post("column/weight", { name, value }).then(
-      () => mark(),
-      (error: Error) => {
-        mark(value);
-        throw error;
-      },
-    );
   const onchange = () => {
     const { value } = box;
     client.attempt(`Changing ${name}`, () => send(value));
   };
-  const typed = role === "form" ? client.state.refused.get(name) : undefined;
+  if (role !== "form") refused.delete(name);
   const box = h("input", {
-    value: typed ?? weight,
+    value: refused.get(name) ?? weight,
+    "aria-invalid": String(refused.has(name)),
     placeholder: "1",
     inputmode: "decimal",
     size: 4,
     onchange,
   });
-  mark(typed);
   return box;
 }
 
@@ -80,7 +77,7 @@ function line(client: Client, column: Column, revert: () => void): Child[] {
     each,
     each,
   ]);
-  const box = weightBox(client, column);
+  const box = weightBox(client, column, revert);
   return [
     h("strong", { class: role === "ignore" && "muted", test: "column-name" }, name),
     named("kind", select(kinds, kind, change("kind")), kind !== "empty"),
@@ -132,7 +129,10 @@ function purposes(client: Client, { columns, target, total, is_changed }: Data):
     const control = select([["", "nothing"], ...names], chosen, change, { test: what, "data-key": what });
     return field(label, control);
   };
-  const reset = () => client.send("Resetting the columns", "column/reset", {});
+  const reset = () => {
+    client.refused.clear();
+    client.send("Resetting the columns", "column/reset", {});
+  };
   return (
     columns.length > 0 && [
       chooser("target", "Steer by", target ?? "", ["number", "category", "ordered"]),
@@ -173,7 +173,7 @@ export function columnsSection(client: Client): Section {
     fill(reading, rereadForm(client, data));
     const key = `${data.title} ${data.columns.length}`;
     if (key !== drawn.key) {
-      client.set({ refused: new Map() });
+      client.refused.clear();
       const { element, list } = columnTable(client, data.columns.length);
       drawn = { key, redraw: list.redraw };
       fill(body, data.kind === "table" && element);

@@ -28,7 +28,7 @@ export function modelForm(client: Client, stage: HTMLElement): HTMLElement {
     isStarting = true;
     const body = { model: shown, options: filled.options[drawn], pace: client.state.pace, paused };
     const begin = async () => {
-      for (const name of client.state.refused.keys()) throw new Error(`Mend the weight of ${name} first.`);
+      for (const name of client.refused.keys()) throw new Error(`Mend the weight of ${name} first.`);
       await post("runs", body);
     };
     if (await client.attempt("Starting", begin)) stage.scrollIntoView({ block: "nearest" });
