@@ -29,9 +29,9 @@ function byName(trees, depth, found = new Map()) {
 
 /**
  * The names in a bundle for which some of the oldest browsers have no feature. In a script these are the methods
- * that are called and the classes that are made; in a style sheet, properties, selectors, functions and at-rules.
+ * and classes that it calls and its `source` does not define; in a style sheet, properties, selectors, functions and at-rules.
  */
-export function unsupported(text, isStyle) {
+export function unsupported(text, isStyle, source) {
   const { css, api, javascript } = createRequire(import.meta.url)("@mdn/browser-compat-data");
   const uses = isStyle
     ? [
@@ -46,6 +46,6 @@ export function unsupported(text, isStyle) {
       .map(([, name]) => name)
       .filter((name) => features.get(name)?.some(isSupported) === false),
   );
-  const isOwn = (name) => !isStyle && new RegExp(`[{,;}]${name}[:(=]|\\.${name}=`).test(text);
+  const isOwn = (name) => !isStyle && new RegExp(`[\\s{,;}]${name}\\??[:(=]|\\.${name} ?=`).test(source);
   return [...new Set(lacking)].filter((name) => !OPTIONAL.includes(name) && !isOwn(name));
 }

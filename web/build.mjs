@@ -32,7 +32,14 @@ async function bundle(entry) {
     write: false,
   });
   const footer = notices(Object.keys(metafile.inputs));
-  return outputFiles.map(({ path, text }) => ({ path, text: path.endsWith(".js") ? text + footer : text }));
+  const source = Object.keys(metafile.inputs)
+    .map((path) => readFileSync(path, "utf8"))
+    .join("\n");
+  return outputFiles.map(({ path, text }) => ({
+    path,
+    source,
+    text: path.endsWith(".js") ? text + footer : text,
+  }));
 }
 
 const { values, positionals } = parseArgs({
@@ -43,14 +50,14 @@ const entries = positionals.length
   ? positionals
   : readdirSync("src").filter((name) => existsSync(`src/${name}/main.ts`));
 
-for (const { path, text } of (await Promise.all(entries.map(bundle))).flat()) {
+for (const { path, text, source } of (await Promise.all(entries.map(bundle))).flat()) {
   if (!values.check) {
     writeFileSync(path, text);
   } else if (!existsSync(path) || readFileSync(path, "utf8") !== text) {
     console.error(`${path} is out of date: run \`npm run build\` and commit it.`);
     process.exitCode = 1;
   }
-  for (const name of values.check ? unsupported(text, path.endsWith(".css")) : []) {
+  for (const name of values.check ? unsupported(text, path.endsWith(".css"), source) : []) {
     console.error(`${path} uses ${name}, which one of the oldest browsers lacks.`);
     process.exitCode = 1;
   }

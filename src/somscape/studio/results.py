@@ -13,7 +13,6 @@ from somscape.reports.folder import LEDGER
 from somscape.reports.pages.documents import documents_payload
 from somscape.reports.pages.segments import sample_payload, segmenter_payload
 from somscape.segments import Scored, Segmenter
-from somscape.segments.shown_rows import sample_rows
 from somscape.studio.datasets import Texts
 from somscape.studio.files import File
 from somscape.studio.runs import Run
@@ -48,7 +47,7 @@ def one_row(run: Run, row: str, key: str | None) -> dict[str, Any] | None:
     if key is None and not (row.isdecimal() and 1 <= int(row) <= seg.n_rows_):
         raise ValueError(f"A row's number is from 1 to {seg.n_rows_:,}.")
     index = int(row) - 1 if key is None else find_row(seg.table_, key, row)
-    return sample_payload(seg, sample_rows(seg, identifiers=True, index=np.array([index])), [])
+    return sample_payload(seg, identifiers=True, index=np.array([index]))
 
 
 def result_file(run: Run, what: str, within: Path, table: str, dialect: str) -> File:

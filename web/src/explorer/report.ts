@@ -107,6 +107,8 @@ export interface Sample {
   distance: Numbers;
   /** The columns that were left out: identifiers, free text and ignored ones. */
   withheld: string[];
+  /** Whether cells that could not be read are left out too. */
+  is_blanked?: boolean;
   reasons?: Reasons | null;
 }
 

@@ -24,7 +24,8 @@ export function holdings(report: Report): string {
   const without = sample.withheld.length
     ? ` Columns left out of the rows: ${sample.withheld.join(", ")}.`
     : "";
-  return `This report holds summaries by unit, and ${heldRows(report, sample)} of the table.${without}`;
+  const blank = sample.is_blanked ? " A cell that could not be read as a number or a date is empty." : "";
+  return `This report holds summaries by unit, and ${heldRows(report, sample)} of the table.${without}${blank}`;
 }
 
 /** The heading of a column of the sample, and a function that gives its cells with codes put into words. */

@@ -18,8 +18,9 @@ from somscape.explorer.payload import view_payload
 from somscape.maps import Map
 from somscape.maps.starts import SampleStatistics
 from somscape.reports.phrases import lineage_lines, summary_lines
-from somscape.segments import RowSample, Segmenter
+from somscape.segments import Segmenter
 from somscape.segments.reasons import row_reasons
+from somscape.segments.shown_rows import sample_rows
 from somscape.segments.validate.marks import marks_of
 from somscape.tables import Role
 from somscape.tables.forking import refuse_after_fork
@@ -65,11 +66,9 @@ def segmenter_payload(
     refuse_after_fork()
     view = SegmenterView(segmenter)
     partitions = list(segmenter.partitions_.values())
-    left_out = [reading.name for reading in segmenter.readings_ if reading.role == Role.LEFT_OUT]
-    withheld = [] if identifiers else left_out
     return view_payload(view, title or segmenter.title_, [partition.units for partition in partitions]) | {
         "n_rows": segmenter.n_rows_,
-        "sample": sample_payload(segmenter, segmenter.shown_rows(identifiers), withheld) if rows else None,
+        "sample": sample_payload(segmenter, identifiers) if rows else None,
         "findings": {
             "partitions": partitions,
             "chosen": list(segmenter.partitions_).index(segmenter.n_segments_),
@@ -80,7 +79,7 @@ def segmenter_payload(
             "scores": _leading_scores(segmenter.map_.codebook_),
             "readings": segmenter.readings_,
             "unusual": segmenter.unusual_,
-            "settings": _settings_pieces(segmenter, withheld),
+            "settings": _settings_pieces(segmenter, _withheld(segmenter, identifiers)),
         },
     }
 
@@ -116,14 +115,23 @@ def map_page(
 
 
 def sample_payload(
-    segmenter: Segmenter, sample: RowSample | None, withheld: list[str]
+    segmenter: Segmenter, identifiers: bool, index: Array | None = None
 ) -> dict[str, Any] | None:
-    """Some training rows without the columns `withheld`, and why each is in its segment."""
-    if sample is None:
+    """The training rows of `sample_rows`, and why each is in its segment."""
+    if (sample := sample_rows(segmenter, identifiers, index)) is None:
         return None
+    withheld = _withheld(segmenter, identifiers)
     cells = pl.DataFrame([column for column in sample.cells if column.name not in withheld])
-    rows = _sample(cells, sample.index, sample.unit, sample.distance)
-    return rows | {"withheld": withheld, "reasons": _reasons(segmenter, sample.index)}
+    has_missing = any(each.missing and each.kind in ("number", "date") for each in segmenter.readings_)
+    return _sample(cells, sample.index, sample.unit, sample.distance) | {
+        "withheld": withheld,
+        "is_blanked": has_missing and not identifiers,
+        "reasons": _reasons(segmenter, sample.index),
+    }
+
+
+def _withheld(segmenter: Segmenter, identifiers: bool) -> list[str]:
+    return [each.name for each in segmenter.readings_ if each.role == Role.LEFT_OUT and not identifiers]
 
 
 def _reasons(segmenter: Segmenter, index: Array) -> dict[str, Any] | None:
