@@ -6,10 +6,11 @@ import numpy as np
 import polars as pl
 
 from somscape.arrays import Array
-from somscape.segments.findings import ColumnReport, RowSample
+from somscape.segments.findings import RowSample
 from somscape.tables import Role, Table
 from somscape.tables.forking import refuse_after_fork
 from somscape.tables.formats.plain_cells import flat
+from somscape.tables.inference.blocks import ColumnBlock
 from somscape.tables.inference.spelling import NO_NUMBER_MARKERS
 
 if TYPE_CHECKING:
@@ -34,9 +35,13 @@ def sample_rows(
     index = shown_index(seg) if index is None else index
     cells = _as_written(table.cells(index))
     readings = [each for each in seg.readings_ if each.name in cells]
-    shown = {
-        r.name: cells[r.name] if identifiers else _public(cells[r.name], r, table, index) for r in readings
-    }
+    shown = {each.name: cells[each.name] for each in readings}
+    if not identifiers:
+        shown |= {
+            each.name: shown[each.name].clear(len(index)) for each in readings if each.role == Role.LEFT_OUT
+        }
+        incomplete = [each.name for each in readings if each.kind in ("number", "date") and each.missing]
+        shown |= _without_unreadable({name: shown[name] for name in incomplete}, table, index)
     return RowSample(
         pl.DataFrame(shown), index, seg.units_[index], seg.distances_[index], np.isin(index, _drawn(seg))
     )
@@ -62,12 +67,20 @@ def _as_written(cells: pl.DataFrame) -> dict[str, pl.Series]:
     return dict(zip(cells.columns, pl.read_csv(written, infer_schema=False).drop("index"), strict=True))
 
 
-def _public(cells: pl.Series, reading: ColumnReport, table: Table, index: Array) -> pl.Series:
-    if reading.role == Role.LEFT_OUT:
-        return cells.clear(len(cells))
-    if reading.kind not in ("number", "date") or not reading.missing:
-        return cells
-    is_kept = cells.str.contains(PLAIN) | cells.str.strip_chars().is_in([*NO_NUMBER_MARKERS])
-    if reading.name in table.names:  # Rows that were attached to a loaded model have only their inputs typed.
-        is_kept |= pl.Series(~np.isnan(table.values(reading.name, index)))
-    return cells.zip_with(is_kept.fill_null(False), cells.clear(len(cells)))
+def _without_unreadable(cells: dict[str, pl.Series], table: Table, index: Array) -> dict[str, pl.Series]:
+    """Those of the columns that have cells which are neither values nor markers, with such cells empty."""
+    if not cells:
+        return {}
+    block = ColumnBlock.of(list(cells.values()))
+    is_plain = block.cells.str.contains(PLAIN) | block.cells.str.strip_chars().is_in([*NO_NUMBER_MARKERS])
+    is_odd = ~block.by_column(is_plain, True)
+    rows = table.store.locate(index)
+    typed = set(table.names)  # Rows that were attached to a loaded model have only their inputs typed.
+    for name, odd in zip(cells, is_odd, strict=True):
+        if name in typed and odd.any():
+            odd &= np.isnan(table.values(name, rows))
+    return {
+        name: cells[name].set(pl.Series(odd), None)
+        for name, odd in zip(cells, is_odd, strict=True)
+        if odd.any()
+    }

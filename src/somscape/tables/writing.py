@@ -11,12 +11,14 @@ from itertools import compress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from somscape.arrays import Array
 from somscape.storage import replacing
 from somscape.tables.formats.plain_cells import flat
 from somscape.tables.formats.raw_table import unnamed
+from somscape.tables.inference.blocks import ColumnBlock
 from somscape.tables.inference.spelling import NO_NUMBER_MARKERS, NUMBERS, parse
 from somscape.tables.table import Table
 
@@ -159,13 +161,20 @@ def _safe(columns: list[pl.Series]) -> pl.DataFrame:
     frame = flat(pl.DataFrame({str(place): column for place, column in enumerate(columns)}))
     frame = frame.with_columns(pl.selectors.float().fill_nan(None))
     texts = [column for column in frame.get_columns() if column.dtype == pl.String]
-    if not texts:
-        return frame
     # Every sign that starts a formula sorts before the digits, or between them and "A".
-    cells = pl.concat(texts)
-    is_suspect = ((cells < "0") | ((cells >= "=") & (cells < "A"))).fill_null(False)
-    suspects = compress(texts, is_suspect.to_numpy().reshape(len(texts), frame.height).sum(axis=1))
-    return frame.with_columns(map(defuse, suspects))
+    text = pl.col(pl.String)
+    is_suspect = ((text < "0") | ((text >= "=") & (text < "A"))).fill_null(False)
+    if len(texts) > frame.height:  # Each column costs more than its cells, so they are tested end to end.
+        tested = pl.concat(texts).to_frame().select(is_suspect).to_numpy()
+        suspects = tested.reshape(len(texts), frame.height).sum(axis=1).tolist()
+    else:
+        suspects = [column[0] for column in frame.select(is_suspect.any())]
+    if not (texts := list(compress(texts, suspects))):
+        return frame
+    block = ColumnBlock.of(texts)
+    safe = block._replace(cells=defuse(block.cells))
+    changed = np.flatnonzero(block.by_column(safe.cells != block.cells, False).any(axis=1)).tolist()
+    return frame.with_columns(safe.column(place).alias(texts[place].name) for place in changed)
 
 
 def _append(rows: pl.DataFrame, header: list[str], path: Path) -> None:

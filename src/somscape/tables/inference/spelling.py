@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -50,8 +51,10 @@ MISSING_MARKERS = frozenset(
 )
 NO_NUMBER_MARKERS = MISSING_MARKERS | {"None", "none", "NONE", "na", "missing", "Missing", "nil"}
 _SAMPLE_CELLS = 200
+_BLOCK_SAMPLE_CELLS = 10_000  # A wrong guess costs only a second pass, so thousands of columns share this.
 # What the start of a cell must look like before a parser is worth compiling.
 _NUMBER_OUTLINE = re.compile(r"\W*(?:\w{1,3}[^\w.,-]+-?|[A-Z]{3}|kr|Rs)?[.,]?\d")
+_DIGIT = re.compile(r"\d")
 _DATE_OUTLINE = re.compile(rf"\s*-?(?:\d+[^\d,]|\d{{8}}|{dates.MONTH}|{dates.WEEKDAY})", re.IGNORECASE)
 
 
@@ -111,7 +114,7 @@ def guess_spellings(block: ColumnBlock, choices: tuple[str, ...]) -> list[str | 
         return ["point"] * block.width
     block = block._replace(cells=block.cells.cast(pl.String))
     plain = _holds_plain_numbers(block) & (choices[0] == "point")
-    samples = [[] if plain[place] else _sample(block.column(place)) for place in range(block.width)]
+    samples = _samples(block, ~plain)
     return [
         "point" if is_plain else best
         for is_plain, best in zip(plain, best_spellings(samples, choices), strict=True)
@@ -122,6 +125,8 @@ def best_spellings(samples: Sequence[Sequence[str]], choices: tuple[str, ...]) -
     """For each list of different cells, the first of `choices` that reads the most, if that is at least half."""
     samples = [[cell for cell in sample if cell.strip() not in NO_NUMBER_MARKERS] for sample in samples]
     best: list[str | None] = [None] * len(samples)
+    if not any(_DIGIT.search(cell) for sample in samples for cell in sample):
+        return best
     most = [max(len(sample) - 1, 0) // 2 for sample in samples]
     for spelling in choices:
         outline = _NUMBER_OUTLINE if spelling in (*NUMBERS, "serial", "timestamp") else _DATE_OUTLINE
@@ -152,7 +157,11 @@ def _holds_plain_numbers(block: ColumnBlock) -> Array:
     return np.asarray((is_number | is_absent).all(axis=1) & is_number.any(axis=1))
 
 
-def _sample(cells: pl.Series) -> list[str]:
-    filled = cells.drop_nulls()
-    spread = filled.gather_every(1 + len(filled) // _SAMPLE_CELLS) if len(filled) > _SAMPLE_CELLS else filled
-    return list(dict.fromkeys(spread.to_list()))
+def _samples(block: ColumnBlock, wanted: Array) -> list[list[str]]:
+    """Some different cells from all over each `wanted` column, and none from the others."""
+    size = int(np.clip(_BLOCK_SAMPLE_CELLS // block.width, 20, _SAMPLE_CELLS))
+    filled = block.by_column(block.cells.is_not_null()) & wanted[:, None]
+    steps = 1 + filled.sum(axis=1, keepdims=True) // size
+    taken = filled & ((filled.cumsum(axis=1) - 1) % steps == 0)
+    cells = iter(block.where(taken).to_list())
+    return [list(dict.fromkeys(islice(cells, n))) for n in taken.sum(axis=1).tolist()]
