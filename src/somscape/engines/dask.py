@@ -13,14 +13,13 @@ import dask.array as da
 import numpy as np
 from dask import delayed
 from dask.array.utils import meta_from_array
-from dask.highlevelgraph import HighLevelGraph
 
 from somscape.arrays import Array
 from somscape.engines.sources import ArraySource, Block, Source, check_weights
+from somscape.spread import array_of, combined
 
 T = TypeVar("T")
 
-FAN_IN = 8  # Totals are added in a fixed tree, so the result does not depend on which worker is quickest.
 SENT_CELLS = 2**23
 SENT_PARTS = 64
 LEAST_SENT_ROWS = 2**13
@@ -74,15 +73,12 @@ class CollectionSource(Source):
         It has a chunk for each partition, empty ones too, so that it can be assigned to the user's frame.
         """
         job = _job(work)
-        name = f"labels-{uuid4().hex}"
         nothing = np.empty(0, np.int32)
         pieces = [
             delayed(_run)(job, chunk, None, part.first, part.n_rows) if part.n_rows else delayed(nothing)
             for chunk, part in zip(_chunks(self._lazy), self._parts, strict=True)
         ]
-        keys = {(name, number): piece.key for number, piece in enumerate(pieces)}
-        graph = HighLevelGraph.from_collections(name, keys, dependencies=pieces)
-        return da.Array(graph, name, (tuple(part.n_rows for part in self._parts),), meta=nothing)
+        return array_of(pieces, [part.n_rows for part in self._parts], np.int32)
 
     def take(self, indices: Array) -> Block:
         order = np.argsort(indices, kind="stable")
@@ -148,10 +144,7 @@ class SentSource(Source):
 def _tree(work: Callable[[Source, int], T], combine: Callable[[list[T]], T], parts: list[_Part]) -> Any:
     """The graph of `work` on each part, and of `combine` on the results."""
     job = _job(work)
-    level = [delayed(_run)(job, *part) for part in parts]
-    while len(level) > 1:
-        level = [delayed(combine)(level[i : i + FAN_IN]) for i in range(0, len(level), FAN_IN)]
-    return level[0]
+    return combined([delayed(_run)(job, *part) for part in parts], combine)
 
 
 def _job(work: Callable[[Source, int], Any]) -> Any:

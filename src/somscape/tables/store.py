@@ -4,13 +4,13 @@ import mmap
 import tempfile
 import threading
 import weakref
-from collections.abc import Callable, Iterator
-from itertools import pairwise
+from collections.abc import Callable, Iterator, Mapping
 from typing import IO, NamedTuple
 
 import numpy as np
 
 from somscape.arrays import Array
+from somscape.spread import located
 from somscape.tables import limits
 
 
@@ -30,9 +30,25 @@ class Store:
         self._file: IO[bytes] | None = None
         self._lock = threading.Lock()
 
+    @classmethod
+    def of(cls, columns: Mapping[str, Array], n_rows: int) -> "Store":
+        """A store that reads these whole columns, without a copy."""
+        store = cls()
+        store.bounds = [0, n_rows]
+        store._chunks = {name: [values] for name, values in columns.items()}
+        return store
+
+    def columns(self) -> dict[str, Array]:
+        """Every column, whole."""
+        return {name: np.concatenate(list(self.chunks(name))) for name in self._chunks}
+
+    def count_filled(self, name: str) -> int:
+        """How many of a column's values are not NaN."""
+        return sum(int(np.count_nonzero(chunk == chunk)) for chunk in self.chunks(name))
+
     def append(self, name: str, values: Array) -> None:
         """Add the next chunk of a column."""
-        self._chunks.setdefault(name, []).append(self._keep(_compact(values)))
+        self._chunks.setdefault(name, []).append(self._keep(compact(values)))
 
     def drop(self, name: str) -> None:
         """Forget a column."""
@@ -56,14 +72,7 @@ class Store:
         if isinstance(rows, slice):
             start, stop, step = rows.indices(self.bounds[-1])
             return self._locate_range(start, stop) if step == 1 else self.locate(np.arange(start, stop, step))
-        order = np.argsort(rows, kind="stable")
-        ascending = rows[order]
-        if len(rows) and not 0 <= ascending[0] <= ascending[-1] < self.bounds[-1]:
-            raise ValueError(f"Rows are numbered from 0 to {self.bounds[-1] - 1}.")
-        cuts = enumerate(pairwise(np.searchsorted(ascending, self.bounds)))
-        return Rows(
-            len(rows), [(i, ascending[a:b] - self.bounds[i], order[a:b]) for i, (a, b) in cuts if a < b]
-        )
+        return Rows(len(rows), list(located(self.bounds, rows)))
 
     def _locate_range(self, start: int, stop: int) -> "Rows":
         pieces: list[tuple[int, slice | Array, slice | Array]] = []
@@ -114,7 +123,7 @@ class Rows(NamedTuple):
     pieces: list[tuple[int, slice | Array, slice | Array]]
 
 
-def _compact(values: Array) -> Array:
+def compact(values: Array) -> Array:
     """The values in the smallest type that holds them exactly."""
     size = max(-float(values.min()), float(values.max()))
     small = np.int8 if size < 2**7 else np.int16 if size < 2**15 else np.int32 if size < 2**31 else None

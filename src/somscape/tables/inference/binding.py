@@ -92,7 +92,7 @@ class Binder:
         if len(values) < len(tally.values) or (column.missing_codes and not tally.complete):
             codes = code_values(column)
             self.store.rewrite(column.name, lambda chunk: np.where(np.isin(chunk, codes), np.nan, chunk))
-            filled = sum(int((chunk == chunk).sum()) for chunk in self.store.chunks(column.name))
+            filled = self.store.count_filled(column.name)
         return replace(
             column,
             spelling=spelling,

@@ -7,7 +7,7 @@ columns whose guess fails are converted again.
 import os
 from collections.abc import Callable, Hashable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 import polars as pl
@@ -42,25 +42,30 @@ class Converter:
 
     def run(self) -> Store:
         """Convert every column, and leave its final notation and tally in its scan."""
-        self._convert(self.scans)
+        self.convert(self.scans)
         if self.store.bounds[-1] == 0:
             raise ValueError(f"{self.cells.title} has no rows.")
         for revise in (self._finder.revise, self._resolver.settle):
             pending = self.scans
             while pending := self._restarted(pending, revise(pending)):
-                self._convert(pending)
+                self.convert(pending)
         return self.store
 
-    def _convert(self, scans: list[ColumnScan]) -> None:
+    def convert(self, scans: list[ColumnScan]) -> None:
+        """One pass over the rows, for these columns."""
         bounds = [0]
         with ThreadPoolExecutor(min(os.cpu_count() or 1, pl.thread_pool_size(), 8)) as pool:
             for batch in read_ahead(_deepened(self.cells.batches())):
                 columns = dict(zip(batch.columns, batch.get_columns(), strict=True))
-                untried = [scan for scan in scans if not scan.tried]
-                list(pool.map(self._guess, _blocks(untried, columns, self._finder.choices)))
+                self.guess(scans, columns, pool.map)
                 list(pool.map(self._add, _blocks(scans, columns, _way_of_reading)))
                 bounds.append(bounds[-1] + batch.height)
         self.store.bounds = bounds
+
+    def guess(self, scans: list[ColumnScan], columns: dict[str, pl.Series], each: Any = map) -> None:
+        """Give the columns that have no notation yet the one that these cells suggest."""
+        untried = [scan for scan in scans if not scan.tried]
+        list(each(self._guess, _blocks(untried, columns, self._finder.choices)))
 
     def _guess(self, work: _Work) -> None:
         scans, columns = work
