@@ -37,6 +37,7 @@ def command(
 ) -> None:
     """Score new rows with a saved model, reading them as it read its first table."""
     from somscape import Segmenter, load, reports
+    from somscape.tables import write_csv
 
     loaded = load(model)
     kind = type(loaded).__name__
@@ -63,11 +64,17 @@ def command(
             )
         result = loaded.apply(files, settings, **({"key": key, "before": before} if key else {}))
         reports.write_rows(result, scratch, fill=loaded.filler(result.table).values if fill else None)
+        shares = getattr(result, "sample_shares", None)
+        samples = out.with_name(f"{out.stem}-shares.csv")
+        if shares is not None:
+            write_csv(shares, stack.enter_context(output_file(samples, inputs)))
         if page:
             result.to_html(page)
         lines = reports.describe_rows(result, outcomes=bool(report))
     for line in lines:
         (note if isinstance(line, Note) else say)(line)
     say(f"Scored rows: {out}", "bold")
+    if shares is not None:
+        say(f"Each file's shares: {samples}", "bold")
     if report:
         say(f"Changes: {report}", "bold")

@@ -36,6 +36,14 @@ class Periods:
 
 
 @dataclass
+class Marker:
+    """The edges of a marker's bins, and the value from which a cell is positive."""
+
+    edges: list[float]
+    gate: float
+
+
+@dataclass
 class Column:
     """A column as the views need it. But for `plane`, the fields are those of `Histogram`.
 
@@ -46,6 +54,9 @@ class Column:
         NaN where a unit has no value; None for a category, which is shown as shares.
     periods : Periods or None
         For a date, the time that each bin covers.
+    marker : Marker or None
+    is_sample : bool
+        Whether the levels are the files that the rows came from.
     """
 
     name: str
@@ -59,6 +70,8 @@ class Column:
     sums: Array | None = None
     center: float = 0.0
     periods: Periods | None = None
+    marker: Marker | None = None
+    is_sample: bool = False
 
     @classmethod
     def of(cls, h: Histogram) -> "Column":

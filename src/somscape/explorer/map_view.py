@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from somscape.arrays import Array
 from somscape.engines import Search, Source, Totals
-from somscape.explorer.columns import Column, Plane, ratio, wall
+from somscape.explorer.columns import Column, Marker, Plane, ratio, wall
 from somscape.explorer.tiling import Tiling
 from somscape.maps import Geometry, Map
 from somscape.maps.parameters import check_choice
@@ -21,6 +21,7 @@ from somscape.maps.spanning_tree import spanning_tree
 from somscape.maps.views import class_shares, u_star_matrix
 from somscape.segments import Segmenter
 from somscape.segments.explain.histograms import count_columns
+from somscape.segments.explain.markers import gate
 from somscape.segments.findings import Histogram, Partition
 from somscape.segments.sample import Sample
 from somscape.tables import as_table
@@ -149,7 +150,12 @@ class SegmenterView(MapView):
 
     @cached_property
     def columns(self) -> list[Column]:
-        return [Column.of(histogram) for histogram in self.segmenter.histograms_]
+        columns = {histogram.name: Column.of(histogram) for histogram in self.segmenter.histograms_}
+        for histogram in self.segmenter.markers_:
+            columns[histogram.name].marker = Marker(np.asarray(histogram.edges).tolist(), gate(histogram))
+        if (sample := self.segmenter.reading_.layout.sample_column) in columns:
+            columns[sample].is_sample = True
+        return list(columns.values())
 
     @cached_property
     def stand_ins(self) -> Array:

@@ -15,6 +15,7 @@ from importlib.util import find_spec
 if find_spec("matplotlib") is None:
     raise ModuleNotFoundError('somscape.plots needs matplotlib: pip install "somscape[plots]"')
 
+from somscape.plots.cells import markers, samples
 from somscape.plots.charts import outcomes, over_time, profiles, training_curve
 from somscape.plots.maps import (
     errors,
@@ -33,12 +34,14 @@ __all__ = [
     "Options",
     "errors",
     "hits",
+    "markers",
     "outcomes",
     "over_time",
     "p_matrix",
     "plane",
     "planes",
     "profiles",
+    "samples",
     "segments",
     "training_curve",
     "u_matrix",

@@ -7,12 +7,13 @@ from somscape.prepare.preparation import Preparation
 from somscape.prepare.prepared import TablePreparation
 from somscape.prepare.rows import TypedRows
 from somscape.prepare.sampling import CompleteRows, OutlierFilter, RowSampler
-from somscape.prepare.scales import Projection, Rescaler
+from somscape.prepare.scales import Arcsinh, Projection, Rescaler
 from somscape.prepare.selection import ColumnFilter, ColumnSelector
 from somscape.prepare.stages import Stage
 
 __all__ = [
     "Aggregator",
+    "Arcsinh",
     "BinSmoother",
     "ColumnFilter",
     "ColumnSelector",

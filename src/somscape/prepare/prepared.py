@@ -15,7 +15,7 @@ from somscape.prepare.base import column_means
 from somscape.prepare.imputation import Imputer
 from somscape.prepare.preparation import Preparation
 from somscape.prepare.rows import TypedRows, group_codes, new_column
-from somscape.prepare.scales import Rescaler
+from somscape.prepare.scales import Arcsinh, Rescaler
 from somscape.storage.serialization import Record
 from somscape.tables import MISSING, Column, Role, Roles, Settings, Table, TableSchema, as_table, choose_roles
 from somscape.tables.derived import table_of_values
@@ -168,6 +168,8 @@ class TablePreparation(Record):
             name for stage in stages if isinstance(stage.step, Imputer) for name in stage.names
         } & incomplete
         parts = [rows.only([name for name in rows.names if name in changed])]
+        # Unlike other scales, this one is what its users read their columns in.
+        parts += [stage.apply(rows).only(stage.names) for stage in stages if isinstance(stage.step, Arcsinh)]
         if self.steps.project:
             final = self.steps.transform_rows(rows, skip={stage.key for stage in stages} - FOR_THE_MAP)
             parts.append(final.only([name for name in final.names if name not in rows.names]))
@@ -224,7 +226,7 @@ def open_aggregated(
 
 def _as_stored(column: Column, values: Array) -> tuple[Column, Array]:
     if not column.has_levels:
-        return new_column(column.name, label=column.label), values
+        return replace(new_column(column.name, label=column.label), marker=column.marker), values
     return column, np.nan_to_num(values.round().clip(0, len(column.levels) - 1), nan=MISSING).astype(np.int32)
 
 

@@ -10,6 +10,7 @@ from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, Stan
 from somscape.arrays import Array, Seed
 from somscape.maps.parameters import check_choice, check_count, check_number
 from somscape.prepare.base import Step, ValueStep, column_means, quietly, whole_seed
+from somscape.tables.formats.fcs import FLOW_COFACTOR, MASS_COFACTOR
 from somscape.tables.scaler import Scaler
 
 
@@ -62,6 +63,46 @@ class Rescaler(ValueStep):
 
     def _transform(self, X: Array) -> Array:
         return self.scaler_.scores(X)
+
+
+class Arcsinh(ValueStep):
+    """Replace each value by ``arcsinh(x / cofactor)``: linear round 0, and logarithmic beyond the cofactor.
+
+    Cytometry's usual scale. The columns keep it in common, and a map names its segments as CD3+ CD4- by them.
+
+    Parameters
+    ----------
+    cofactor : float, default=None
+        None is 150 if any value is under -10, as in compensated flow data, and otherwise 5, as suits mass data.
+
+    Attributes
+    ----------
+    cofactor_ : float
+
+    References
+    ----------
+    S. C. Bendall and others, "Single-cell mass cytometry of differential immune and drug responses across a human
+    hematopoietic continuum", Science 332, 2011.
+
+    Examples
+    --------
+    >>> Arcsinh(5).fit_transform([[0.0], [500.0]]).ravel().round(2)
+    array([0. , 5.3])
+    """
+
+    cofactor_: float
+
+    def __init__(self, cofactor: float | None = None) -> None:
+        self.cofactor = cofactor
+
+    def _fit(self, X: Array, y: Array | None) -> None:
+        usual = FLOW_COFACTOR if (X < -10).any() else MASS_COFACTOR
+        cofactor = usual if self.cofactor is None else self.cofactor
+        check_number("cofactor", cofactor, 1e-6, 1e12)
+        self.cofactor_ = float(cofactor)
+
+    def _transform(self, X: Array) -> Array:
+        return np.asarray(np.arcsinh(X / self.cofactor_))
 
 
 class Projection(ClassNamePrefixFeaturesOutMixin, Step):

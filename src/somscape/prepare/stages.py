@@ -8,7 +8,7 @@ from somscape.arrays import Array
 from somscape.prepare.base import ColumnStep, RowStep, Step
 from somscape.prepare.bins import Discretizer
 from somscape.prepare.rows import TypedRows, new_column
-from somscape.prepare.scales import Projection
+from somscape.prepare.scales import Arcsinh, Projection
 from somscape.storage.serialization import Record
 from somscape.tables.coders import FOR_STEPS
 
@@ -41,6 +41,8 @@ class Stage(Record):
             return self.apply(rows)
         if isinstance(self.step, Projection):
             self.dropped = self.names
+        if isinstance(self.step, Arcsinh) and any(column.marker for column in rows.only(self.names).columns):
+            raise ValueError("an FCS file's markers are on that scale already; --cofactor changes it.")
         return self._put(rows, self.step.fit_transform(self._inputs(rows), y))
 
     def apply(self, rows: TypedRows) -> TypedRows:
@@ -77,4 +79,7 @@ class Stage(Record):
         if isinstance(self.step, Discretizer):
             for place, levels in zip(places, self.step.names_, strict=True):
                 columns[place] = new_column(columns[place].name, levels, columns[place].label)
+        if isinstance(self.step, Arcsinh):
+            for place in places:
+                columns[place] = replace(columns[place], marker=True)
         return replace(rows, values=values, columns=columns)

@@ -10,7 +10,7 @@ from somscape.prepare.bins import BinSmoother, Discretizer
 from somscape.prepare.imputation import Imputer, RegressionSmoother
 from somscape.prepare.rows import TypedRows
 from somscape.prepare.sampling import CompleteRows, OutlierFilter, RowSampler
-from somscape.prepare.scales import Projection, Rescaler
+from somscape.prepare.scales import Arcsinh, Projection, Rescaler
 from somscape.prepare.selection import ColumnFilter, ColumnSelector
 from somscape.tables import Column
 from somscape.wording import unknown
@@ -34,6 +34,7 @@ STEPS: dict[str, tuple[type[Step], Sequence[str], str]] = {
 }
 OWN_STEPS: dict[tuple[str, str], tuple[type[Step], Sequence[str]]] = {
     ("missing", "drop"): (CompleteRows, ALL),
+    ("scale", "arcsinh"): (Arcsinh, NUMBERS),
     ("smooth", "regression"): (RegressionSmoother, NUMBERS),
 }
 

@@ -22,6 +22,7 @@ SCRATCH = ".unfinished-"
 SEGMENT_FILES = (
     *("report.html", "rows.csv", "profiles.csv", "summary.json", "model.somscape"),
     *("profiles.xlsx", "slides.pptx", "segment-[0-9]*.csv", "settings-used.toml"),
+    *("marker-medians.csv", "sample-shares.csv"),
 )
 DOCUMENT_FILES = ("report.html", "documents.csv", "model.somscape")
 COMPARISON_FILES = ("report.html", "scores.csv", "runs.csv", "classes.csv", "gains.csv")

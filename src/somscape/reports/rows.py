@@ -7,6 +7,7 @@ import polars as pl
 
 from somscape import tables
 from somscape.tables.forking import refuse_after_fork
+from somscape.tables.samples import with_samples
 from somscape.tables.writing import Added
 
 
@@ -27,4 +28,4 @@ def write_rows(placed: PlacedRows, path: str | PathLike[str], **options: Any) ->
     if placed.table is None:
         tables.write_csv(pl.DataFrame(placed.columns(slice(None))), path)
     else:
-        tables.write_rows(placed.table, path, placed.columns, **options)
+        tables.write_rows(with_samples(placed.table), path, placed.columns, **options)

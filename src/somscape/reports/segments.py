@@ -54,7 +54,10 @@ def export_segments(
         seg.to_html(
             scratch / "report.html", rows=report_rows != "none", identifiers=report_rows == "all-columns"
         )
-        write_csv(profiles, scratch / "profiles.csv")
+        frames = {"profiles": profiles, "marker-medians": seg.medians_, "sample-shares": seg.sample_shares_}
+        for name, frame in frames.items():
+            if frame is not None:
+                write_csv(frame, scratch / f"{name}.csv")
         _write_text(
             scratch / "summary.json",
             json.dumps(seg.summary() | {"report_rows": report_rows}, indent=2, ensure_ascii=False),

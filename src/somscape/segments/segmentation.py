@@ -19,7 +19,9 @@ from somscape.segments import reviewing
 from somscape.segments.editing.edits import Edits
 from somscape.segments.editing.reexplaining import explain_edits
 from somscape.segments.explain import profiles
+from somscape.segments.explain.markers import median_table
 from somscape.segments.findings import ColumnReport, Histogram, Partition, RowSample, Segment, Unusual
+from somscape.segments.samples import share_table
 from somscape.segments.shown_rows import sample_rows
 from somscape.segments.totals import with_totals
 from somscape.segments.validate.marks import marks_of
@@ -144,6 +146,25 @@ class Segmentation(Stored):
     @property
     def rows_(self) -> RowSample | None:
         return sample_rows(self)
+
+    @property
+    def markers_(self) -> list[Histogram]:
+        names = {column.name for column in self.reading_.columns if column.marker}
+        return [histogram for histogram in self.histograms_ if histogram.name in names]
+
+    @property
+    def medians_(self) -> pl.DataFrame | None:
+        refuse_after_fork()
+        return median_table(self.markers_, self.partition_) if self.markers_ else None
+
+    @property
+    def sample_shares_(self) -> pl.DataFrame | None:
+        refuse_after_fork()
+        for histogram in self.histograms_:
+            if histogram.name == self.reading_.layout.sample_column:
+                counts = profiles.by_segment(histogram.counts[:, :-1], self.partition_.units)
+                return share_table(histogram.bins, counts.T, self.segments_)
+        return None
 
     @property
     def units_(self) -> Array:

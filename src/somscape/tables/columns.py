@@ -138,6 +138,7 @@ class Layout(Record):
     sheet: str | None = None
     cofactor: float | None = None
     spillover: str | None = None
+    sample_column: str | None = None  # The one that was added to name each row's file
 
 
 @dataclass

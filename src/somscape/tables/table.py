@@ -76,7 +76,8 @@ class Table:
     @property
     def reading(self) -> TableSchema:
         """The decisions made in reading the table."""
-        return TableSchema(self.columns, self.source.layout, self.source.names)
+        layout = self.source.layout
+        return TableSchema(self.columns, layout, [n for n in self.source.names if n != layout.sample_column])
 
     @cached_property
     def _by_name(self) -> dict[str, Column]:

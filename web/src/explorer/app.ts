@@ -5,12 +5,14 @@ import { atlasSection } from "./atlas";
 import { cardsSection, titleBlock } from "./cards";
 import { editBar } from "./editing";
 import type { Editor, Server } from "./editor";
+import { markersSection } from "./markers";
 import { matrixSection } from "./matrix";
 import { outcomesSection } from "./outcomes";
 import { readingSection } from "./reading";
 import { reasonsSection } from "./reasons";
 import type { Findings, Partition, Report } from "./report";
 import { holdings, unusualSection } from "./rows";
+import { samplesSection } from "./samples";
 import { Session } from "./session";
 import { timeSection } from "./time";
 import { wallSection } from "./wall";
@@ -41,6 +43,8 @@ function sections(session: Session): Section[] {
   }
   return [
     cardsSection(session, editor, findings, reveal),
+    markersSection(session),
+    samplesSection(session, reveal),
     matrixSection(session, reveal),
     outcomesSection(session),
     timeSection(session),

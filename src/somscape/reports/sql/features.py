@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from somscape.prepare import Discretizer, Imputer, Rescaler, TablePreparation
+from somscape.prepare import Arcsinh, Discretizer, Imputer, Rescaler, TablePreparation
 from somscape.prepare.base import ColumnStep, RowStep
 from somscape.reports.sql.nearest import Part
 from somscape.reports.sql.program import Program, Sql, case, number
@@ -26,6 +26,10 @@ def prepared(program: Program, values: dict[str, Sql], preparation: TablePrepara
                 values[name] = program.let(
                     filled if name in has_levels else f"COALESCE({value}, {number(fill)})"
                 )
+            elif isinstance(step, Arcsinh):
+                size = program.let(f"ABS({value}) / {number(step.cofactor_)}")
+                sign = f"CASE WHEN {value} < 0 THEN -1 ELSE 1 END"
+                values[name] = program.let(f"{sign} * LN({size} + SQRT({size} * {size} + 1))")
             elif isinstance(step, Discretizer):
                 bins = " ".join(
                     f"WHEN {value} < {number(cut)} THEN {at}" for at, cut in enumerate(step.cuts_[place])

@@ -10,6 +10,7 @@ from somscape.tables import Column
 from somscape.wording import number_text
 
 BINS = 20
+MARKER_BINS = 45
 MOST_VALUES = 24
 CROWDED = 0.3  # If one of the equal bins holds more than this share, the bins follow the quantiles instead
 MOST_PERIODS = 64
@@ -35,6 +36,13 @@ def quantile(ascending: Array, share: float) -> float:
     place, fraction = divmod(share * (len(ascending) - 1), 1)
     below = float(ascending[int(place)])
     return below + fraction * (float(ascending[int(place) + 1]) - below) if fraction else below
+
+
+def marker_edges(sample: Array, low: float, high: float) -> Array:
+    """Finer bins of one width, for a marker's gate and medians. Mass data's many zeros get their own."""
+    inner = _equal_steps(sample, whole=False, bins=MARKER_BINS, tail=0.0005)
+    zeros = [0.001] * bool(np.mean(sample == 0) > 1 / BINS)
+    return np.array([low, *(edge for edge in np.union1d(inner, zeros) if low < edge < high), high])
 
 
 def number_names(edges: Array, whole: bool) -> list[str]:
@@ -96,10 +104,10 @@ def _period_name(start: str, unit: str, step: int) -> str:
     return start.replace("T", " ") + ":00" if unit == "h" else start
 
 
-def _equal_steps(sample: Array, whole: bool) -> Array:
-    low = quantile(sample, 0.005)
-    high = quantile(sample, 0.995)
-    rough = max((high - low) / (1.3 * BINS), float(whole), abs(high) * 1e-12, 1e-300)
+def _equal_steps(sample: Array, whole: bool, bins: int = BINS, tail: float = 0.005) -> Array:
+    low = quantile(sample, tail)
+    high = quantile(sample, 1 - tail)
+    rough = max((high - low) / (1.3 * bins), float(whole), abs(high) * 1e-12, 1e-300)
     power = math.floor(math.log10(rough))
     step = next(size for size in (1, 2, 5, 10) if size * 10.0**power >= rough)
     multiples = range(math.floor(low / 10.0**power / step) + 1, math.floor(high / 10.0**power / step) + 1)

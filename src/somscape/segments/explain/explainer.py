@@ -11,6 +11,7 @@ from somscape.segments.explain import profiles
 from somscape.segments.explain.candidates import Candidates
 from somscape.segments.explain.facts import Mark, find_marks, name_segments
 from somscape.segments.explain.histograms import Binned
+from somscape.segments.explain.markers import population_names
 from somscape.segments.explain.rules import RuleFinder
 from somscape.segments.findings import Partition, Segment
 from somscape.segments.sample import Sample
@@ -44,6 +45,9 @@ class Explainer:
             find_marks(candidates[n], [counts[c] for c in columns], n) for n, columns in enumerate(telling)
         ]
         names, facts = zip(*name_segments(marks, sizes), strict=True)
+        markers = [b.histogram for b in self.columns if b.column.marker and b.histogram.role == "input"]
+        if 2 * len(markers) > sum(histogram.role == "input" for histogram in histograms):
+            names = tuple(population_names(markers, units))
         outcomes = profiles.outcomes(histograms, units)
         typical = self._typical(units)
         segments = [

@@ -13,6 +13,7 @@ from somscape.segments.explain import bins
 from somscape.segments.findings import Histogram
 from somscape.segments.sample import Sample
 from somscape.tables import Column, Table
+from somscape.tables.samples import SAMPLE
 
 MOST_LEVELS = 30
 MOST_ORDERED = 64
@@ -90,7 +91,9 @@ def _count_levels(histogram: Histogram, table: Table, winners: Array, n_units: i
 
 
 def _commonest(column: Column) -> Array:
-    """The commonest levels, in the column's own order."""
+    """The commonest levels, in the column's own order. Samples are not pooled."""
+    if column.why and column.why.code == SAMPLE:
+        return np.arange(len(column.levels))
     return np.sort(np.argsort(-np.array(column.counts), kind="stable")[:MOST_LEVELS])
 
 
@@ -130,6 +133,9 @@ def _number_bins(column: Column, sample: Array) -> tuple[Array, list[str], list[
     high = column.high or 0.0
     if column.kind == "date":
         return *bins.periods(sample, low, high), []
+    if column.marker:
+        edges = bins.marker_edges(sample, low, high)
+        return edges, bins.number_names(edges, False), []
     edges = bins.number_edges(sample, low, high, column.whole)
     if column.distinct == len(edges) - 1 == len(np.union1d(sample, edges[:-1])):
         return edges, [bins.show(value) for value in edges[:-1]], [f"{value:.15g}" for value in edges[:-1]]

@@ -17,9 +17,11 @@ from somscape.maps import Map
 from somscape.segments.explain import profiles
 from somscape.segments.findings import Outcome, Segment
 from somscape.segments.partition.nodes import nearest
+from somscape.segments.samples import count_samples, share_table
 from somscape.segments.validate.changes import ColumnChange, Moves, column_changes, shift_of
 from somscape.tables import MISSING, Column, Encoding, Table, as_table
 from somscape.tables.formats.raw_table import unnamed
+from somscape.tables.samples import has_samples
 
 if TYPE_CHECKING:
     from somscape.segments.segmentation import Segmentation
@@ -118,6 +120,14 @@ class Scored(Assigned):
     def to_html(self, path: str | PathLike[str]) -> None:
         """Write one offline page that sets these rows beside the training rows."""
         somscape.reports.write_page(somscape.reports.changes_page(self), path)
+
+    @cached_property
+    def sample_shares(self) -> pl.DataFrame | None:
+        """With several files: the rows of each in each segment, and their share of that file."""
+        if not has_samples(self.table):
+            return None
+        counts = count_samples(self.table, self.labels, len(self.segments))
+        return share_table(list(self.table.source.samples), counts, self.segments)
 
     @cached_property
     def changes(self) -> list[ColumnChange]:

@@ -43,7 +43,7 @@ def scaler(center: Array, scale: Array, log_unit: Array | float = 0.0, others: S
 UPGRADES: dict[str, Upgrade] = {
     "tables.Column": column,
     "tables.Encoding": _encoding,
-    "tables.Layout": lambda state: Node("file-layout", state | _NO_CYTOMETRY),
+    "tables.Layout": lambda state: Node("file-layout", state | _NO_CYTOMETRY | {"sample_column": None}),
     "tables.OneHot": "one-hot-coder",
     "tables.Scale": "coder",
     "tables.Settings": lambda state: Node(

@@ -72,6 +72,13 @@ SCHEMAS = [
     ),
     Schema("regressions", "prepare:Regressions", "slopes intercepts means low high"),
     Schema(
+        "arcsinh",
+        "prepare:Arcsinh",
+        "cofactor",
+        fitted="n_features_in_ cofactor_",
+        optional="feature_names_in_",
+    ),
+    Schema(
         "rescaler",
         "prepare:Rescaler",
         "method",

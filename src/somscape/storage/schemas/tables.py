@@ -10,7 +10,11 @@ SCHEMAS = [
         "numeric_levels low high whole distinct unit first_year variants native edition marker",
     ),
     Schema("encoder", "tables:Encoding", "coders scaler notes"),
-    Schema("file-layout", "tables:Layout", "format encoding separator header sheet cofactor spillover"),
+    Schema(
+        "file-layout",
+        "tables:Layout",
+        "format encoding separator header sheet cofactor spillover sample_column",
+    ),
     Schema("one-hot-coder", "tables:OneHot", "name feature_names variance gain features"),
     Schema("coder", "tables:Coder", "name feature_names variance gain"),
     Schema("scaler", "tables:Scaler", "center scale log_unit low high mean soft"),

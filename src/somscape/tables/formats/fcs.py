@@ -19,8 +19,9 @@ from somscape.tables.formats.spillover import Spillover
 from somscape.wording import count, number_text, some
 
 MASS_COFACTOR = 5.0
+FLOW_COFACTOR = 150.0
 # The noise round 0 grows with the top of a cytometer's scale: log amplifiers, 18 bits, 20 bits, and more.
-FLOW_COFACTORS = ((2**14, 5.0), (2**19, 150.0), (2**21, 600.0), (np.inf, 3000.0))
+_FLOW_COFACTORS = ((2**14, 5.0), (2**19, FLOW_COFACTOR), (2**21, 600.0), (np.inf, 3000.0))
 _HIGHEST_TRANSFORMED = 16  # arcsinh and logicle stay under this; a raw stain goes far beyond.
 _JUDGED_EVENTS = 50_000
 _DESCRIBES = {
@@ -100,6 +101,8 @@ def _events(file: Any, title: str) -> Array:
     limits.check_width(file.channel_count, title)
     if not file.event_count:
         raise ValueError(f"{title} has no events.")
+    if file.text["mode"].upper() != "L":
+        raise ValueError(f"{title} holds histograms. Export its events in list mode.")
     if file.events is None or file.text["byteord"] not in ("1,2,3,4", "4,3,2,1", "1,2", "2,1"):
         raise ValueError(f"{title} has a width or an order of bytes that FCS 3.1 does not allow.")
     types = {value.upper() for key, value in file.text.items() if key.endswith("datatype")}
@@ -133,7 +136,7 @@ def _prepare(
     if raw and layout.cofactor is None:
         top = np.median([file.pnr_values[place] for place in raw])
         layout.cofactor = (
-            MASS_COFACTOR if mass else next(c for highest, c in FLOW_COFACTORS if top <= highest)
+            MASS_COFACTOR if mass else next(c for highest, c in _FLOW_COFACTORS if top <= highest)
         )
     if raw and layout.cofactor:
         kind = "mass" if mass else "flow"

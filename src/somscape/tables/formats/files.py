@@ -13,7 +13,7 @@ from somscape.tables.formats import arff, fcs, json_records, npy, parquet, som_p
 from somscape.tables.formats.delimited import delimited_cells
 from somscape.tables.formats.joining import joined, with_constants
 from somscape.tables.formats.local_files import ZIP, LocalFile, Source, local_files
-from somscape.tables.formats.raw_table import RawTable
+from somscape.tables.formats.raw_table import RawTable, unique_names
 from somscape.tables.formats.textfile import TextFile
 
 _FCS = rb"FCS[0-9]\.[0-9]  "
@@ -24,7 +24,8 @@ def cells_of_files(sources: Sequence[Source], settings: Settings, like: TableSch
     """The cells of one or more files, folders of parts or archives, as one table."""
     if not sources:
         raise ValueError("Name at least one file to read.")
-    files = [file for source in sources for file in local_files(source)]
+    found = [(number, file) for number, source in enumerate(sources) for file in local_files(source)]
+    files = [file for _, file in found]
     size = sum(file.path.stat().st_size for file in files)
     earlier = like.layout if like else None
     parts = []
@@ -39,8 +40,18 @@ def cells_of_files(sources: Sequence[Source], settings: Settings, like: TableSch
         parts.append(with_constants(_watched(cells, file, keep=size <= limits.BATCH_BYTES), file.partition))
     titles = list(dict.fromkeys(file.scratch.title for file in files))
     title = f"{titles[0]} and {len(titles) - 1} more" if titles[1:] else titles[0]
-    cells = joined(parts, title) if parts[1:] else parts[0]
+    origins = [(number, file.origin) for number, file in found]
+    cells = joined(parts, title, _sample_names(origins)) if parts[1:] else parts[0]
     return replace(cells, title=title, paths=[file.path.absolute() for file in files])
+
+
+def _sample_names(origins: list[tuple[int, str]]) -> list[str]:
+    """For each file, its name, with as many folders as it takes to tell the samples apart."""
+    paths = {origin: origin[1].split("/") for origin in origins}
+    depths = range(1, max(map(len, paths.values())) + 1)
+    depth = max(depths, key=lambda depth: len({tuple(path[-depth:]) for path in paths.values()}))
+    names = dict(zip(paths, unique_names("/".join(path[-depth:]) for path in paths.values()), strict=True))
+    return [names[origin] for origin in origins]
 
 
 def _watched(cells: RawTable, file: LocalFile, keep: bool) -> RawTable:

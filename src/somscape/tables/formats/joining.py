@@ -1,8 +1,9 @@
 """Several files or sheets as one table."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import zip_longest
 
 import polars as pl
 
@@ -31,8 +32,11 @@ def with_constants(cells: RawTable, constants: Mapping[str, str | None]) -> RawT
     )
 
 
-def joined(parts: list[RawTable], title: str) -> RawTable:
-    """Several tables as one, with columns matched by name. A few columns may be absent from some."""
+def joined(parts: list[RawTable], title: str, samples: Sequence[str] = ()) -> RawTable:
+    """Several tables as one, with columns matched by name. A few columns may be absent from some.
+
+    `samples` names the sample that each part belongs to, if they are files.
+    """
     names: list[str] = []
     aligned = []
     for part in parts:
@@ -45,9 +49,18 @@ def joined(parts: list[RawTable], title: str) -> RawTable:
     ]
     whole = [with_constants(part, dict.fromkeys(names)) for part in aligned]
 
+    sizes: dict[str, int] = {}
+
+    def ordered() -> Iterator[pl.DataFrame]:
+        counted = Counter[str]()
+        for part, sample in zip_longest(whole, samples):
+            for batch in part.batches():
+                counted[sample] += batch.height
+                yield batch if batch.columns == names else batch[names]
+        sizes.update((sample, counted[sample]) for sample in samples if counted[sample])
+
     def batches() -> Iterator[pl.DataFrame]:
-        ordered = (b if b.columns == names else b[names] for part in whole for b in part.batches())
-        yield from _merged(ordered, limits.batch_rows(len(names)))
+        yield from _merged(ordered(), limits.batch_rows(len(names)))
         notes.extend([note for note in _notes_of(parts) if note not in notes])
 
     return replace(
@@ -61,6 +74,7 @@ def joined(parts: list[RawTable], title: str) -> RawTable:
         pointed={name for part in aligned for name in part.pointed},
         markers={name for part in aligned for name in part.markers},
         context={name: why for part in aligned for name, why in part.context.items()},
+        samples=sizes,
         own_names={},
         index=None,
     )

@@ -38,6 +38,7 @@ class RawTable:
     pointed: set[str] = field(default_factory=set)
     markers: set[str] = field(default_factory=set)  # A cytometer's stains, on one logarithmic scale
     context: dict[str, Note] = field(default_factory=dict)  # Columns that only describe, and why
+    samples: dict[str, int] = field(default_factory=dict)  # Each file's rows, known after the first pass
     own_names: dict[str, str] = field(default_factory=dict)
     index: pl.DataFrame | None = None  # A pandas frame's named index, which is only written back
     paths: list[Path] = field(

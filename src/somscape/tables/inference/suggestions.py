@@ -8,6 +8,7 @@ from typing import NamedTuple
 from somscape.notes import Note
 from somscape.tables.columns import Column, Role
 from somscape.tables.inference import names
+from somscape.tables.samples import SAMPLE
 from somscape.wording import some
 
 _OWN_PREFIX = "somscape_"
@@ -82,7 +83,8 @@ def _own_results(columns: list[Column]) -> Iterator[Column]:
         if kind.needed in run and (kind.needed != "unit" or (len(run) > 1 and _is_numbered(columns[place]))):
             copies = {f"{other}_prepared" for other in bare}
             prepared = [column for column in columns[:place] if column.name in copies]
-            yield from (*prepared, *columns[place : place + 1 + len(run)])
+            sample = [columns[place - 1]] if place and bare[place - 1] == SAMPLE else []
+            yield from (*prepared, *sample, *columns[place : place + 1 + len(run)])
 
 
 def _is_numbered(column: Column) -> bool:
