@@ -1,8 +1,9 @@
-"""The whole `somscape map` on a large mixed table: its time and memory, beside `pandas.read_csv`.
+"""The whole `somscape map` on a long mixed table and on wide ones: its time and memory, beside `pandas.read_csv`.
 
 python benchmarks/table_job.py make FOLDER/rows.csv --rows 1000000      # or rows.parquet
 python benchmarks/table_job.py speed FOLDER/rows.csv
 python benchmarks/table_job.py capped FOLDER/rows.parquet --gigabytes 2
+python benchmarks/table_job.py wide FOLDER/wide.csv
 """
 
 import argparse
@@ -106,6 +107,24 @@ def speed(path):
     show(f"{path.name}, {size:.0f} MB; our libraries take {libraries:.0f} MB", rows)
 
 
+def wide(path):
+    """Short tables of thousands of columns, as in gene expression, beside the demo."""
+    with tempfile.TemporaryDirectory() as folder:
+        demo = min(run("-m", "somscape", "demo", "--out", Path(folder, name))[0] for name in "ab")
+    rng = np.random.default_rng(0)
+    results = []
+    for rows, columns, kind in ((120, 6_000, "numbers"), (120, 6_000, "genotypes"), (100, 20_000, "numbers")):
+        X = rng.normal(size=(4, columns))[rng.integers(4, size=rows)] + rng.normal(size=(rows, columns))
+        X = X.round(3) if kind == "numbers" else np.array(["AA", "AG", "GG"])[np.digitize(X, [-0.7, 0.7])]
+        pl.DataFrame({f"gene_{place}": X[:, place] for place in range(columns)}).write_csv(path)
+        seconds, peak = map_job(path)
+        table = f"{rows} x {columns:,} {kind}"
+        results.append(
+            {"table": table, "seconds": seconds, "times the demo": seconds / demo, "peak MB": peak}
+        )
+    show(f"The demo takes {demo:.2f} s", results)
+
+
 def capped(path, gigabytes):
     scan = pl.scan_parquet if path.suffix == ".parquet" else pl.scan_csv
     rows = scan(path).select(pl.len()).collect().item()
@@ -116,7 +135,7 @@ def capped(path, gigabytes):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("action", choices=["make", "speed", "capped"])
+    parser.add_argument("action", choices=["make", "speed", "capped", "wide"])
     parser.add_argument("file", type=Path)
     parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--gigabytes", type=float, default=2)
@@ -125,5 +144,7 @@ if __name__ == "__main__":
         make(options.file, options.rows)
     elif options.action == "speed":
         speed(options.file)
+    elif options.action == "wide":
+        wide(options.file)
     else:
         capped(options.file, options.gigabytes)

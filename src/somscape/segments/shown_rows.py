@@ -62,6 +62,8 @@ def _drawn(seg: "Segmentation") -> Array:
 
 def _as_written(cells: pl.DataFrame) -> dict[str, pl.Series]:
     """The CSV writer's text for numbers and times differs from a cast's."""
+    if all(dtype == pl.String for dtype in cells.dtypes):
+        return {column.name: column.alias("") for column in cells.get_columns()}
     numbered = flat(pl.DataFrame({str(place): column for place, column in enumerate(cells)}))
     written = numbered.with_columns(pl.selectors.float().fill_nan(None)).with_row_index().write_csv().encode()
     return dict(zip(cells.columns, pl.read_csv(written, infer_schema=False).drop("index"), strict=True))

@@ -121,9 +121,9 @@ def _quantile_steps(sample: Array, whole: bool) -> Array:
     edges = list(values[common])
     for at in np.flatnonzero(common[:-1]):
         edges.append(values[at] + 1 if whole else _roundest(values[at], values[at + 1]))
-    rest = sample[~np.isin(sample, values[common])]
+    rest = np.repeat(values[~common], counts[~common])
     count = max(6, round(BINS * len(rest) / len(sample)))
-    bounds = np.quantile(rest, (np.arange(count) + 0.5) / count, method="lower")
+    bounds = rest[((len(rest) - 1) * ((np.arange(count) + 0.5) / count)).astype(int)].tolist()
     edges += [_roundest(low, high) for low, high in pairwise(bounds) if low < high]
     return np.unique(np.ceil(edges) if whole else edges)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pkgutil import resolve_name
 
 
@@ -57,5 +57,6 @@ class Schema:
                 raise ValueError(f"{key} of its {name} is missing")
 
 
+@cache
 def _pairs(keys: str) -> dict[str, str]:
     return {key.partition("=")[0]: key.rpartition("=")[2] for key in keys.split()}
