@@ -123,4 +123,5 @@ def test_a_small_natural_group_does_not_hide_what_the_rest_holds():
     rng = np.random.default_rng(0)
     cloud = rng.normal(size=(2000, 2)) @ rng.normal(size=(2, 8)) + 0.3 * rng.normal(size=(2000, 8))
     seg = Segmenter().fit(np.vstack([cloud, rng.normal([4, -4] * 4, 0.3, (60, 8))]))
-    assert seg.has_gaps_ and seg.n_segments_ > 2 and "2 natural groups" in seg.verdict_
+    assert seg.has_gaps_ and seg.n_segments_ > 2 and seg.segments_[-1].size == 60
+    assert seg.verdict_.startswith(f"Segment {seg.n_segments_ - 1} stands apart. Segments 0")

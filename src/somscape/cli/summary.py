@@ -1,12 +1,13 @@
 """The segments, as the terminal shows them."""
 
 import math
+from string import ascii_uppercase
 from typing import TYPE_CHECKING
 
 from somscape.cli.terminal import say
 
 if TYPE_CHECKING:
-    from somscape.segments import Segmenter
+    from somscape.segments import Segment, Segmenter
 
 FACTS = 3
 COLUMNS = 5
@@ -18,15 +19,13 @@ def show_segments(seg: "Segmenter") -> None:
 
     say()
     say(seg.verdict_, "bold")
-    for segment in seg.segments_:
-        say()
-        say(f"{segment.number:>2}  {segment.name} ({phrases.size_text(segment)})", "bold cyan")
-        for fact in segment.facts[:FACTS]:
-            say(f"      {fact}")
-        for outcome in phrases.telling_outcomes(segment):
-            say(f"      outcome {phrases.outcome_line(seg, outcome)}", "green")
-        for line in phrases.total_lines(seg, segment):
-            say(f"      {line}", "green")
+    top = seg.partition_.top
+    for segment in seg.segments_ if top is None else ():
+        _show_segment(seg, segment, f"{segment.number:>2}")
+    for group in () if top is None else top.segments:
+        _show_segment(seg, group, f" {ascii_uppercase[group.number]}")
+        for segment in seg.partition_.inside(group.number):
+            say(f"    {segment.number:>4}  {segment.name} ({phrases.size_text(segment)})", "cyan")
     say()
     if seg.n_segments_ > 1:
         _show_trust(seg)
@@ -34,6 +33,19 @@ def show_segments(seg: "Segmenter") -> None:
         say(line)
     for warning in seg.warnings_:
         say(f"Warning: {warning}", "yellow")
+
+
+def _show_segment(seg: "Segmenter", segment: "Segment", mark: str) -> None:
+    from somscape.reports import phrases
+
+    say()
+    say(f"{mark}  {segment.name} ({phrases.size_text(segment)})", "bold cyan")
+    for fact in segment.facts[:FACTS]:
+        say(f"      {fact}")
+    for outcome in phrases.telling_outcomes(segment):
+        say(f"      outcome {phrases.outcome_line(seg, outcome)}", "green")
+    for line in phrases.total_lines(seg, segment):
+        say(f"      {line}", "green")
 
 
 def _show_trust(seg: "Segmenter") -> None:

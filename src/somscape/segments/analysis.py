@@ -1,27 +1,36 @@
 """All that is worked out from a table and the map that was trained on it."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cached_property
 
 import numpy as np
 
 from somscape.arrays import Array
-from somscape.config.map_config import MapConfig, Method
+from somscape.config.map_config import MOST_SEGMENTS, MapConfig
 from somscape.engines import ArraySource, Source
 from somscape.maps import Map
 from somscape.segments.explain.explainer import Explainer
 from somscape.segments.explain.histograms import Binned, count_columns
 from somscape.segments.findings import Partition, Unusual
-from somscape.segments.partition.choice import CATEGORICAL, Choice, choose, is_trivial
-from somscape.segments.partition.grouping import Grouping
-from somscape.segments.partition.nodes import FEW_ROWS
+from somscape.segments.partition.choice import READABLE, Choice, choose, top_level
+from somscape.segments.partition.discrete import Columns
+from somscape.segments.partition.gaps import Gaps, least_depth
+from somscape.segments.partition.grouping import MOST_NODES, AutoGrouping, Grouping, by_size
+from somscape.segments.partition.nodes import FEW_ROWS, Nodes
 from somscape.segments.sample import Sample
 from somscape.segments.validate.outliers import OutlierScorer, row_distances, unusual_rows
-from somscape.segments.validate.stability import Stability, resample_stability
+from somscape.segments.validate.stability import (
+    Stability,
+    explained,
+    merged_tables,
+    resample_stability,
+    steadiness,
+)
 from somscape.tables import Encoding, Table
 
 MOST_OFFERED = 10
-FEW_VALUES = 10
+MOST_FLAT = 12  # More segments than this are also gathered into a top level.
+LESSER_DEPTHS = (0, 0.5, 1.25)
 DENSITY_ROWS = 4_000
 
 
@@ -37,6 +46,8 @@ class Analysis:
     roles : mapping
         "input", "outcome" or "context" for each column to profile.
     config : MapConfig
+    weighted : collection of str
+        The columns whose weight was set on purpose, which the grouping leaves as they are.
     """
 
     def __init__(
@@ -47,6 +58,7 @@ class Analysis:
         fitted: Map,
         roles: Mapping[str, str],
         config: MapConfig,
+        weighted: Collection[str] = (),
     ) -> None:
         self.table = table
         self.encoding = encoding
@@ -54,10 +66,14 @@ class Analysis:
         self.roles = roles
         self.config = config
         self.sample = Sample.of(source, fitted, fitted.labels_)
-        # Categories make gaps of their own, between any two combinations, so the flow of rows says little.
-        self.is_categorical = encoding.category_share >= CATEGORICAL
-        method = Method("kmeans") if config.method.name == "auto" and self.is_categorical else config.method
-        self.grouping = Grouping(fitted, method, fitted.hits_, self.sample.means, self.sample.rows)
+        spans = encoding.spans
+        columns = Columns(
+            np.array([span.start for span in spans.values()]), np.isin(list(spans), list(weighted))
+        )
+        self.auto = AutoGrouping.of(fitted, fitted.hits_, self.sample, columns)
+        self.grouping: Grouping | AutoGrouping = self.auto
+        if config.method.name != "auto":
+            self.grouping = Grouping(fitted, config.method, fitted.hits_, self.sample.means)
         if (config.n_segments or 0) > self.grouping.most:
             raise ValueError(
                 f"Too many segments: {config.n_segments} were asked for, but the rows fall on only "
@@ -74,12 +90,17 @@ class Analysis:
 
     @cached_property
     def choice(self) -> Choice:
-        natural = [k for k in self._splits if self._is_natural[k]] if self.is_categorical else self._natural
-        natural = natural or [number for number in self._splits if self._are_heaps(number)]
-        starts = [span.start for span in self.encoding.spans.values()]
-        centers = {number: self.sample.centers(units) for number, units in self._splits.items()}
-        trivial = [number for number in centers if is_trivial(centers[number], starts, self._is_discrete)]
-        return choose(natural, self._trials[0], trivial, self.encoding.category_share)
+        offered = {number: self._gaps[number] for number in self._candidates}
+        steady = {number: trust.steadiness for number, trust in self._trials[0].items()}
+        return choose(
+            offered, self._leads, steady, [number for number in offered if self._is_trivial(number)]
+        )
+
+    def verdict(self, units: Array) -> str:
+        """One sentence on the gaps between these segments."""
+        number = units.max() + 1
+        is_as_found = np.array_equal(units, self._splits[number])
+        return self.choice.verdict(self._gaps[number] if is_as_found else self._gaps_of(units))
 
     @property
     def n_segments(self) -> int:
@@ -88,15 +109,19 @@ class Analysis:
     @cached_property
     def partitions(self) -> dict[int, Partition]:
         explainer = Explainer(self.columns, self.sample)
-        return {
-            number: explainer.explain(units, self._is_natural[number], self._trials[0][number])
+        trust = self._trials[0]
+        found = {
+            number: explainer.explain(units, self._gaps[number].are_natural, trust[number])
             for number, units in self._splits.items()
             if number <= MOST_OFFERED or number == self.n_segments
         }
+        if self.n_segments > MOST_FLAT:
+            found[self.n_segments].top = self._top(explainer, self._splits[self.n_segments])
+        return found
 
     @cached_property
     def outlier_scorer(self) -> OutlierScorer:
-        nodes = self.grouping.valleys.nodes
+        nodes = Nodes.pooled(self.sample.means, self.map.hits_, MOST_NODES)
         scorer = OutlierScorer.of(self.map, nodes, self.sample, self.distances, self._trials[1])
         return scorer.with_tails(self.table, self.encoding.names, self.sample.index)
 
@@ -125,36 +150,57 @@ class Analysis:
         return {number: self._trials[0][number].resamples for number in self.partitions}
 
     @cached_property
-    def _is_discrete(self) -> Array:
-        columns = map(self.table.column, self.encoding.names)
-        return np.array([column.has_levels or 1 < (column.distinct or 0) <= FEW_VALUES for column in columns])
-
-    @cached_property
-    def _natural(self) -> list[int]:
-        found = [] if self.is_categorical else self.grouping.valleys.natural_numbers()
-        return [number for number in found if number <= self.grouping.most]
+    def _candidates(self) -> list[int]:
+        """The numbers of segments that may be chosen: a few, and those at which the valleys part many."""
+        competition = self.auto.competition
+        depths = (least_depth(competition) - less for less in LESSER_DEPTHS)
+        numbers = {*range(2, MOST_OFFERED + 1), *map(competition.valleys.most_groups, depths)}
+        return sorted(k for k in numbers if 1 < k <= min(self.grouping.most, MOST_SEGMENTS)) or [1]
 
     @cached_property
     def _splits(self) -> dict[int, Array]:
         """Each unit's segment, for every number of segments that may be shown or chosen."""
-        numbers = {*range(2, min(MOST_OFFERED, self.grouping.most) + 1)} or {1}
-        numbers |= {*(self._natural if self._is_discrete.any() else self._natural[-1:])}
-        numbers |= {self.config.n_segments} if self.config.n_segments else set()
-        return {number: self.grouping.split(number) for number in sorted(numbers)}
+        return self.grouping.splits(
+            sorted({*self._candidates, self.config.n_segments or self._candidates[0]})
+        )
 
     @cached_property
-    def _is_natural(self) -> dict[int, bool]:
-        return {k: self._are_heaps(k) or self.grouping.is_natural(units) for k, units in self._splits.items()}
+    def _gaps(self) -> dict[int, Gaps]:
+        return {number: self._gaps_of(units) for number, units in self._splits.items()}
 
-    def _are_heaps(self, number: int) -> bool:
-        """Whether the table is that many rows, each repeated. No row flows within such a group."""
+    def _gaps_of(self, units: Array) -> Gaps:
+        """In a table of a few rows, each repeated, there is no density to go by, and those rows are the groups."""
+        gaps = self.auto.gaps(units)
         hits = self.map.hits_[self.map.hits_ > 0]
-        return bool(
-            1 < number == len(hits) and hits.min() >= FEW_ROWS and self._trials[0][number].explained > 0.9999
-        )
+        are_repeated = 1 < len(gaps.island) == len(hits) and hits.min() >= FEW_ROWS
+        if are_repeated and self._trials[0][len(hits)].explained > 0.9999:
+            return gaps._replace(island=np.arange(len(hits)), are_peaks=True)
+        return gaps
+
+    @cached_property
+    def _leads(self) -> dict[int, float]:
+        """How much more compact groups explain than they do in a shuffled table."""
+        trust = self._trials[0]
+        shares = {number: trust[number].explained for number in self._candidates}
+        if self.grouping is self.auto:
+            competition = self.auto.competition
+            compact = {number: competition.start("kmeans", number) for number in shares}
+            shares = explained(self.auto.space.features, competition.graph.node, compact)
+        return {number: share - trust[number].explained_shuffled for number, share in shares.items()}
+
+    def _is_trivial(self, number: int) -> bool:
+        return number in READABLE and self.auto.is_one_column(self._splits[number])
+
+    def _top(self, explainer: Explainer, units: Array) -> Partition:
+        """The segments of `units`, gathered into a few."""
+        hits = self.map.hits_
+        groups = by_size(top_level(self.sample.centers(units), np.bincount(units, hits))[units], hits)
+        trust = self._trials[0]
+        share = explained(self.auto.space.features, self.sample.units[self.auto.rows], {0: groups})[0]
+        agreement = steadiness(merged_tables(trust[self.n_segments].resamples, groups))
+        stability = Stability(share, trust[groups.max() + 1].explained_shuffled, *agreement)
+        return explainer.explain(groups, self.auto.gaps(groups).are_natural, stability)
 
     @cached_property
     def _trials(self) -> tuple[dict[int, Stability], float]:
-        return resample_stability(
-            self.sample, self.encoding.spans.values(), self.grouping.method, self._splits
-        )
+        return resample_stability(self.sample, self.auto, self.map, self.config.method, self._splits)

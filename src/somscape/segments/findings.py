@@ -168,6 +168,8 @@ class Partition(Record):
         The share of variance between segments; and the same for the table with each column shuffled.
     steadiness : float
         Mean agreement (adjusted Rand index) with the segments of resampled rows.
+    top : Partition or None
+        Past twelve segments, a few larger groups. Each is made of whole segments; see `inside`.
     """
 
     units: Array
@@ -177,6 +179,12 @@ class Partition(Record):
     explained: float
     explained_shuffled: float
     steadiness: float
+    top: "Partition | None" = None
+
+    def inside(self, group: int) -> list[Segment]:
+        """The segments that make up a group of `top`."""
+        assert self.top is not None
+        return [self.segments[number] for number in sorted(set(self.units[self.top.units == group]))]
 
 
 @dataclass

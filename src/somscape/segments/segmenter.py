@@ -172,11 +172,12 @@ class Segmenter(Segmentation, Displayed, ClusterMixin, BaseEstimator):
         encoding = Encoding.fit(training, roles.form, settings.weights, settings.scales)
         warn(roles.notes)
         source = encoding.source(training)
+        weighted = [*settings.weights, *settings.scales]
         with one_blas_thread():
             fitted = config.new_map(source).fit(on_cluster(source, client), callbacks=callbacks)
             if training is not table:
                 fitted._label(source := encoding.source(table))
-            analysis = Analysis(table, encoding, source, fitted, roles.profiled(), config)
+            analysis = Analysis(table, encoding, source, fitted, roles.profiled(), config, weighted)
             self._keep(analysis)
         self.readings_ = reviewing.readings(table, roles, settings)
         self.notes_ += roles.notes
@@ -379,7 +380,7 @@ class Segmenter(Segmentation, Displayed, ClusterMixin, BaseEstimator):
         self.n_found_ = analysis.n_segments
         self.edited_ = []
         self.resamples_ = analysis.resamples()
-        self.has_gaps_ = analysis.choice.natural > 1
+        self.has_gaps_ = analysis.choice.has_gaps
         self.outlier_scorer_ = analysis.outlier_scorer
         self.unusual_ = analysis.unusual
         self.errors_ = analysis.errors()
@@ -400,7 +401,7 @@ class Segmenter(Segmentation, Displayed, ClusterMixin, BaseEstimator):
             labels = following.earlier_labels(earlier, given, self.n_rows_, index)
             following.inherit(self, earlier, labels, index, may_choose=analysis.config.n_segments is None)
         withheld = following.follow_names(self, settings, analysis.table, index)
-        self.found_verdict_ = analysis.choice.verdict(self.n_found_)
+        self.found_verdict_ = analysis.verdict(self.partition_.units)
         self.found_warnings_ = reviewing.warnings(self.partition_, self.n_unplaced_, self.has_gaps_)
         if withheld:
             self.found_warnings_.append(reviewing.withheld_names(withheld))

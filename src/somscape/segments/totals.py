@@ -35,4 +35,5 @@ def with_totals(partition: Partition, histograms: Sequence[Histogram], names: Se
         replace(segment, totals={name: float(share[segment.number]) for name, share in shares.items()})
         for segment in partition.segments
     ]
-    return replace(partition, segments=segments)
+    top = partition.top and with_totals(partition.top, histograms, names)
+    return replace(partition, segments=segments, top=top)

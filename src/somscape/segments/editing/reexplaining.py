@@ -13,7 +13,7 @@ from somscape.segments.explain.profiles import by_segment
 from somscape.segments.findings import Histogram, Partition, Segment
 from somscape.segments.partition.kmeans import group_means
 from somscape.segments.sample import Sample
-from somscape.segments.validate.stability import Stability, steadiness
+from somscape.segments.validate.stability import Stability, merged_tables, steadiness
 from somscape.tables import Column
 
 if TYPE_CHECKING:
@@ -102,8 +102,7 @@ def _stability(seg: "Segmentation", sample: Sample, units: Array) -> Stability:
     nearest = seg.found_[min(seg.found_, key=lambda number: abs(number - size))]
     # The table's own variance is not kept, but its ratio to that between the found segments is.
     explained = nearest.explained * _between(sample, units) / (_between(sample, nearest.units) or np.inf)
-    largest = float(np.bincount(units, seg.hits_).max() / seg.hits_.sum())
-    return Stability(largest, min(explained, 1.0), nearest.explained_shuffled, *_steadiness(seg, units))
+    return Stability(min(explained, 1.0), nearest.explained_shuffled, *_steadiness(seg, units))
 
 
 def _between(sample: Sample, units: Array) -> float:
@@ -118,6 +117,6 @@ def _steadiness(seg: "Segmentation", units: Array) -> tuple[float, Array]:
     tables = {
         k: [by_segment(counts, units) for counts in resamples] for k, resamples in seg.resamples_.items()
     }
-    merged = [by_segment(table.T, table.argmax(axis=0)).T for table in tables[seg.n_found_]]
+    merged = merged_tables(seg.resamples_[seg.n_found_], units)
     indices, overlaps = zip(*map(steadiness, [merged, *tables.values()]), strict=True)
     return max(indices), np.max(overlaps, axis=0)

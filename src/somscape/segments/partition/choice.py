@@ -1,90 +1,122 @@
-"""Choosing the number of segments, and saying whether gaps part them."""
+"""Choosing the number of segments, and saying which of them gaps part."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from somscape.arrays import Array
-from somscape.segments.validate.stability import Stability
+from somscape.segments.partition import linkage
+from somscape.segments.partition.distances import squared_distances
+from somscape.segments.partition.gaps import Gaps
 
-CATEGORICAL = 0.5  # A table is categorical if categories carry this share of its variance
-READABLE = range(3, 9)
-NEAR_BEST = 0.9
-STEADY = 0.75
-NOISE = 0.01
-CLEAR_LEAD = 0.05
-DOMINANT = 0.8
-ONE_COLUMN = 0.8
+READABLE = range(2, 9)
+NEAR_BEST = 0.8
+STEADY = 0.7
+NOISE = 0.01  # Of the variance
+DOMINANT = 2 / 3
+MOST_LISTED = 12
 
 
 class Choice(NamedTuple):
-    """The automatic number of segments, and that of natural groups, which is 1 if there are no clear gaps."""
+    """The automatic number of segments, and the gaps between that many."""
 
     number: int
-    natural: int = 1
+    gaps: Gaps
 
-    def verdict(self, used: int) -> str:
-        """One sentence on the gaps, given the number of segments in use."""
-        if self.natural > 1:
-            other = "" if used == self.natural else f"; they are shown as {used}"
-            return f"Clear gaps part the rows into {self.natural} natural groups{other}."
-        return "No clear gaps found" + (
-            f": these {used} segments shade into each other." if used > 1 else "."
-        )
+    @property
+    def has_gaps(self) -> bool:
+        return bool(self.gaps.island.any())
+
+    def verdict(self, used: Gaps) -> str:
+        """One sentence on the segments in use, which have the gaps `used`."""
+        size = len(used.island)
+        if self.gaps.are_natural and (size != self.number or used.are_natural):
+            other = "" if size == self.number else f"; they are shown as {size}"
+            return f"Clear gaps part the rows into {self.number} natural groups{other}."
+        if size == 1:
+            return (
+                "Clear gaps part some of the rows from the rest." if self.has_gaps else "No clear gaps found."
+            )
+        if used.island.any():
+            return _islands_text(used.island)
+        if self.has_gaps:
+            return f"These {size} segments shade into each other; the clear gaps show with {self.number}."
+        peaks = ", though each has a peak of its own" * used.are_peaks
+        return f"No clear gaps found: these {size} segments shade into each other{peaks}."
 
 
 def choose(
-    natural: Sequence[int], trust: Mapping[int, Stability], trivial: Collection[int], categories: float
+    gaps: Mapping[int, Gaps],
+    leads: Mapping[int, float],
+    steadiness: Mapping[int, float],
+    trivial: Collection[int],
 ) -> Choice:
-    """Take the largest natural number, or else the smallest steady one that explains nearly as much as any.
+    """Take the most groups that each have a peak, or else the few that explain most. Then divide a dominant one.
 
     Parameters
     ----------
-    natural : sequence of int
-        The numbers of segments that gaps alone part.
-    trust : mapping
-        The figures for each number that may be chosen.
+    gaps : mapping
+        For each number of segments that may be chosen.
+    leads : mapping
+        The share of the variance that so many compact groups explain, less the same in a shuffled table.
+    steadiness : mapping
     trivial : collection of int
-        The numbers for which `is_trivial` holds.
-    categories : float
-        The share of the variance that categories carry.
+        The numbers at which the segments differ in little but one discrete column.
     """
-    leads = {k: figures.lead for k, figures in trust.items()}
-    sound = [k for k in leads if k not in trivial]
-    least = _least_lead(max(leads[k] for k in sound or leads), categories)
-    proven = max((k for k in natural if k in sound and leads[k] >= least), default=1)
-    useful = _useful_number(trust, sound)
-    if proven == 1:
-        return Choice(useful)
-    leaves_most_untold = trust[proven].largest > DOMINANT and leads[useful] > leads[proven] + 2 * CLEAR_LEAD
-    return Choice(max(useful, proven) if leaves_most_untold else proven, proven)
+    readable = [k for k in leads if k in READABLE] or [min(leads)]
+    sound = [k for k in readable if k not in trivial] or readable
+    bar = min(STEADY, max((steadiness[k] for k in sound if k > 2), default=0) - 0.05)
+    steady = {k: leads[k] for k in sound if steadiness[k] >= bar}
+    enough = min(NEAR_BEST * max(steady.values()), max(steady.values()) - NOISE)
+    useful = min(k for k, lead in steady.items() if lead >= enough)
+    peaked = [k for k in gaps if gaps[k].are_peaks]
+    number = max(peaked, default=useful)
+    largest = gaps[number].shares.argmax()
+    if gaps[number].shares[largest] > DOMINANT and (gaps[number].is_convex[largest] or not peaked):
+        finer = [k for k in sound if k > number and leads[k] > leads[number] + NOISE]
+        number = min(
+            finer,
+            key=lambda k: (max(gaps[k].shares.max(), DOMINANT), k not in steady, k < useful),
+            default=number,
+        )
+    return Choice(number, gaps[number])
 
 
-def _useful_number(trust: Mapping[int, Stability], sound: Sequence[int]) -> int:
-    leads = {k: figures.lead for k, figures in trust.items()}
-    if 2 in sound and leads[2] >= max(CLEAR_LEAD, *leads.values()):
-        return 2
-    readable = [k for k in sound if k in READABLE] or [k for k in leads if k in READABLE] or [min(leads)]
-    enough = min(STEADY, max(trust[k].steadiness for k in readable) - 0.05)
-    steady = {k: leads[k] for k in readable if trust[k].steadiness >= enough}
-    good = min(NEAR_BEST * max(steady.values()), max(steady.values()) - NOISE)
-    return min(k for k, lead in steady.items() if lead >= good)
+def top_level(centers: Array, sizes: Array) -> Array:
+    """Gather many segments into a few, by Ward's linkage at the number with the best silhouette."""
+    centers = centers - centers.mean(axis=0)
+    squared = squared_distances(centers, centers)
+    order = linkage.merges(squared, sizes, "ward")
+    cuts = [linkage.cut(order, number) for number in READABLE[1:]]
+    return max(cuts, key=lambda labels: _silhouette(np.sqrt(squared), labels))
 
 
-def _least_lead(best: float, categories: float) -> float:
-    """Among categories a gap may part off one corner and leave most untold, so it must also lead a shuffled table."""
-    if categories >= CATEGORICAL:
-        return max(CLEAR_LEAD, NEAR_BEST * best)
-    return best / 2 if categories > 0 and best > 2 * CLEAR_LEAD else -np.inf
+def _silhouette(distances: Array, labels: Array) -> float:
+    members = labels[:, None] == np.arange(labels.max() + 1)
+    means = distances @ members / np.maximum(members.sum(axis=0) - members, 1)
+    own = means[members]
+    other = np.where(members, np.inf, means).min(axis=1)
+    return float(np.mean((own > 0) * (other - own) / np.maximum(np.maximum(own, other), 1e-300)))
 
 
-def is_trivial(centers: Array, starts: Sequence[int], is_discrete: Array) -> bool:
-    """Whether two of the segments differ in little but one column of few values.
+def _islands_text(island: Array) -> str:
+    sizes = np.bincount(island)
+    alone = np.flatnonzero(sizes[island] == 1)
+    if len(island) > MOST_LISTED:
+        rest = f", and the other {len(island) - len(alone)} shade into a neighbor" * (
+            len(alone) < len(island)
+        )
+        return f"Clear gaps part these {len(island)} segments into {len(sizes)} sets: {len(alone)} stand alone{rest}."
+    if len(alone) == len(island):
+        return f"Clear gaps part all {len(island)} segments, but there is more to tell within them."
+    sets = [np.flatnonzero(island == each) for each in dict.fromkeys(island) if sizes[each] > 1]
+    shading = "; so do ".join([f"{_listed(sets[0])} shade into each other", *map(_listed, sets[1:])])
+    if not len(alone):
+        return f"Segments {shading}. Clear gaps lie between these sets."
+    apart = f"Segment {alone[0]} stands" if len(alone) == 1 else f"Segments {_listed(alone)} stand"
+    return f"{apart} apart. Segments {shading}."
 
-    Such a column makes gaps of its own in any table. `centers` has shape (segments, features), and `starts`
-    gives each column's first feature.
-    """
-    first, second = np.triu_indices(len(centers), 1)
-    by_column = np.add.reduceat((centers[first] - centers[second]) ** 2, starts, axis=1)
-    return bool((by_column * is_discrete > ONE_COLUMN * by_column.sum(axis=1, keepdims=True)).any())
+
+def _listed(numbers: Array) -> str:
+    return f"{', '.join(map(str, numbers[:-1]))} and {numbers[-1]}"

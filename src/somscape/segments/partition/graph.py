@@ -1,112 +1,138 @@
-"""The flow of rows between neighboring units, which thins out where the data have a gap."""
+"""The nodes of a map, joined by the links between their rows."""
 
 from functools import cached_property
 
 import numpy as np
 from scipy.linalg import eigh
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
 
 from somscape.arrays import Array
-from somscape.segments.partition.kmeans import group_means, kmeans
-from somscape.segments.partition.nodes import Nodes, ranked
+from somscape.segments.partition.distances import squared_distances
+from somscape.segments.partition.kmeans import group_sums, members, node_means, positions_of
+from somscape.segments.partition.space import FEWEST_ROWS, Space
 
-LINKS = (0.6, 0.3, 0.1)  # How a row's flow from its nearest node is shared among the next three
-LEAST_MEAN_WEIGHT = 0.2
-LENT_TO = 4  # Each node lends one imagined row to this many nearest nodes, so that none is cut off by chance
-BACKGROUND = 1e-4  # The share of affinity between all pairs, which orders the parts that no flow joins
-MODES = 60
-SOFTENING = 0.01  # Added to eigenvalues, so that the first modes do not drown the rest
-SIGMAS = 3.0  # The allowance for chance in the count of rows at a boundary
+BACKGROUND = 1e-4  # The share of affinity between all pairs, which orders the parts that no link joins
+MOST_EDGES = 6
+DECISIVE = 0.9  # A column tells two groups apart if this share of each has values that the other lacks
+APART = 4.0  # Groups whose means lie this many deviations apart hardly overlap
+LEAST_SHARE = 0.001
+BETWEEN = (
+    0.8  # A node lies between two others if its squared distances to them add up to this share of theirs
+)
 
 
-class FlowGraph:
-    """Nodes joined by the rows that lie between them.
+class Graph:
+    """Rows pooled into nodes.
 
     Parameters
     ----------
-    nodes : Nodes
-        At least two.
-    rows : ndarray of shape (rows, features)
-        A sample with no missing values.
+    space : Space
+    node : ndarray of shape (rows,)
+        Each row's node. Every node has a row.
+
+    Attributes
+    ----------
+    hits : ndarray of shape (nodes,)
+    flow : ndarray of shape (nodes, nodes)
+        The sum of the links between the rows of two nodes, or within one.
     """
 
-    def __init__(self, nodes: Nodes, rows: Array) -> None:
-        self.nodes = nodes
-        flow = _row_flow(nodes, rows)
-        flow[np.arange(len(nodes))[:, None], nodes.by_distance[:, 1 : LENT_TO + 1]] += 1 / LENT_TO
-        np.fill_diagonal(flow, 0)
-        self.flow = flow + flow.T
-        self.edges = np.nonzero(np.triu(self.flow))
+    def __init__(self, space: Space, node: Array) -> None:
+        self.space = space
+        self.node = node
+        self.hits = np.bincount(node).astype(float)
+        self.rows = positions_of(node)
+        self.scores = node_means(space.scores, node)
+        self.centers = node_means(space.smooth, node).astype(np.float32)
+        self.flow = self._pooled(space.links.data)
+
+    def __len__(self) -> int:
+        return len(self.hits)
 
     @cached_property
-    def modes(self) -> tuple[Array, Array]:
-        """The least eigenvalues of the graph's normalized Laplacian, and their vectors."""
-        squared = self.nodes.squared
-        hits = self.nodes.hits
-        size = len(self.nodes)
-        closeness = 1 / (1 + squared / (np.vdot(self.flow, squared) / self.flow.sum() or 1.0))
-        affinity = self.flow * closeness
-        background = np.outer(hits, hits) * closeness**2
+    def squared(self) -> Array:
+        """The squared distance between each two nodes."""
+        centers = self.centers.astype(np.float64)
+        squared = squared_distances(centers, centers, self.space.metric)
+        np.fill_diagonal(squared, 0)
+        return squared
+
+    @cached_property
+    def spacing(self) -> Array:
+        """The squared distance from each node to the nearest other."""
+        return np.partition(self.squared, 1, axis=1)[:, 1]
+
+    def modes(self, count: int) -> tuple[Array, Array]:
+        """The least eigenvalues of the normalized Laplacian, and their vectors."""
+        usual = np.vdot(self.flow, self.squared) / (self.flow.sum() or 1.0) + 1e-12
+        background = np.outer(self.hits, self.hits) / (1 + self.squared / usual) ** 2
         np.fill_diagonal(background, 0)
-        affinity += background * (BACKGROUND * affinity.sum() / background.sum())
+        affinity = self.flow + background * (BACKGROUND * (self.flow.sum() or 1.0) / background.sum())
         scale = affinity.sum(axis=1) ** -0.5
-        values, vectors = eigh(
-            affinity * scale * scale[:, None], subset_by_index=[max(0, size - MODES), size - 1]
+        wanted = [max(0, len(self) - count), len(self) - 1]
+        values, vectors = eigh(affinity * scale * scale[:, None], subset_by_index=wanted, check_finite=False)
+        return np.maximum(1 - values[::-1], 0), vectors[:, ::-1]
+
+    def edges(self) -> tuple[Array, Array, Array]:
+        """Pairs of nodes that lie side by side, enough to join all, and the number of links between each."""
+        links = self._pooled(None)
+        np.fill_diagonal(links, 0)
+        most = min(MOST_EDGES, len(self))
+        joined = links >= np.maximum(np.partition(links, -most, axis=1)[:, [-most]], 1)
+        first, second = np.nonzero(np.triu(joined | joined.T))
+        squared = self.squared.astype(np.float32)
+        is_direct = (squared[first] + squared[second]).min(axis=1) >= BETWEEN * squared[first, second]
+        first, second = self._connected(first[is_direct], second[is_direct])
+        return first, second, links[first, second]
+
+    def are_trivial(self, labels: Array, first: Array, second: Array) -> Array:
+        """For each pair of groups, whether one is only a few rows, or nothing but discrete values parts them."""
+        sizes = np.bincount(labels, self.hits)
+        is_few = np.minimum(sizes[first], sizes[second]) < max(FEWEST_ROWS, LEAST_SHARE * sizes.sum())
+        if not self.space.has_blocks:
+            return np.asarray(is_few)
+        squared, variances, is_decisive = self.contrasts(labels, first, second)
+        rest = squared * ~is_decisive
+        are_near = rest.sum(axis=1) ** 2 <= APART**2 * (rest * variances).sum(axis=1)
+        return np.asarray(is_few | (is_decisive.any(axis=1) & are_near))
+
+    def contrasts(self, labels: Array, first: Array, second: Array) -> tuple[Array, Array, Array]:
+        """For each pair of groups and each feature: the squared difference of means, and the mean variance.
+
+        Also whether the feature's column alone tells the pair apart, by its levels or its block.
+        """
+        space = self.space
+        shares = members(labels) / np.bincount(labels, self.hits)[:, None]
+        means, squares, in_block = np.split(shares.astype(np.float32) @ self._sums, 3, axis=1)
+        variances = squares - means**2
+        unshared = (
+            np.add.reduceat(abs(in_block[first] - in_block[second]), space.starts, axis=1) / space.sides
         )
-        return 1 - values[::-1], vectors[:, ::-1]
+        is_decisive = (unshared >= DECISIVE)[:, space.column]
+        return (means[first] - means[second]) ** 2, (variances[first] + variances[second]) / 2, is_decisive
 
     @cached_property
-    def embedding(self) -> Array:
-        """Unit vectors that are close for nodes between which rows flow freely."""
-        values, vectors = self.modes
-        return _directions(vectors / np.sqrt(values + SOFTENING))
+    def _sums(self) -> Array:
+        cells = self.space.features, self.space.features**2, self.space.in_block
+        return np.hstack([group_sums(each, self.node) for each in cells], dtype=np.float32)
 
-    def cut(self, n_groups: int) -> Array:
-        """The spectral partition, after each node has joined the group with which it shares most flow."""
-        labels = kmeans(_directions(self.modes[1][:, :n_groups]), self.nodes.hits, n_groups, starts=3)
-        for _ in range(3):
-            moved = (self.flow @ np.eye(n_groups)[labels]).argmax(axis=1)
-            if (moved == labels).all() or len(np.unique(moved)) < n_groups:
-                break
-            labels = moved
-        return labels
+    def _connected(self, first: Array, second: Array) -> tuple[Array, Array]:
+        """Add the shortest edge out of each part, until there is one part (Borůvka)."""
+        while True:
+            joined = csr_array((np.ones(len(first)), (first, second)), shape=self.flow.shape)
+            count, part = connected_components(joined, directed=False)
+            if count == 1:
+                return first, second
+            outward = np.where(part[:, None] == part, np.inf, self.squared)
+            order = outward.min(axis=1).argsort()
+            exits = order[np.unique(part[order], return_index=True)[1]]
+            added = np.unique(np.sort([exits, outward[exits].argmin(axis=1)], axis=0), axis=1)
+            first = np.r_[first, added[0]]
+            second = np.r_[second, added[1]]
 
-    def valley(self, labels: Array) -> float:
-        """The worst ratio of the flow across a boundary to that through the middle of the groups beside it."""
-        members = np.eye(labels.max() + 1)[labels]
-        across = members.T @ self.flow @ members
-        through = self._flow_through(labels, members)
-        ratio = (across + SIGMAS * np.sqrt(across + 1)) / (np.minimum(through, through.T) + 1e-9)
-        ratio[across == 0] = 0
-        np.fill_diagonal(ratio, SIGMAS / (through.max(axis=1) + 1e-9))  # Too small a group proves nothing.
-        return float(ratio.max())
-
-    def _flow_through(self, labels: Array, members: Array) -> Array:
-        """For groups a and b, the mean flow over cuts through the middle half of a that face b."""
-        points = self.nodes.points
-        hits = self.nodes.hits
-        centers, mass = group_means(points, hits, labels)
-        along = points @ centers.T
-        along -= along[np.arange(len(labels)), labels][:, None]
-        order = np.lexsort((along.T, np.broadcast_to(labels, along.T.shape))).T
-        passed = np.empty(along.shape)
-        np.put_along_axis(passed, order, hits[order].cumsum(axis=0) - hits[order] / 2, axis=0)
-        quantile = np.clip((passed - (mass.cumsum() - mass)[labels, None]) / mass[labels, None], 0.25, 0.75)
-        i, j = (ends[labels[self.edges[0]] == labels[self.edges[1]]] for ends in self.edges)
-        through = 2 * (members[i].T * self.flow[i, j]) @ abs(quantile[i] - quantile[j])
-        np.fill_diagonal(through, 0)
-        return np.asarray(through)
-
-
-def _row_flow(nodes: Nodes, rows: Array) -> Array:
-    """A row counts in full if it lies midway between two nodes, and not at all if it lies at the first."""
-    near, excess = ranked(rows, nodes.points, min(len(LINKS) + 1, len(nodes)))
-    pairs = near[:, :1], near[:, 1:]
-    depth = excess[:, 1:] / np.maximum(nodes.squared[pairs], 1e-100)
-    weights = np.maximum(1 - depth, 0) * LINKS[: depth.shape[1]]
-    flow = np.zeros((len(nodes), len(nodes)))
-    np.add.at(flow, pairs, weights / max(weights.sum() / len(rows), LEAST_MEAN_WEIGHT))
-    return flow
-
-
-def _directions(vectors: Array) -> Array:
-    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-300))
+    def _pooled(self, weights: Array | None) -> Array:
+        links = self.space.links
+        cells = np.repeat(self.node, np.diff(links.indptr)) * len(self) + self.node[links.indices]
+        one_way = np.bincount(cells, weights, len(self) ** 2).reshape(len(self), -1)
+        return np.asarray(one_way + one_way.T, float)

@@ -1,5 +1,6 @@
 """Dividing the units of any map into groups."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -16,18 +17,23 @@ from somscape.engines.threads import one_blas_thread
 from somscape.maps import Map
 from somscape.maps.parameters import check_count
 from somscape.segments.partition import linkage
-from somscape.segments.partition.kmeans import kmeans
+from somscape.segments.partition.competition import Competition
+from somscape.segments.partition.discrete import Columns
+from somscape.segments.partition.distances import as_points, squared_distances
+from somscape.segments.partition.gaps import Gaps
+from somscape.segments.partition.graph import Graph
+from somscape.segments.partition.kmeans import KMeans
 from somscape.segments.partition.nodes import Nodes
-from somscape.segments.partition.valleys import Valleys
+from somscape.segments.partition.space import FEW_DIMENSIONS, Space
 from somscape.segments.sample import Sample
 
 MOST_NODES = 1000
 MOST_LINKED_NODES = 3600
-NODES_PER_ROOT = 6.5  # Times the root of the rows. With more nodes, too few rows flow between each two.
-MOST_NODES_ON_A_LINE = (
-    80  # One boundary there is one pair of nodes, and among many pairs some are thin by chance.
-)
+MOST_AUTO_NODES = 500
+MOST_AUTO_ROWS = 6_000
+MOST_FLAT_ROWS = 10_000  # In a few dimensions rows cost less, and show finer shapes.
 KMEANS_STARTS = 30
+ONE_COLUMN = 0.7
 
 
 def group_units(
@@ -47,7 +53,7 @@ def group_units(
     map : Map
     n_groups : int
     method : {"auto", "kmeans", "ward", "single", "complete", "average"}
-        "auto" follows the gaps between the rows `X`. Without them it is k-means.
+        "auto" lets several methods compete on the rows `X`. Without them it is k-means. All use the map's metric.
     X : array-like of shape (rows, features), or Source, optional
         The training rows.
     weighted : bool
@@ -72,77 +78,147 @@ def group_units(
     chosen = Method("kmeans" if method == "auto" and X is None else method, weighted, neighbors_only, on)
     chosen.check()
     with one_blas_thread():
+        grouping: Grouping | AutoGrouping
         if X is None:
             grouping = Grouping(map, chosen, map.hits_ if map.hits_.any() else np.ones(len(map.hits_)))
         else:
             source = X if isinstance(X, Source) else _as_source(X)
             totals = map.scan(source, winners=True)
             sample = Sample.of(source, map, totals.winners)
-            grouping = Grouping(map, chosen, totals.hits, sample.means, sample.rows)
+            if chosen.name == "auto":
+                grouping = AutoGrouping.of(map, totals.hits, sample, Columns.plain(source.n_features))
+            else:
+                grouping = Grouping(map, chosen, totals.hits, sample.means)
         check_count("n_groups", n_groups, 1, grouping.most)
-        return grouping.split(n_groups)
+        return grouping.splits([n_groups])[n_groups]
+
+
+@dataclass
+class AutoGrouping:
+    """The partitions of one map by the method "auto".
+
+    Attributes
+    ----------
+    competition : Competition
+    of_unit, hits : ndarray of shape (units,)
+        The node that stands for each unit, and the unit's rows in the whole table.
+    rows : ndarray
+        The positions, in the sample, of the rows that the competition sees.
+    """
+
+    competition: Competition
+    of_unit: Array
+    hits: Array
+    rows: Array
+
+    @classmethod
+    def of(cls, fitted: Map, hits: Array, sample: Sample, columns: Columns) -> "AutoGrouping":
+        most = MOST_FLAT_ROWS if sample.rows.shape[1] <= FEW_DIMENSIONS else MOST_AUTO_ROWS
+        rows = np.sort(np.random.default_rng(0).permutation(len(sample.rows))[:most])
+        of_unit = _auto_nodes(fitted, sample.means, sample.units[rows])
+        node = of_unit[sample.units[rows]]
+        space = Space.of(sample.rows[rows], node, fitted.metric_, columns)
+        return cls(Competition(Graph(space, node)), of_unit, hits, rows)
+
+    @property
+    def most(self) -> int:
+        """The largest number of groups that can be made."""
+        return len(self.competition.graph)
+
+    @property
+    def space(self) -> Space:
+        return self.competition.graph.space
+
+    def splits(self, numbers: Iterable[int]) -> dict[int, Array]:
+        """For each number of groups, each unit's group, from 0, largest first."""
+        found = self.competition.best(numbers)
+        return {number: by_size(labels[self.of_unit], self.hits) for number, labels in found.items()}
+
+    def repeat(self, fitted: Map, used: Array) -> dict[int, Array]:
+        """Divide another map, of the `rows` at `used`, by the methods that have won here."""
+        of_unit = _auto_nodes(fitted, fitted.filled_codebook_, fitted.labels_)
+        again = Competition(Graph(self.space.take(used), of_unit[fitted.labels_]))
+        return {number: labels[of_unit] for number, labels in again.repeat(self.competition.winners).items()}
+
+    def gaps(self, groups: Array) -> Gaps:
+        """The gaps between any groups of units. A group that the sample misses counts as part of the largest."""
+        seen, labels = self._of_nodes(groups)
+        found = Gaps.of(self.competition, labels)
+        places = np.full(groups.max() + 1, found.shares.argmax())
+        places[seen] = np.arange(len(seen))
+        shares = np.bincount(groups, self.hits) / self.hits.sum()
+        return Gaps(
+            shares,
+            found.is_convex[places],
+            found.island[places],
+            found.are_peaks and len(seen) == len(places),
+        )
+
+    def is_one_column(self, groups: Array) -> bool:
+        """Whether these groups of units differ in little but the levels, or the block, of one column."""
+        seen, labels = self._of_nodes(groups)
+        squared, _, is_decisive = self.competition.graph.contrasts(labels, *np.triu_indices(len(seen), 1))
+        by_column = np.add.reduceat((squared * is_decisive).sum(axis=0), self.space.starts)
+        return bool(by_column.max() > ONE_COLUMN * squared.sum())
+
+    def _of_nodes(self, groups: Array) -> tuple[Array, Array]:
+        """The groups that have the most of some node, and each node's place among them."""
+        size = groups.max() + 1
+        weights = np.bincount(self.of_unit * size + groups, self.hits, self.most * size).reshape(-1, size)
+        seen, labels = np.unique(weights.argmax(axis=1), return_inverse=True)
+        return seen, labels
 
 
 @dataclass
 class Grouping:
-    """The partitions of one map by one method.
-
-    `means` (each unit's mean row) and `rows` (a sample with no missing values) are needed to find gaps.
-    """
+    """The partitions of one map by k-means or a linkage. `means` has each unit's mean row."""
 
     map: Map
     method: Method
     hits: Array
     means: Array | None = None
-    rows: Array | None = None
 
     @property
     def most(self) -> int:
         """The largest number of groups that can be made."""
         return len(self._nodes)
 
-    def split(self, n_groups: int) -> Array:
+    def split(self, n_groups: int, starts: int = KMEANS_STARTS) -> Array:
         """Each unit's group, from 0, largest first."""
-        nodes = self._nodes
-        if self.method.name == "auto":
-            labels = self.valleys.split(n_groups)
-        elif self.method.name == "kmeans":
-            labels = kmeans(nodes.points, nodes.hits, n_groups, KMEANS_STARTS)
+        if self.method.name == "kmeans":
+            labels = self._kmeans.labels(n_groups, starts)
         else:
             labels = linkage.cut(self._merges, n_groups)
-        labels = labels[nodes.of_unit]
-        by_size = np.lexsort((-np.bincount(labels), -np.bincount(labels, self.hits)))
-        return np.asarray(by_size.argsort()[labels])
+        return by_size(labels[self._nodes.of_unit], self.hits)
 
-    def is_natural(self, groups: Array) -> bool:
-        """Whether every boundary between groups of units is a gap in the rows."""
-        nodes = self.valleys.nodes
-        live = self.hits > 0
-        labels = np.empty(len(nodes), np.int64)
-        labels[nodes.of_unit[live]] = groups[live]
-        return self.valleys.is_natural(labels)
+    def splits(self, numbers: Iterable[int]) -> dict[int, Array]:
+        """`split` for each of `numbers`."""
+        return {number: self.split(number) for number in numbers}
 
     @cached_property
-    def valleys(self) -> Valleys:
-        assert self.means is not None and self.rows is not None
-        limit = min(MOST_NODES, int(NODES_PER_ROOT * len(self.rows) ** 0.5) + 8)
-        limit = min(limit, MOST_NODES_ON_A_LINE) if self.rows.shape[1] == 1 else limit
-        return Valleys(Nodes.pooled(self.means, self.hits, limit), self.rows)
+    def _points(self) -> tuple[Array, str]:
+        """A point for each unit, and the metric between them."""
+        name, weighted, _, on = self.method
+        points = (
+            self.means
+            if name == "kmeans" and weighted and self.means is not None
+            else self.map.filled_codebook_
+        )
+        points, metric = as_points(points, self.map.metric_)
+        return (maps.sammon(points), "euclidean") if on == "sammon" else (points, metric)
 
     @cached_property
     def _nodes(self) -> Nodes:
-        name, weighted, neighbors_only, on = self.method
-        if name == "auto":
-            return self.valleys.nodes
-        points = (
-            self.means if name == "kmeans" and weighted and self.means is not None else self.map.codebook_
-        )
-        points = maps.sammon(points) if on == "sammon" else points
-        weights = self.hits if weighted else np.ones(len(points))
-        nodes = Nodes.pooled(points, weights, MOST_NODES if name == "kmeans" else MOST_LINKED_NODES)
-        if neighbors_only:
+        weights = self.hits if self.method.weighted else np.ones(len(self.hits))
+        limit = MOST_NODES if self.method.name == "kmeans" else MOST_LINKED_NODES
+        nodes = Nodes.pooled(self._points[0], weights, limit)
+        if self.method.neighbors_only:
             self._join_along_edges(nodes, np.flatnonzero(weights))
         return nodes
+
+    @cached_property
+    def _kmeans(self) -> KMeans:
+        return KMeans(self._nodes.points, self._nodes.hits, self._points[1])
 
     def _join_along_edges(self, nodes: Nodes, live: Array) -> None:
         """Give each empty unit to the node that is fewest edges away, so that groups stay in one piece."""
@@ -155,7 +231,21 @@ class Grouping:
     @cached_property
     def _merges(self) -> Array:
         edges = self._nodes.of_unit[self.map.edges_] if self.method.neighbors_only else None
-        return linkage.merges(self._nodes.squared, self._nodes.hits, self.method.name, edges)
+        points = self._nodes.points - self._nodes.points.mean(axis=0)
+        squared = squared_distances(points, points, self._points[1])
+        return linkage.merges(squared, self._nodes.hits, self.method.name, edges)
+
+
+def by_size(labels: Array, hits: Array) -> Array:
+    """Number groups of units from 0, largest first."""
+    order = np.lexsort((-np.bincount(labels), -np.bincount(labels, hits)))
+    return np.asarray(order.argsort()[labels])
+
+
+def _auto_nodes(fitted: Map, points: Array, units: Array) -> Array:
+    """The node of each unit, such that each node has a row. `units` are the rows' own."""
+    hits = np.bincount(units, minlength=len(points))
+    return Nodes.pooled(as_points(points, fitted.metric_)[0], hits, MOST_AUTO_NODES).of_unit
 
 
 def _as_source(X: Any) -> Source:

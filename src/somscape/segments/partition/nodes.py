@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from somscape.arrays import Array
-from somscape.segments.partition.kmeans import group_means, squared_from
+from somscape.segments.partition.kmeans import group_means
 
 BLOCK_CELLS = 2**17
 FEW_ROWS = 5
@@ -42,12 +42,6 @@ class Nodes:
 
     def __len__(self) -> int:
         return len(self.hits)
-
-    @cached_property
-    def squared(self) -> Array:
-        """The squared distance between each two nodes."""
-        centered = self.points - self.points.mean(axis=0)
-        return squared_from(centered @ centered.T.copy())
 
     @cached_property
     def by_distance(self) -> Array:

@@ -1,124 +1,182 @@
-"""The default partition: along the gaps in the data where there are some, and compact groups elsewhere."""
+"""Valleys in the density of the rows, at any scale."""
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import eigh
-from scipy.sparse.csgraph import connected_components
 
 from somscape.arrays import Array
-from somscape.segments.partition.graph import FlowGraph
-from somscape.segments.partition.kmeans import group_means, kmeans, standardized
-from somscape.segments.partition.nodes import Nodes, nearest
+from somscape.config.map_config import MOST_SEGMENTS
+from somscape.kernels.balls import count_in_shells
+from somscape.segments.partition import linkage
+from somscape.segments.partition.distances import squared_distances
+from somscape.segments.partition.graph import Graph
+from somscape.segments.partition.kmeans import members
+from somscape.segments.partition.space import NEIGHBORS
 
-GAP = 0.5  # A boundary is a gap if it carries under this share of the flow through the groups beside it
-MOST_NATURAL = 20
-FAR = 3.0  # A speck is this many times more remote than the spacing that nine rows in ten stay within
-FEW_GROUPS = 3
-REFINEMENTS = 2
-COMPONENTS = 30
-SHRINKAGE = 0.1
+RADII = 32
+BLOCK_CELLS = 2**17
+PEAK = 2  # A group's density is a mean weighted by this power of itself, which leans toward its peak
+WIDTH_POWER = (
+    0.25  # The fullest of many balls on a wide boundary is full by chance, so a valley there counts more
+)
+MOST_WIDTH = 16
+SEARCH_COST = 0.5  # And the emptiest of many places is empty by chance: this share of Dümbgen's penalty
+MOST_BALL = 1.2  # A ball that holds more rows than this times a group is not about that group
+BULK = 0.6
+MOST_EXTENTS = 8
+CLEAR = 0.5  # In a clear valley the density falls to this share
+CONTACT_WEIGHT = 0.5
+FEW_GROUPS = 12
+
+
+class Boundaries(NamedTuple):
+    """The pairs of groups that lie side by side, the evidence of a valley between them, and their flow.
+
+    `depth` is in standard errors beyond what chance would give. `contact` is the share of the smaller group's
+    links that go to the other. `clear_depth` counts only the radii at which the valley is clear.
+    """
+
+    first: Array
+    second: Array
+    depth: Array
+    contact: Array
+    clear_depth: Array
+
+    def weakest(self, n_groups: int) -> Array:
+        """Each group's least depth toward any other."""
+        least = np.full(n_groups, np.inf)
+        np.minimum.at(least, self.first, self.depth)
+        np.minimum.at(least, self.second, self.depth)
+        return least
 
 
 class Valleys:
-    """Partitions of nodes by the flow of rows between them.
+    """Counts of the rows in balls of many radii, round each node and round the pass between each two neighbors.
 
-    Specks, which are a few rows far from all others, take no part and join the nearest group. They get
-    groups of their own only when that makes just the number asked for.
+    A boundary is a valley if, for some radius, the fullest ball on it holds fewer rows than balls inside both
+    groups do. Counts need no dimension, and their error is Poisson's.
 
-    Parameters
+    References
     ----------
-    nodes : Nodes
-    rows : ndarray of shape (rows, features)
-        A sample with no missing values.
+    Chazal, Guibas, Oudot and Skraba (2013). Persistence-based clustering in Riemannian manifolds.
+    Dümbgen and Spokoiny (2001). Multiscale testing of qualitative hypotheses.
     """
 
-    def __init__(self, nodes: Nodes, rows: Array) -> None:
-        self.nodes = nodes
-        self.rows = rows
-        self._specks = _specks(nodes)
-        self._core = Nodes.pooled(nodes.points, nodes.hits * (self._specks < 0), len(nodes))
-        self._cuts: dict[int, Array | None] = {}
+    def __init__(self, graph: Graph) -> None:
+        self.graph = graph
+        self._first, self._second, links = graph.edges()
+        self._links = links + 0.05
+        passes = (graph.centers[self._first] + graph.centers[self._second]) / 2
+        self._radii, counts = _ball_counts(graph, np.vstack([graph.centers, passes]))
+        at_nodes, at_passes = np.split(counts, [len(graph)])
+        self._at_passes = np.minimum(at_passes, np.minimum(at_nodes[self._first], at_nodes[self._second]))
+        weights = graph.hits[:, None] * at_nodes**PEAK + 1e-9
+        self._moments = np.hstack([weights * at_nodes, weights, graph.hits[:, None]])
 
-    def natural_numbers(self) -> list[int]:
-        """The numbers of groups into which gaps alone part the nodes."""
-        return [k for k in range(2, MOST_NATURAL + 1) if self._natural_cut(k) is not None]
-
-    def is_natural(self, labels: Array) -> bool:
-        """Whether every boundary of a partition of the nodes is a gap."""
-        core = np.unique(labels[self._specks < 0], return_inverse=True)[1]
-        return bool(core.any()) and self._graph.valley(core) < GAP
-
-    def split(self, n_groups: int) -> Array:
-        """Label the nodes with `n_groups` groups."""
-        if n_groups >= len(self._core):
-            return kmeans(self.nodes.points, self.nodes.hits, n_groups)
-        if (cut := self._natural_cut(n_groups)) is not None:
-            return cut[self._core.of_unit]
-        rest = n_groups - int(self._specks.max() + 1)
-        if rest < n_groups and (cut := self._natural_cut(rest)) is not None:
-            return np.where(self._specks < 0, cut[self._core.of_unit], rest + self._specks)
-        return self._blend(n_groups)[self._core.of_unit]
-
-    @cached_property
-    def _graph(self) -> FlowGraph:
-        return FlowGraph(self._core, self.rows)
-
-    def _natural_cut(self, n_groups: int) -> Array | None:
-        if n_groups not in self._cuts and 2 <= n_groups <= min(MOST_NATURAL, len(self._core) // 3):
-            cut = self._graph.cut(n_groups)
-            self._cuts[n_groups] = cut if self._graph.valley(cut) < GAP else None
-        return self._cuts.get(n_groups)
-
-    def _blend(self, n_groups: int) -> Array:
-        """k-means on the graph's embedding and the geometry, which is then measured as the groups suggest."""
-        hits = self._core.hits
-        weight = (
-            min(1, FEW_GROUPS / n_groups) ** 0.5
-        )  # The more groups, the more of the graph's modes matter.
-
-        def group(geometry: Array, starts: int) -> Array:
-            points = np.hstack([self._graph.embedding, weight * standardized(geometry, hits)])
-            return kmeans(points, hits, n_groups, starts)
-
-        labels = group(self._core.points, 10)
-        for _ in range(REFINEMENTS if n_groups > 1 else 0):
-            labels = group(self._discriminants(labels), 5)
-        return labels
-
-    def _discriminants(self, labels: Array) -> Array:
-        """The nodes along Fisher's directions, in units of the spread within groups."""
-        points, covariance = self._components
-        centers, mass = group_means(points, self._core.hits, labels)
-        between = (centers.T * mass) @ centers / mass.sum()
-        within = covariance - between
-        within += np.eye(len(within)) * (SHRINKAGE * np.trace(within) / len(within) + 1e-9)
-        return np.asarray(points @ eigh(between, within)[1][:, ::-1][:, : len(centers) - 1])
-
-    @cached_property
-    def _components(self) -> tuple[Array, Array]:
-        """The nodes' leading principal components, and the covariance of the rows in them."""
-        points = self._core.points
-        hits = self._core.hits
-        centered = points - hits @ points / hits.sum()
-        axes = np.linalg.svd(centered * np.sqrt(hits)[:, None], full_matrices=False)[2][:COMPONENTS].T
-        rows = self.rows[:: 1 + len(self.rows) // 5000] @ axes
-        projected = points @ axes
-        offsets = rows - projected[nearest(rows, projected)]
-        centered = centered @ axes
-        covariance = (centered.T * hits) @ centered / hits.sum() + offsets.T @ offsets / len(offsets)
-        scale = np.trace(covariance) or 1.0
-        return centered / np.sqrt(scale), covariance / scale
-
-
-def _specks(nodes: Nodes) -> Array:
-    """Number the specks, and give -1 to every other node."""
-    specks = np.full(len(nodes), -1)
-    if len(nodes) > 2:
-        spacing, remoteness = np.sqrt(
-            nodes.squared[np.arange(len(nodes)), [nodes.by_distance[:, 1], nodes.reach]]
+    def boundaries(self, labels: Array) -> Boundaries:
+        """The boundaries of a partition of the nodes."""
+        sums = members(labels) @ self._moments
+        sizes = sums[:, -1]
+        inside = np.maximum(sums[:, :RADII] / sums[:, RADII:-1] - 1, 0)  # A node's ball is drawn to one row.
+        first, second, edges, starts = self._pairs(labels)
+        on_boundary = np.maximum.reduceat(self._at_passes[edges], starts)
+        is_empty = on_boundary == 0
+        carried = self._carried_on(inside, sizes)
+        expected = np.where(
+            is_empty, np.minimum(carried[first], carried[second]), np.minimum(inside[first], inside[second])
         )
-        usual = np.quantile(np.maximum(spacing, remoteness), 0.9, weights=nodes.hits, method="inverted_cdf")
-        far = np.flatnonzero(remoteness > FAR * usual)
-        specks[far] = connected_components(nodes.squared[np.ix_(far, far)] <= (FAR * usual) ** 2)[1]
-    return specks
+        smaller = np.minimum(sizes[first], sizes[second])
+        width = np.minimum(np.diff(starts, append=len(edges)), MOST_WIDTH) ** WIDTH_POWER
+        places = (sizes[first] + sizes[second])[:, None] / np.maximum(expected, 1)
+        depth = poisson_z(expected, on_boundary) * width[:, None]
+        depth -= SEARCH_COST * np.sqrt(2 + 2 * np.log(np.maximum(places, 1)))
+        depth[~is_empty & (expected >= MOST_BALL * smaller[:, None])] = -np.inf
+        depths = (
+            np.array([depth, np.where(on_boundary < CLEAR * expected, depth, -np.inf)]).max(axis=2).clip(-9)
+        )
+        if len(deep := np.flatnonzero(depths[0] > 0)) and len(sizes) <= 2 * MOST_SEGMENTS:
+            depths[:, deep[self.graph.are_trivial(labels, first[deep], second[deep])]] = 0
+        contact = np.add.reduceat(self._links[edges], starts) / (2 * NEIGHBORS * smaller)
+        return Boundaries(first, second, depths[0], contact, depths[1])
+
+    def cut(self, n_groups: int) -> Array:
+        """The groups that are left when the shallowest valleys have been filled."""
+        return linkage.cut(self._merges[0], n_groups)
+
+    def most_groups(self, least_depth: float) -> int:
+        """The largest number at which all valleys of `cut` are deeper than that."""
+        return max((number for number, depth in self._merges[1].items() if depth > least_depth), default=1)
+
+    @cached_property
+    def _merges(self) -> tuple[Array, dict[int, float]]:
+        """Pairs of nodes whose groups merge in turn, and the least depth at each number of groups."""
+        roots = np.arange(len(self.graph))
+        order: list[tuple[int, int]] = []
+        depths = {}
+        while len(order) < len(roots) - 1:
+            names, labels = np.unique(roots, return_inverse=True)
+            found = self.boundaries(labels)
+            depths[len(names)] = float(found.depth.min())
+            for first, second in _next_merges(found, len(names)):
+                order.append((names[second], names[first]))
+                names[second] = names[first]
+            roots = names[labels]
+        return np.array(order, np.int64).reshape(-1, 2), depths
+
+    def _pairs(self, labels: Array) -> tuple[Array, Array, Array, Array]:
+        """The pairs of groups that edges join, those edges sorted by pair, and where each pair's edges start."""
+        first = np.minimum(labels[self._first], labels[self._second])
+        second = np.maximum(labels[self._first], labels[self._second])
+        keys = first * len(labels) + second
+        edges = np.flatnonzero(first != second)
+        edges = edges[keys[edges].argsort()]
+        starts = np.flatnonzero(np.diff(keys[edges], prepend=-1))
+        return first[edges[starts]], second[edges[starts]], edges, starts
+
+    def _carried_on(self, inside: Array, sizes: Array) -> Array:
+        """What larger balls would hold if a small group went on along a line. An empty one then proves much."""
+        extent = self._radii[np.minimum((inside < BULK * sizes[:, None]).sum(axis=1), RADII - 1), None]
+        line = BULK * (sizes[:, None] - 2) * np.minimum(self._radii / extent, MOST_EXTENTS)
+        return np.maximum(inside, np.where(self._radii > extent, line, 0))
+
+
+def poisson_z(higher: Array, lower: Array) -> Array:
+    """The difference of two counts in standard errors, by Anscombe's square roots."""
+    return np.asarray(2**0.5 * (np.sqrt(higher + 0.375) - np.sqrt(lower + 0.375)))
+
+
+def _ball_counts(graph: Graph, centers: Array) -> tuple[Array, Array]:
+    """Radii from those that hold a few rows to those that hold half, and the rows within each of each center."""
+    rows = graph.space.smooth[np.concatenate(graph.rows)]
+
+    def log_squares(points: Array) -> Array:
+        squared = squared_distances(points, rows, graph.space.metric)
+        return np.asarray(np.log(np.maximum(squared, 1e-7, out=squared), out=squared))
+
+    ranks = [min(4, len(rows) // 2), len(rows) // 2]
+    few, half = np.sort(log_squares(graph.centers[:: 1 + len(graph) // 40]), axis=1)[:, ranks].T
+    first = float(np.quantile(few, 0.1))
+    step = max(float(np.quantile(half, 0.9)) - first, 1.0) / (RADII - 1)
+    counts = np.zeros((len(centers), RADII), np.int32)
+    size = 1 + BLOCK_CELLS // len(rows)
+    for start in range(0, len(centers), size):
+        count_in_shells(log_squares(centers[start : start + size]), first, step, counts[start : start + size])
+    return np.exp((first + step * np.arange(RADII)) / 2), counts.cumsum(axis=1, dtype=float)
+
+
+def _next_merges(found: Boundaries, n_groups: int) -> list[tuple[int, int]]:
+    """The pair with the shallowest valley and the most contact. While groups are many, also others with no valley."""
+    order = np.argsort(
+        np.maximum(found.depth, -1) - CONTACT_WEIGHT * np.log(found.contact.clip(0.003)), kind="stable"
+    )
+    most = max(n_groups // 4, 1) if n_groups > FEW_GROUPS else 1
+    merged: set[int] = set()
+    pairs = []
+    for first, second, depth in zip(*(each[order[: 2 * most]].tolist() for each in found[:3]), strict=True):
+        if len(pairs) == most or (pairs and depth > 0 and n_groups <= MOST_SEGMENTS):
+            break
+        if merged.isdisjoint((first, second)):
+            merged |= {first, second}
+            pairs.append((first, second))
+    return pairs

@@ -9,11 +9,11 @@ from scipy.sparse import csr_array
 
 from somscape.arrays import Array
 from somscape.config.map_config import LAST_RADIUS, Method
-from somscape.engines import ArraySource
+from somscape.engines import ArraySource, Metric
 from somscape.engines.threads import thread_count
-from somscape.maps import SOM
+from somscape.maps import SOM, Map
 from somscape.segments.explain.profiles import by_segment
-from somscape.segments.partition.grouping import Grouping
+from somscape.segments.partition.grouping import AutoGrouping, Grouping
 from somscape.segments.partition.kmeans import group_means
 from somscape.segments.sample import Sample
 
@@ -21,25 +21,22 @@ RESAMPLES = 5
 KEPT_SHARE = 0.8
 MOST_ROWS = 6_000
 MOST_UNITS = 250
+STARTS = 6
+EPOCHS = 12
 
 
 class Stability(NamedTuple):
     """The figures of one partition; see `Partition`.
 
-    `largest` is the largest segment's share of the rows, and `overlaps` has each segment's steadiness.
+    `overlaps` has each segment's steadiness.
     `resamples`, of shape (resamples, units, segments), counts each unit's rows by their segment on a resampled map.
     """
 
-    largest: float
     explained: float
     explained_shuffled: float
     steadiness: float
     overlaps: Array
     resamples: Array = np.empty(0)
-
-    @property
-    def lead(self) -> float:
-        return self.explained - self.explained_shuffled
 
 
 class _Trial(NamedTuple):
@@ -51,7 +48,7 @@ class _Trial(NamedTuple):
 
 
 def resample_stability(
-    sample: Sample, spans: Iterable[slice], method: Method, splits: Mapping[int, Array]
+    sample: Sample, auto: AutoGrouping, fitted: Map, method: Method, splits: Mapping[int, Array]
 ) -> tuple[dict[int, Stability], float]:
     """Train and divide new maps: on resampled rows, and on the rows with each column shuffled by itself.
 
@@ -60,8 +57,9 @@ def resample_stability(
     Parameters
     ----------
     sample : Sample
-    spans : iterable of slice
-        The features of each column.
+    auto : AutoGrouping
+        Its rows are those that are drawn from.
+    fitted : Map
     method : Method
     splits : mapping
         Each unit's segment, for each number of segments.
@@ -72,44 +70,53 @@ def resample_stability(
     optimism : float
         The mean distance from a map of the rows that it was not trained on, over that of the others.
     """
-    rows = sample.rows
     rng = np.random.default_rng(0)
-    numbers = list(splits)
-    size = min(MOST_ROWS, max(1, round(KEPT_SHARE * len(rows))))
-    shuffled = np.hstack([rows[rng.permutation(len(rows))[:MOST_ROWS], span] for span in spans])
-    # With no gaps to follow, k-means explains the most, which makes it the hardest to beat.
-    jobs = [(shuffled, np.arange(len(shuffled)), Method("kmeans") if method.name == "auto" else method)]
-    jobs += [(rows, rng.permutation(len(rows))[:size], method) for _ in range(RESAMPLES)]
-    with ThreadPoolExecutor(thread_count(-1)) as pool:
-        chance, *trials = pool.map(lambda job: _trial(job[0], job[1], job[2], numbers), jobs)
-    real = _explained(rows, sample.units, splits)
-    by_chance = _explained(shuffled, chance.winners, chance.splits)
+    pool = sample.rows[auto.rows]
+    is_auto = method.name == "auto"
+    seen = auto.space.features if is_auto else pool
+    columns = np.split(seen, auto.space.starts[1:], axis=1)
+    shuffled = np.hstack([column[rng.permutation(len(seen))[:MOST_ROWS]] for column in columns])
+    size = min(MOST_ROWS, max(1, round(KEPT_SHARE * len(pool))))
+
+    def divided(som: SOM, method: Method) -> dict[int, Array]:
+        grouping = Grouping(som, method, som.hits_)
+        return {k: grouping.split(min(k, grouping.most), STARTS) for k in splits}
+
+    def by_chance() -> dict[int, float]:
+        # With no gaps to follow, k-means explains the most, which makes it the hardest to beat.
+        som = _small_map(shuffled, Metric.euclidean(shuffled.shape[1]))
+        return explained(shuffled, som.labels_, divided(som, Method("kmeans") if is_auto else method))
+
+    def trial(used: Array) -> _Trial:
+        som = _small_map(pool[used], fitted.metric_)
+        placed = som.scan(ArraySource(sample.rows), winners=True, distances=True)
+        inside = placed.distances[auto.rows[used]]
+        outside = np.delete(placed.distances, auto.rows[used])
+        optimism = outside.mean() / inside.mean() if len(outside) and inside.mean() > 1e-6 else 1.0
+        return _Trial(placed.winners, auto.repeat(som, used) if is_auto else divided(som, method), optimism)
+
+    with ThreadPoolExecutor(thread_count(-1)) as threads:
+        chance = threads.submit(by_chance)
+        trials = list(threads.map(trial, [rng.permutation(len(pool))[:size] for _ in range(RESAMPLES)]))
+    real = explained(seen, sample.units[auto.rows], splits)
     trust = {}
     for k, units in splits.items():
-        labels = units[sample.units]
         cells = (sample.units * k + trial.splits[k][trial.winners] for trial in trials)
         flat = [np.bincount(each, minlength=len(units) * k) for each in cells]
         resamples = np.array(flat, np.uint16).reshape(-1, len(units), k)
         tables = [by_segment(counts, units) for counts in resamples]
-        trust[k] = Stability(
-            float(np.mean(labels == 0)), real[k], by_chance[k], *steadiness(tables), resamples
-        )
+        trust[k] = Stability(real[k], chance.result()[k], *steadiness(tables), resamples)
     return trust, max(1.0, float(np.mean([trial.optimism for trial in trials])))
 
 
-def _trial(rows: Array, used: Array, method: Method, numbers: list[int]) -> _Trial:
-    subset = rows[used]
-    som = SOM(max_units=MOST_UNITS, radius=(None, LAST_RADIUS), n_jobs=1).fit(ArraySource(subset))
-    means = som.scan(ArraySource(subset), sums=True).means(som.codebook_)
-    grouping = Grouping(som, method, som.hits_, means, subset)
-    placed = som.scan(ArraySource(rows), winners=True, distances=True)
-    inside = placed.distances[used]
-    outside = np.delete(placed.distances, used)
-    optimism = outside.mean() / inside.mean() if len(outside) and inside.mean() > 1e-6 else 1.0
-    return _Trial(placed.winners, {k: grouping.split(min(k, grouping.most)) for k in numbers}, optimism)
+def _small_map(rows: Array, metric: Metric) -> SOM:
+    som = SOM(max_units=MOST_UNITS, radius=(None, LAST_RADIUS), metric=metric.name, epochs=EPOCHS, n_jobs=1)
+    return som.set_params(column_weights=None if (metric.weights == 1).all() else metric.weights).fit(
+        ArraySource(rows)
+    )
 
 
-def _explained(rows: Array, winners: Array, splits: Mapping[int, Array]) -> dict[int, float]:
+def explained(rows: Array, winners: Array, splits: Mapping[int, Array]) -> dict[int, float]:
     """For each partition of the units, the share of the rows' variance that lies between its segments."""
     centered = rows - rows.mean(axis=0, dtype=np.float64)
     total = np.vdot(centered, centered)
@@ -120,6 +127,12 @@ def _explained(rows: Array, winners: Array, splits: Mapping[int, Array]) -> dict
         centers, sizes = group_means(means, hits, units[: len(hits)])
         found[number] = float(sizes @ (centers**2).sum(axis=1) / total) if total > 0 else 0.0
     return found
+
+
+def merged_tables(resamples: Array, units: Array) -> list[Array]:
+    """Tables for `steadiness`, where each resampled segment joins the group of `units` that has most of it."""
+    tables = (by_segment(counts, units) for counts in resamples)
+    return [by_segment(table.T, table.argmax(axis=0)).T for table in tables]
 
 
 def steadiness(tables: Iterable[Array]) -> tuple[float, Array]:

@@ -43,7 +43,7 @@ UPGRADES: dict[str, Upgrade] = {
     "segments.Histogram": "histogram",
     "segments.Outcome": "outcome",
     "segments.Yardstick": lambda state: Node("outlier-scorer", state | {"tails": {}, "rarity": 1.0}),
-    "segments.Partition": "partition",
+    "segments.Partition": lambda state: Node("partition", state | {"top": None}),
     "segments.Rule": "rule",
     "segments.Segment": _segment,
     "segments.Segmenter": _segmenter,

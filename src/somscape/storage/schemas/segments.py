@@ -14,7 +14,7 @@ SCHEMAS = [
     Schema(
         "partition",
         "segments:Partition",
-        "units segments natural importance explained explained_shuffled steadiness",
+        "units segments natural importance explained explained_shuffled steadiness top",
     ),
     Schema("rule", "segments:Rule", "text sql precision recall"),
     Schema(
