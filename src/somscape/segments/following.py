@@ -69,11 +69,11 @@ def earlier_labels(earlier: "Segmenter", given: Table, n_rows: int, index: Array
 def inherit(seg: Segmentation, earlier: "Segmenter", labels: Array, index: Array, may_choose: bool) -> None:
     """Give a new fit the numbers and names of `earlier`, which has these `labels` for its rows at `index`.
 
-    If it `may_choose` the number of segments, it takes the earlier one, unless gaps set it in both tables.
+    If it `may_choose` the number of segments, it takes the one with which most live on: that which clear gaps set,
+    or the earlier one.
     """
-    numbers = [seg.n_found_]
-    if may_choose and not (seg.has_gaps_ and earlier.has_gaps_):
-        numbers = [n for n in (earlier.n_segments_, earlier.n_found_) if n in seg.found_] or numbers
+    numbers = [seg.n_found_] * seg.partition_.natural + [earlier.n_segments_, earlier.n_found_]
+    numbers = [n for n in numbers if n in seg.found_ and may_choose] or [seg.n_found_]
     shares = np.array([segment.share for segment in earlier.segments_])
     names = [segment.name for segment in earlier.segments_]
     matchings = {
