@@ -99,7 +99,19 @@ def warn(notes: Iterable[Note]) -> None:
         warnings.warn(ReadingWarning(note), stacklevel=level)
 
 
-class AmbiguousError(ValueError):
+class RemediableError(ValueError):
+    """A `cause` that names no option, which is all that a page shows, and a `remedy` for the terminal."""
+
+    def __init__(self, cause: str, remedy: str) -> None:
+        super().__init__(cause, remedy)
+        self.cause = cause
+        self.remedy = remedy
+
+    def __str__(self) -> str:
+        return f"{self.cause} {self.remedy}"
+
+
+class AmbiguousError(RemediableError):
     """A file can be read in several ways, and none is safe to assume.
 
     Parameters
@@ -118,17 +130,14 @@ class AmbiguousError(ValueError):
     """
 
     def __init__(self, cause: str, option: str, choices: Mapping[str, str]) -> None:
-        super().__init__(cause, option, choices)
-        self.cause = cause
+        ways = [
+            f"--{option} {quote(value) if ' ' in value else value}" + (f" ({result})" if result else "")
+            for value, result in list(choices.items())[:_MAX_CHOICES]
+        ]
+        super().__init__(cause, f"Choose with {' or '.join(ways)}.")
+        self.args = (cause, option, choices)  # From which it is unpickled
         self.option = option
         self.choices = dict(choices)
-
-    def __str__(self) -> str:
-        ways = [
-            f"--{self.option} {quote(value) if ' ' in value else value}" + (f" ({result})" if result else "")
-            for value, result in list(self.choices.items())[:_MAX_CHOICES]
-        ]
-        return f"{self.cause} Choose with {' or '.join(ways)}."
 
 
 def _sentence(column: str | None, message: str, remedy: str) -> str:

@@ -180,7 +180,7 @@ class Segmenter(Segmentation, Displayed, ClusterMixin, BaseEstimator):
             analysis = Analysis(table, encoding, source, fitted, roles.profiled(), config, weighted)
             self._keep(analysis)
         self.readings_ = reviewing.readings(table, roles, settings)
-        self.notes_ += roles.notes
+        self.notes_ += [note.finding for note in roles.notes]
         self._follow(analysis, settings, earlier, given)
         if "device" in fitted.get_params(deep=False):
             fitted.set_params(device="cpu")  # So that the model also scores on a machine with no card

@@ -12,7 +12,7 @@ import numpy as np
 from somscape.engines import Metric
 from somscape.explorer.payload import MAX_UNITS, describe
 from somscape.maps import Frame, GrowthFrame, Map, measures
-from somscape.notes import AmbiguousError
+from somscape.notes import RemediableError
 from somscape.reports import describe_rows
 from somscape.segments import Scored, Segmenter
 from somscape.studio.catalog import MODELS, in_words
@@ -283,7 +283,7 @@ class TrainedRun(Run):
 def explain(error: Exception) -> str:
     """A message for the page. A failure that the user cannot mend is also logged in full."""
     if isinstance(error, ValueError):
-        return error.cause if isinstance(error, AmbiguousError) else str(error)
+        return error.cause if isinstance(error, RemediableError) else str(error)
     if isinstance(error, MemoryError):
         return "Out of memory. Use fewer columns or a smaller map."
     if isinstance(error, OSError):

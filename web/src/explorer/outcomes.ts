@@ -49,11 +49,11 @@ function tally(session: Session, column: Column, segment: Segment, { level }: Ou
     : `${count(profile.having(column, level))} of ${count(profile.filled(column))}`;
 }
 
-/** For a card: each column's mean, the rarer of two levels, or the level that is most above its usual share. */
+/** For a card: each column's mean, the rarer of two levels, or the level that is most clearly above its usual share. */
 export function outcomeList(session: Session, segment: Segment): Child {
   const item = ({ column, facets }: Group) => {
     const all = facets.map((i) => segment.outcomes[i]);
-    const gain = ({ value, overall }: Outcome) => (value ?? 0) - (overall ?? 0);
+    const gain = ({ value, overall }: Outcome) => ((value ?? 0) - (overall ?? 0)) / Math.sqrt(overall || 1);
     const outcome = (all.length > 2 ? greatest(all, gain) : least(all, ({ overall }) => overall)) ?? all[0];
     const label = outcome.level === null ? `Mean ${column.label}` : `${column.label} = ${outcome.level}`;
     return line(

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from somscape.arrays import Array
-from somscape.notes import Note
+from somscape.notes import Note, RemediableError
 from somscape.tables.columns import Layout
 from somscape.tables.formats.grid import Grid
 from somscape.tables.formats.raw_table import RawTable, tidy, unique_names
@@ -188,10 +188,10 @@ class Body:
         longer = filled[:, others >= (self._fields or self._places[-1] + 1)].any(axis=1)
         if longer.any():
             row = int(longer.argmax())
-            raise ValueError(
+            raise RemediableError(
                 f"Row {grid.offset + row + 1:,} of {self._title} has {grid.fields[row]} fields, "
-                f"but the table has {self._fields or len(self._names)}. "
-                "Put quotes around cells that hold the separator, or name it with --separator."
+                f"but the table has {self._fields or len(self._names)}.",
+                "Put quotes around cells that hold the separator, or name it with --separator.",
             )
         self._beside += int(filled.sum())
 

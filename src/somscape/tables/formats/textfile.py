@@ -10,6 +10,7 @@ from typing import TextIO
 
 from somscape.decoding import decode as decode
 from somscape.decoding import find_encoding, is_wide
+from somscape.notes import RemediableError
 from somscape.tables import limits
 from somscape.tables.columns import TableSchema
 
@@ -67,7 +68,7 @@ class TextFile:
 
     def wrong_encoding(self) -> ValueError:
         """The error for bytes that the encoding does not have."""
-        return ValueError(f"{self.title} is not all {self.encoding} text. Name its --encoding.")
+        return RemediableError(f"{self.title} is not all {self.encoding} text.", "Name its --encoding.")
 
     def lines(self, text: TextIO) -> Iterator[str]:
         """The lines that are left in `text`."""
@@ -89,7 +90,9 @@ class TextFile:
 
 
 def _no_table(title: str) -> ValueError:
-    return ValueError(f"{title} is not a table that somscape reads. If it is text, name its --encoding.")
+    return RemediableError(
+        f"{title} is not a table that somscape reads.", "If it is text, name its --encoding."
+    )
 
 
 def _telling_bytes(path: Path) -> bytes:

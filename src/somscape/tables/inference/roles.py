@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from somscape.config.settings import Settings
-from somscape.notes import Note
+from somscape.notes import Note, RemediableError
 from somscape.tables.columns import USES, Column, Role
 from somscape.tables.inference.suggestions import role_notes
 from somscape.tables.table import Table
@@ -66,9 +66,10 @@ def _role(column: Column, settings: Settings) -> Role:
     if use is None or column.kind == "empty":
         return column.role
     if USES[use] != Role.LEFT_OUT and not column.has_values:
-        raise ValueError(
+        raise RemediableError(
             f"Column {quote(column.name)} was read as {'text' if column.kind == 'text' else 'an identifier'}, "
-            f"so it cannot {use} segments. Name it in --categorical or --numeric too."
+            f"so it cannot {use} segments.",
+            "Name it in --categorical or --numeric too.",
         )
     # A settings file repeats a date's default use, which does not make the date an outcome.
     return column.role if use == column.role.use and column.name not in settings.describe else USES[use]
