@@ -11,6 +11,7 @@ from types import SimpleNamespace
 import numpy as np
 import polars as pl
 import pytest
+from explored import payload_of
 from typer.testing import CliRunner
 from visiting import Visitor, letters, zipped
 from xlsxwriter import Workbook
@@ -334,6 +335,22 @@ def test_a_workbooks_sheets_are_offered_by_name(visitor):
     assert "--" not in refusal["message"]
     visitor.send_json("reading", options={"sheet": "Noise"}, unread=True)
     assert visitor.news()["data"]["sheets"] == ["Birds", "Noise"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        bytes(range(256)) * 9,
+        b"id,n,Churn\n" + b"".join(b"c%d,%d.5,%d\n" % (i, i % 7, i % 2) for i in range(99)),
+    ],
+)
+def test_no_message_or_note_names_an_option(visitor, content):
+    told = visitor.upload("some.csv", content).json() or visitor.news()["data"]
+    if "message" not in told:
+        told |= payload_of(visitor.get(f"runs/{visitor.train()['number']}/explorer").text)["findings"]
+    assert "--" not in json.dumps(
+        [told.get(key) for key in ("message", "notes", "warnings", "readings", "columns")]
+    )
 
 
 def test_a_file_that_cannot_be_scored_leaves_the_last_result(visitor):

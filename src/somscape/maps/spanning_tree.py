@@ -10,13 +10,11 @@ from somscape.maps.geometry import Geometry
 from somscape.maps.sammon import descend
 
 ITERATIONS = 30
-SHORTEST_EDGE = (
-    0.5  # As a share of the usual edge, so that units which are much alike can still be told apart
-)
+SHORTEST_EDGE = 0.8  # Of the usual edge, so that units which are much alike have room
 
 
 def spanning_tree(codebook: Array) -> Geometry:
-    """The tree's edges, and places whose distances follow the lengths of the paths through it.
+    """The tree's edges, and places whose distances follow the lengths of the paths through it. It lies on its side.
 
     References
     ----------
@@ -41,7 +39,9 @@ def spanning_tree(codebook: Array) -> Geometry:
     order, parents = csgraph.breadth_first_order(tree, root, directed=False)
     start = _fanned_out(order, parents, paths)
     with one_blas_thread():
-        return Geometry(descend(squareform(paths, checks=False), start, ITERATIONS, 1e-4), edges)
+        places = descend(squareform(paths, checks=False), start, ITERATIONS, 1e-4)
+    axes = np.linalg.svd(places - places.mean(axis=0), full_matrices=False).Vh
+    return Geometry(places @ axes.T, edges)
 
 
 def _fanned_out(order: Array, parents: Array, paths: Array) -> Array:

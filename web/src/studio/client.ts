@@ -98,8 +98,10 @@ export class Client extends Store<State> {
     this.say("");
     const opened = () => this.set({ unread: null });
     const refused = (error: Refusal) => {
-      if (error.status === UNREAD) this.set({ unread: { ...(error.details as Unread), name } });
-      throw error;
+      if (error.status !== UNREAD) throw error;
+      const unread = { ...(error.details as Unread), name };
+      this.set({ unread });
+      if (!unread.option) throw error;
     };
     return this.attempt(`Reading ${name}`, () => work().then(opened, refused));
   }

@@ -121,7 +121,7 @@ function textChooser(client: Client, { text_columns, text_column }: Data): Child
 function purposes(client: Client, { columns, target, total, is_changed }: Data): Child {
   const chooser = (what: string, label: string, chosen: string, kinds: string[]) => {
     const names = columns
-      .filter(({ kind }) => kinds.includes(kind))
+      .filter(({ name, kind, role }) => name === chosen || (kinds.includes(kind) && role !== "ignore"))
       .map(({ name }): [string, string] => [name, name]);
     const change = async (name: string) => {
       if (!(await client.send("Changing the columns", `column/${what}`, { name }))) control.value = chosen;
