@@ -176,3 +176,18 @@ def test_a_table_of_equal_rows_has_a_report(browse):
     page.get_by_test_id("explore").click()
     expect(page.get_by_test_id("selection-size")).to_have_text("20 rows, 100% of all")
     expect(page.locator("main")).not_to_contain_text(re.compile("NaN|undefined|null"))
+
+
+def test_many_segments_lie_inside_a_few_groups(browse):
+    rng = np.random.default_rng(0)
+    centers = np.repeat(300 * np.eye(4), 4, axis=0) + np.tile(40 * np.eye(4), (4, 1))
+    seg = Segmenter(16).fit(np.repeat(centers, 30, axis=0) + rng.normal(size=(480, 4)))
+    page = browse(segmenter_page(seg))
+    groups = page.get_by_test_id("group")
+    expect(groups).to_have_count(len(seg.partition_.top.segments))
+    expect(page.get_by_test_id("card").first).to_be_hidden()
+    groups.last.locator("summary").first.click()
+    inside = seg.partition_.inside(seg.partition_.top.segments[-1].number)
+    expect(page.get_by_test_id("segment-name").filter(visible=True)).to_have_text(
+        [each.name for each in inside]
+    )

@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import connected_components
 from somscape.arrays import Array
 from somscape.config.settings import check_weights
 from somscape.engines import Block, Source
-from somscape.notes import Note
+from somscape.notes import Note, RemediableError
 from somscape.storage import check_array
 from somscape.storage.serialization import Record
 from somscape.tables import limits
@@ -92,7 +92,9 @@ class Encoding(Record):
         weights = {table.column(name).name: weight for name, weight in (weights or {}).items()}
         check_weights(weights)
         if not any(weights.get(column.name, 1) for column in columns):
-            raise ValueError(f"{table.title} has no number or category to map. `somscape inspect` shows why.")
+            raise RemediableError(
+                f"{table.title} has no number or category to map.", "`somscape inspect` shows why."
+            )
         encoding = cls.unscaled(columns, FOR_MAPS)
         if encoding.n_features > limits.MAX_FEATURES:
             raise ValueError(

@@ -4,7 +4,7 @@ import { followPointer } from "../map/interact";
 import type { Picture } from "../map/marks";
 import { center } from "../map/tiling";
 import { MapView } from "../map/view";
-import { INK, inkOn, segmentColor } from "../shared/colors";
+import { inkOn, segmentColor } from "../shared/colors";
 import { badge, button } from "../shared/controls";
 import { type Child, fill, h } from "../shared/dom";
 import { percent, plural } from "../shared/format";
@@ -107,6 +107,17 @@ function card(session: Session, editor: Editor, segment: Segment, reveal: () => 
 
 const letter = (group: Segment) => String.fromCharCode(65 + group.number);
 
+const membersOf = (session: Session, top: Partition, group: Segment): Segment[] =>
+  session.segments.filter((segment) => top.units[session.profileOf(segment).units[0]] === group.number);
+
+/** What the overview shows: the segments or, where they are many, their groups, each in its first one's color. */
+function topLevel(session: Session): { partition: Partition; colors: string[] } {
+  const partition = session.state.partition as Partition;
+  const { top } = partition;
+  const firsts = top ? top.segments.map((group) => membersOf(session, top, group)[0]) : partition.segments;
+  return { partition: top ?? partition, colors: firsts.map(({ number }) => segmentColor(number)) };
+}
+
 /** One of the few groups that many segments lie in. Its cards are inside. */
 function groupPanel(group: Segment, members: Segment[], cards: HTMLElement[]): HTMLElement {
   const size = `${percent(group.share)} · ${plural(group.size, "row")} · ${plural(members.length, "segment")}`;
@@ -140,23 +151,19 @@ function cardGrid(session: Session, editor: Editor, reveal: () => void): Child {
   const cardOf = (segment: Segment) => card(session, editor, segment, reveal);
   if (!top) return h("div", { class: "cards", "data-count": segments.length }, segments.map(cardOf));
   return top.segments.map((group) => {
-    const members = segments.filter(
-      (segment) => top.units[session.profileOf(segment).units[0]] === group.number,
-    );
+    const members = membersOf(session, top, group);
     return groupPanel(group, members, members.map(cardOf));
   });
 }
 
 function shareBar(session: Session): HTMLElement {
-  const part = ({ number, share }: Segment) => {
-    const style = {
-      "flex-grow": String(100 * share),
-      background: segmentColor(number),
-      color: inkOn(segmentColor(number)),
-    };
-    return h("span", { style }, h("span", {}, percent(share)));
+  const { partition, colors } = topLevel(session);
+  const part = (each: Segment, i: number) => {
+    const style = { "flex-grow": String(100 * each.share), background: colors[i], color: inkOn(colors[i]) };
+    const name = partition !== session.state.partition && `${letter(each)} `;
+    return h("span", { style }, h("span", {}, name, percent(each.share)));
   };
-  return h("div", { class: "share-bar", "aria-hidden": "true" }, session.segments.map(part));
+  return h("div", { class: "share-bar", "aria-hidden": "true" }, partition.segments.map(part));
 }
 
 function figures({ segments, top, explained, explained_shuffled, steadiness }: Partition): HTMLElement {
@@ -178,17 +185,22 @@ function figures({ segments, top, explained, explained_shuffled, steadiness }: P
   );
 }
 
-/** The segments with their numbers or, where they are many, the groups that they lie in. */
 function overviewPicture(session: Session): Picture {
   const { top, units } = session.state.partition as Partition;
   const picture = basePicture(session, layerFor(session, "segments"));
   if (!top) return { ...picture, groups: units, labels: mapLabels(session, false) };
+  const { colors } = topLevel(session);
   const label = (group: Segment) => {
     const own = session.units.filter((unit) => top.units[unit] === group.number);
     const at = center(picture.tiling, middleUnit(picture.tiling, own));
-    return { at, text: "", badge: { text: letter(group), color: INK } };
+    return { at, text: "", badge: { text: letter(group), color: colors[group.number] } };
   };
-  return { ...picture, groups: top.units, labels: top.segments.map(label) };
+  return {
+    ...picture,
+    color: (unit) => colors[top.units[unit]],
+    groups: top.units,
+    labels: top.segments.map(label),
+  };
 }
 
 function overviewMap(session: Session, reveal: () => void): HTMLElement {

@@ -8,9 +8,10 @@ import type { Profile } from "./profile";
 import type { Segment } from "./report";
 import type { Session } from "./session";
 
+const APPLY = "To put them in the model, save them and give the file to the studio or to somscape edit.";
 const KEPT = {
-  browser: "Your edits are kept in this browser only. Save them to apply them to the model and the rows.",
-  nowhere: "Your edits end with this page. Save them to apply them to the model and the rows.",
+  browser: `Your edits are kept in this browser only. ${APPLY}`,
+  nowhere: `Your edits end with this page. ${APPLY}`,
   saving: "Applying your edits…",
   studio: "Your edits are in this run's model and results.",
 };

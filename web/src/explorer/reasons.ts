@@ -102,7 +102,7 @@ export function reasonsSection(session: Session, findings: Findings): Section | 
   });
   const tools = h("div", { class: "tools" }, by, box, button("Explain", ask, { test: "explain-row" }));
   const lead =
-    "Why a row is in its segment and not the next nearest. A column's weight is its part in that difference.";
+    "Why a row is in its segment and not the next nearest. These columns have the largest parts in that difference.";
   const made = section(
     { id: "row", link: "One row", title: "One row", lead },
     h("div", { class: "stack" }, tools, result),

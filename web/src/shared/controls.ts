@@ -125,7 +125,10 @@ export function foldable(total: number, limit: number, noun: string, draw: (show
     const next = open ? element.querySelectorAll<HTMLElement>("tbody > tr, li, dt")[limit] : undefined;
     if (next) next.tabIndex = -1;
     (next ?? element.querySelector<HTMLElement>(":scope > .more"))?.focus();
-    document.activeElement?.scrollIntoView({ block: "nearest" });
+    const box = next?.closest(".scroll");
+    (box && box.clientHeight < innerHeight ? box : document.activeElement)?.scrollIntoView({
+      block: "nearest",
+    });
   };
   const redraw = () => {
     const isWhole = open || (isPrinting() && total <= MOST_PRINTED);
