@@ -139,6 +139,11 @@ def test_steps_that_fill_cut_and_scale(database):
     assert_agrees(database, seg, typed_rows(200, 1, new=True))
 
 
+def test_the_arcsinh_scale(database):
+    cells = pl.DataFrame(np.random.default_rng(0).normal(0, 400, (300, 2)), ["CD3", "CD4"])
+    assert_agrees(database, Segmenter(5, prepare={"scale": "arcsinh"}).fit(cells), cells)
+
+
 def test_the_query_keeps_the_columns_and_takes_any_name(database):
     frame = native_rows(60, 0).select("x", "count", segment=pl.lit("a"))
     database.load(frame, name := 'a.b"; DROP TABLE t; --')

@@ -12,12 +12,11 @@ from somscape.segments.findings import Histogram, Partition
 from somscape.tables.formats.raw_table import unique_names
 
 DEEPEST_SADDLE = 0.8  # A dip that keeps more than this share of the lower peak parts no populations.
+TWO_GROUPS = 0.7  # A cut through one normal hump explains 0.64 of its variance.
 FEWEST_CELLS = 0.002  # The share of the cells that must lie on each side of a gate
 LEADING_POSITIVES = 3
 LONGEST_NAME = 6
-CLEAR_SHARE = (
-    0.7  # A population is named by a marker only if so many of its cells are on one side of the gate.
-)
+CLEAR_SHARE = 0.7  # A marker is best for a name if so many of the cells are on one side of its gate.
 CLEAR_STEP = 0.1  # As a share of a marker's range, the difference of medians that makes "hi" and "lo"
 
 
@@ -35,8 +34,11 @@ def gate(histogram: Histogram) -> float:
     depth[(np.minimum(below, 1 - below) < FEWEST_CELLS) | (edges[:-1] <= 0)] = np.inf
     if depth.min() <= DEEPEST_SADDLE:
         deepest = np.flatnonzero(depth == depth.min())
-        return float(edges[deepest[len(deepest) // 2] + 1])
+        return float(edges[deepest[len(deepest) // 2]])
     low, middle = _quantiles(counts[None], edges, np.array([0.005, 0.5]))[0]
+    cut, explained = _best_cut(counts, edges)
+    if explained >= TWO_GROUPS and cut > -low / 2:  # Two humps that overlap
+        return cut
     if low > middle / 4:  # Every cell has it.
         return float(edges[0])
     # One hump of negative cells, which reaches as far above its middle as below.
@@ -78,6 +80,16 @@ def population_names(markers: Sequence[Histogram], units: Array) -> list[str]:
     return [f"{name} ({number})" if times[name] > 1 else name for number, name in enumerate(names)]
 
 
+def _best_cut(counts: Array, edges: Array) -> tuple[float, float]:
+    """Otsu's threshold, and the share of the variance that it explains."""
+    centers = (edges[1:] + edges[:-1]) / 2
+    shares = counts / max(counts.sum(), 1)
+    offsets = centers - shares @ centers
+    below = shares.cumsum()
+    between = (shares * offsets).cumsum() ** 2 / np.maximum(below * (1 - below), 1e-12)
+    return float(edges[between.argmax() + 1]), float(between.max() / max(shares @ offsets**2, 1e-12))
+
+
 def _quantiles(counts: Array, edges: Array, levels: Array) -> Array:
     """Of each row of `counts`, in an array of shape (rows, levels); NaN for a row that is empty."""
     running = np.pad(counts.cumsum(axis=1), ((0, 0), (1, 0)))
@@ -101,6 +113,7 @@ def _telling_markers(shares: Array, segment: int, overall: Array) -> list[int]:
     differs = (shares >= 0.5) != (own >= 0.5)  # Segments by markers
     usable = is_clear & differs.any(axis=0) if differs.any() else is_clear
     positives = np.flatnonzero(usable & (own >= 0.5))
+    positives = positives if len(positives) else np.flatnonzero(differs.any(axis=0) & (own >= 0.5))
     chosen: list[int] = positives[np.argsort((overall - own)[positives], kind="stable")][
         :LEADING_POSITIVES
     ].tolist()
