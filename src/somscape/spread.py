@@ -1,9 +1,10 @@
 """A value for each row, which stays with the rows on the workers of a cluster. Dask is imported only when used."""
 
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
+from typing import Any, cast
 from uuid import uuid4
 
 import numpy as np
@@ -32,6 +33,11 @@ class Workers:
 
     def total(self, tasks: Sequence[Any], combine: Callable[[list[Any]], Any]) -> Any:
         return self.compute([combined(tasks, combine)])[0]
+
+
+def is_dask_frame(X: Any) -> bool:
+    """Whether `X` is a Dask data frame, which it can be only if that has been imported."""
+    return isinstance(X, getattr(sys.modules.get("dask.dataframe"), "DataFrame", ()))
 
 
 def task(function: Callable[..., Any], *arguments: Any) -> Any:
@@ -114,12 +120,13 @@ class SpreadArray:
         return array_of(self.chunks, np.diff(self.bounds).tolist(), self.dtype)
 
 
-def mapped(function: Callable[[Array], Array], values: Any) -> Any:
+def mapped(function: Callable[[Array], Array], values: Any) -> Array:
     """``function(values)``, for a function that takes each row by itself. Values on a cluster stay there."""
     if not isinstance(values, SpreadArray):
         return function(values)
     chunks = [task(function, chunk) for chunk in values.chunks]
-    return SpreadArray(values.workers, chunks, values.bounds, function(np.empty(0, values.dtype)).dtype)
+    dtype = function(np.empty(0, values.dtype)).dtype
+    return cast(Array, SpreadArray(values.workers, chunks, values.bounds, dtype))
 
 
 def summed(function: Callable[[Array], Any], values: Any) -> Any:

@@ -46,7 +46,7 @@ def command(
         _option("Results", "WHICH", "sample (without identifiers and free text), all-columns or none."),
     ] = "sample",
     no_open: Annotated[bool, _flag("Results", "--no-open", "Do not open the report in a browser.")] = False,
-    scheduler: Annotated[str | None, _option("Map", "ADDRESS", "Train on this Dask cluster.")] = None,
+    scheduler: Annotated[str | None, _option("Map", "ADDRESS", "Run on this Dask cluster.")] = None,
 ) -> None:
     """Map a table, find its segments and explain them."""
     out = out or named_after(files[0], "-map")
@@ -83,9 +83,8 @@ def run(
     if export.get("slides"):
         require_slides()
     check_folder(out, SEGMENT_FILES, files)
-    with compile_notice(), progress() as step:
-        with connect(scheduler) if scheduler else nullcontext() as client:
-            seg = _fit(files, settings, client, step)
+    with compile_notice(), progress() as step, connect(scheduler) if scheduler else nullcontext() as client:
+        seg = _fit(files, settings, client, step, export.get("split", False))
         step("Writing", 0.85)
         seg.export(out, **export)
     show_segments(seg)
@@ -110,18 +109,20 @@ def open_report(out: Path) -> None:
         webbrowser.open((out / "report.html").resolve().as_uri())
 
 
-def _fit(files: list[str], settings: "Settings", client: Any, step: Callable[..., None]) -> "Segmenter":
+def _fit(
+    files: list[str], settings: "Settings", client: Any, step: Callable[..., None], split: bool
+) -> "Segmenter":
     from somscape.maps import Frame
     from somscape.segments import Segmenter
     from somscape.segments.reviewing import NameWithheld
-    from somscape.tables import Role, Roles, choose_roles, open_table
+    from somscape.tables import Role, Roles, as_table, choose_roles
 
     def watch(frame: Frame) -> None:
         step("Training the map" if frame.progress < 1 else "Finding segments", 0.25 + 0.35 * frame.progress)
 
     step("Reading", 0.0)
     settings, earlier = Segmenter(settings=settings).resolved_settings()
-    table = open_table(files, settings)
+    table = as_table(files, settings, client=None if split else client)  # Only this machine splits rows.
     if not settings.prepare:
         show_reading(table, choose_roles(table, settings))
     step("Training the map", 0.25)

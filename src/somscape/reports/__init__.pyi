@@ -10,6 +10,7 @@ from .pages.showing import write_page as write_page
 from .phrases import summary_lines as summary_lines
 from .reasons import explain_row as explain_row
 from .results import attach_results as attach_results
+from .rows import write_parts as write_parts
 from .rows import write_rows as write_rows
 from .scoring import describe_rows as describe_rows
 from .segments import export_segments as export_segments

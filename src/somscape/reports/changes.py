@@ -8,6 +8,7 @@ from somscape.reports.phrases import amount, outcome_title, outcome_value
 from somscape.segments import Scored
 from somscape.segments.findings import percent
 from somscape.segments.validate.changes import ColumnChange, Moves
+from somscape.spread import summed
 from somscape.wording import count, quote
 
 NAMED_CHANGES = 3
@@ -22,14 +23,14 @@ def share_lines(scored: Scored) -> list[str]:
 def change_lines(scored: Scored, outcomes: bool) -> list[str]:
     """The main changes. Those in the `outcomes` take another reading of the table."""
     drift = scored.drift
-    unplaced = int(np.count_nonzero(scored.units < 0))
+    unplaced = int(summed(lambda units: np.count_nonzero(units < 0), scored.units))
     mix = "has drifted" if drift.mix_drifted else "shows no clear drift"
     fit = "has drifted" if drift.fit_drifted else "shows no clear drift"
     drifted = [change for change in scored.changes if change.has_drifted]
     return [
         f"The mix of segments {mix}: it moved by {drift.shift:.1%} of the rows.",
         f"The fit {fit}: rows lie {drift.fit:.2f} times as far from the map as expected.",
-        f"Far from the map: {count(int(scored.far.sum()), 'row')} of {len(scored.far):,}.",
+        f"Far from the map: {count(int(summed(np.sum, scored.far)), 'row')} of {len(scored.far):,}.",
         *(
             f"{change.earlier.label} has shifted. {column_summary(change)}"
             for change in drifted[:NAMED_CHANGES]

@@ -19,10 +19,12 @@ LEDGER = ".somscape-files.json"
 SCRATCH = ".unfinished-"
 
 # Glob patterns for the files that each kind of result may hold. An edited settings.toml is no clash.
+ROW_PARTS = ("rows-[0-9]*.parquet",)
 SEGMENT_FILES = (
     *("report.html", "rows.csv", "profiles.csv", "summary.json", "model.somscape"),
     *("profiles.xlsx", "slides.pptx", "segment-[0-9]*.csv", "settings-used.toml"),
     *("marker-medians.csv", "sample-shares.csv"),
+    *ROW_PARTS,
 )
 DOCUMENT_FILES = ("report.html", "documents.csv", "model.somscape")
 COMPARISON_FILES = ("report.html", "scores.csv", "runs.csv", "classes.csv", "gains.csv")
@@ -176,8 +178,8 @@ def _take(source: Path, target: Path) -> None:
 
 
 def _digest(path: Path) -> str:
-    """A hash; or for a large file, which would take long, its size and the time at which it was written."""
-    if (status := path.stat()).st_size > HASHED_BYTES:
+    """A hash; or where that would take long, as for many Parquet parts, the size and the time of writing."""
+    if (status := path.stat()).st_size > HASHED_BYTES or path.suffix == ".parquet":
         return f"{status.st_size} {status.st_mtime_ns}"
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,14 +1,21 @@
 """The one writer of rows, with what a model found for each."""
 
+from copy import copy
 from os import PathLike
-from typing import Any, Protocol
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol
 
 import polars as pl
 
 from somscape import tables
+from somscape.arrays import Array
+from somscape.spread import SpreadArray
 from somscape.tables.forking import refuse_after_fork
 from somscape.tables.samples import with_samples
-from somscape.tables.writing import Added
+from somscape.tables.writing import Added, write_parquet
+
+if TYPE_CHECKING:
+    from somscape.segments import Assigned
 
 
 class PlacedRows(Protocol):
@@ -29,3 +36,28 @@ def write_rows(placed: PlacedRows, path: str | PathLike[str], **options: Any) ->
         tables.write_csv(pl.DataFrame(placed.columns(slice(None))), path)
     else:
         tables.write_rows(with_samples(placed.table), path, placed.columns, **options)
+
+
+def write_parts(placed: "Assigned", folder: Path) -> None:
+    """Have the workers that hold the rows write them, each part of the table as a Parquet file in `folder`."""
+    table = with_samples(placed.table)
+    spread = {name: values for name, values in vars(placed).items() if isinstance(values, SpreadArray)}
+    names = list(spread)
+    bare = copy(placed)
+    vars(bare).update(dict.fromkeys([*spread, "table", "model"]))
+    folder = folder.absolute()
+    digits = len(str(table.n_rows))
+
+    def write(part: tables.Table, first: int, *arrays: Array) -> None:
+        if not folder.is_dir():
+            raise ValueError(
+                f"A worker cannot see {folder.parent}, where it is to write its rows. "
+                "Choose a place for the results that every worker finds under the same path."
+            )
+        own = copy(bare)
+        vars(own).update(zip(names, arrays, strict=True), table=part)
+        write_parquet(part, folder / f"rows-{first:0{digits}}.parquet", own.columns)
+
+    table.reduce(write, len, *spread.values(), reads_cells=True)
+    for unfinished in folder.glob(".*.parquet"):  # Of a worker that died
+        unfinished.unlink()

@@ -15,12 +15,15 @@ from somscape import maps
 from somscape.maps.parameters import check_choice
 from somscape.reports.folder import SEGMENT_FILES, check_folder, is_foreign, output_folder
 from somscape.reports.results import attach_results
-from somscape.reports.rows import write_rows
+from somscape.reports.rows import write_parts, write_rows
 from somscape.reports.workbook import write_workbook
 from somscape.segments import Assigned, Segmenter
 from somscape.segments.shown_rows import shown_index
 from somscape.tables import write_csv
 
+SPLIT_ON_CLUSTER = (
+    "A cluster writes the rows as Parquet parts, and cannot split them. Filter those by segment."
+)
 REPORT_ROWS = ("sample", "all-columns", "none")
 
 
@@ -47,6 +50,8 @@ def export_segments(
         raise ValueError(
             "A loaded or unpickled model holds no rows to write. Call attach with its table first."
         )
+    if split and seg.table_ is not None and seg.table_.is_spread:
+        raise ValueError(SPLIT_ON_CLUSTER)
     settings = "settings-used.toml" if is_foreign(Path(folder, "settings.toml")) else "settings.toml"
     one_pass = nullcontext() if seg.table_ is None else seg.table_.gathering(shown_index(seg))
     with output_folder(Path(folder), SEGMENT_FILES) as scratch, one_pass:
@@ -91,13 +96,18 @@ def _save(seg: Segmenter, path: Path) -> None:
 
 
 def _write_training_rows(seg: Segmenter, folder: Path, split: bool) -> None:
-    if seg.table_ is not None and seg.distances_ is not None:
-        write_rows(
-            Assigned(seg.table_, seg.segments_, seg.labels_, seg.units_, seg.distances_, seg.map_.positions_),
-            folder / "rows.csv",
-            split_by="segment" if split else None,
-            split_path=lambda number: None if number < 0 else folder / f"segment-{number}.csv",
-        )
+    if seg.table_ is None or seg.distances_ is None:
+        return
+    rows = Assigned(seg.table_, seg.segments_, seg.labels_, seg.units_, seg.distances_, seg.map_.positions_)
+    if seg.table_.is_spread:
+        write_parts(rows, folder)
+        return
+    write_rows(
+        rows,
+        folder / "rows.csv",
+        split_by="segment" if split else None,
+        split_path=lambda number: None if number < 0 else folder / f"segment-{number}.csv",
+    )
 
 
 def _write_text(path: Path, text: str) -> None:

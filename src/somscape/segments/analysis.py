@@ -18,7 +18,7 @@ from somscape.segments.partition.gaps import Gaps, least_depth
 from somscape.segments.partition.grouping import MOST_NODES, AutoGrouping, Grouping, by_size
 from somscape.segments.partition.nodes import FEW_ROWS, Nodes
 from somscape.segments.sample import Sample
-from somscape.segments.validate.outliers import OutlierScorer, row_distances, unusual_rows
+from somscape.segments.validate.outliers import OutlierScorer, row_distances, unit_errors, unusual_rows
 from somscape.segments.validate.stability import (
     Stability,
     explained,
@@ -135,10 +135,7 @@ class Analysis:
 
     def errors(self) -> Array:
         """The sum of the distances of each unit's rows."""
-        winners = self.map.labels_
-        size = len(self.map.hits_) + 1
-        parts = (np.bincount(winners[span] + 1, self.distances[span], size) for span in self.table.spans())
-        return sum(parts, np.zeros(size))[1:]
+        return unit_errors(self.table, self.map.labels_, self.distances, len(self.map.hits_))
 
     def density(self) -> Array:
         """The P-matrix, from a sample, scaled to the whole table."""

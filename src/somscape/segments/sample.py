@@ -9,6 +9,7 @@ from somscape.arrays import Array
 from somscape.engines import ArraySource, Source
 from somscape.maps import Map
 from somscape.segments.partition.kmeans import group_means
+from somscape.spread import summed
 
 MOST_ROWS = 20_000
 LEAST_ROWS = 2_000
@@ -52,6 +53,9 @@ class Sample:
     @classmethod
     def of_units(cls, fitted: Map, winners: Array) -> "Sample":
         """The same sample where the rows are not at hand: each stands at its unit's vector."""
+        if not len(winners):  # A model from a cluster keeps only how many rows each unit won.
+            hits = np.ceil(fitted.hits_ * min(1, MOST_ROWS / fitted.hits_.sum())).astype(int)
+            winners = np.repeat(np.arange(len(hits)), hits)
         index = _placed_rows(winners, fitted.codebook_.shape[1])
         return cls(
             index,
@@ -74,7 +78,7 @@ class Sample:
 def _placed_rows(winners: Array, n_features: int) -> Array:
     """Some of the rows that have a unit, without listing them all."""
     size = int(np.clip(MOST_CELLS // n_features, LEAST_ROWS, MOST_ROWS))
-    placed = int(np.count_nonzero(winners >= 0))
+    placed = int(summed(lambda part: np.count_nonzero(part >= 0), winners))
     if not placed:
         raise ValueError("No row has a value in the columns that form the segments.")
     count = min(len(winners), size * len(winners) // placed)

@@ -13,12 +13,17 @@ from somscape.tables.samples import sample_codes
 
 def count_samples(table: Table, labels: Array, n_segments: int) -> Array:
     """The rows of each sample in each segment, of shape (samples, segments)."""
-    shape = len(table.source.samples), n_segments + 1
-    parts = (
-        np.bincount(sample_codes(table, span) * shape[1] + labels[span] + 1, minlength=shape[0] * shape[1])
-        for span in table.spans()
-    )
-    return np.reshape(sum(parts), shape)[:, 1:]
+    sizes = list(table.source.samples.values())
+    width = n_segments + 1
+
+    def count(part: Table, first: int, labels: Array) -> Array:
+        cells = (
+            sample_codes(sizes, first + span.start, first + span.stop) * width + labels[span] + 1
+            for span in part.spans()
+        )
+        return np.asarray(sum(np.bincount(each, minlength=len(sizes) * width) for each in cells))
+
+    return np.reshape(table.reduce(count, sum, labels), (-1, width))[:, 1:]
 
 
 def share_table(samples: Sequence[str], counts: Array, segments: Sequence[Segment]) -> pl.DataFrame:

@@ -27,6 +27,7 @@ from somscape.segments.totals import with_totals
 from somscape.segments.validate.marks import marks_of
 from somscape.segments.validate.matching import Matching
 from somscape.segments.validate.outliers import OutlierScorer
+from somscape.spread import mapped
 from somscape.storage import Stored, check_array
 from somscape.tables import Column, Encoding, Table, TableSchema
 from somscape.tables.forking import refuse_after_fork
@@ -216,7 +217,7 @@ class Segmentation(Stored):
         return bool(np.mean(units != self.units_[index]) <= MOST_MOVED)
 
     def _labels(self, units: Array) -> Array:
-        return np.append(self.partition_.units, -1).astype(np.int32)[units]
+        return mapped(np.append(self.partition_.units, -1).astype(np.int32).take, units)
 
     def _check_fitted(self) -> None:
         if not hasattr(self, "map_"):

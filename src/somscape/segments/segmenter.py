@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from typing import Any, Literal, Self
 
@@ -33,6 +34,7 @@ from somscape.segments.validate.changes import Moves
 from somscape.segments.validate.outliers import row_distances
 from somscape.segments.validate.scoring import Assigned, Filler, Scored, judge
 from somscape.tables import Encoding, Role, Settings, Table, as_table, choose_roles
+from somscape.tables.samples import with_samples
 
 
 class Segmenter(Segmentation, Displayed, ClusterMixin, BaseEstimator):
@@ -84,6 +86,8 @@ class Segmenter(Segmentation, Displayed, ClusterMixin, BaseEstimator):
         The same for 2 to 10 segments; `partition_` is the one in use.
     lineage_ : Matching or None
         With `like`: which earlier segments have `heirs`, and which are `gone`, `new`, `splits` or `mergers`.
+    sample_shares_, medians_ : polars.DataFrame or None
+        With several files, the share of each in each segment; for cells, each marker's median in each.
     histograms_ : list of Histogram
     unusual_ : list of Unusual
         The rows farthest from the map, farthest first.
@@ -156,14 +160,18 @@ class Segmenter(Segmentation, Displayed, ClusterMixin, BaseEstimator):
         callbacks : sequence of callable
             Passed to the map's `fit`.
         client : dask.distributed.Client, optional
-            The cluster that makes the map's passes over all rows.
+            A cluster. Its workers do all the work on a Dask data frame or a table of several files, and `labels_`
+            stays there. For any other table they make the map's passes over all rows.
         """
         settings, earlier = self.resolved_settings()
         config = MapConfig.of(settings.map, self.map)
-        table = training = given = as_table(X, settings)
+        table = training = given = as_table(X, settings, client=client)
         self.settings_text_ = replace(settings, map=config.table()).to_toml(given)
         if preparation := TablePreparation.from_settings(settings):
             table, training, settings = preparation.fit_table(table, settings)
+        sampled = with_samples(table)
+        training = sampled if training is table else training
+        table = sampled
         roles = choose_roles(table, settings)
         self.totals_ = [
             name for name in config.totals if name in table.names or name not in settings.optional
@@ -174,7 +182,9 @@ class Segmenter(Segmentation, Displayed, ClusterMixin, BaseEstimator):
         source = encoding.source(training)
         weighted = [*settings.weights, *settings.scales]
         with one_blas_thread():
-            fitted = config.new_map(source).fit(on_cluster(source, client), callbacks=callbacks)
+            fitted = config.new_map(source).fit(
+                on_cluster(source, None if table.is_spread else client), callbacks=callbacks
+            )
             if training is not table:
                 fitted._label(source := encoding.source(table))
             analysis = Analysis(table, encoding, source, fitted, roles.profiled(), config, weighted)
@@ -193,8 +203,7 @@ class Segmenter(Segmentation, Displayed, ClusterMixin, BaseEstimator):
 
     def predict(self, X: Any) -> Array:
         """Each row's segment, of shape (rows,); -1 for a row with no values. `X` is read as the training table was."""
-        table = self.read(X)
-        return self._labels(self.map_.predict(self.encoding_.source(table)))
+        return self._labels(self._best_units(self.read(X)))
 
     def apply(
         self, X: Any, settings: Settings | None = None, *, key: str | None = None, before: Any = None
@@ -235,15 +244,16 @@ class Segmenter(Segmentation, Displayed, ClusterMixin, BaseEstimator):
             self, table, np.arange(table.n_rows) if rows is None else np.array(rows, np.int64, ndmin=1)
         )
 
-    def read(self, X: Any, settings: Settings | None = None) -> Table:
-        """`X` as a table, read and prepared as the training table was."""
+    def read(self, X: Any, settings: Settings | None = None, client: Any = None) -> Table:
+        """`X` as a table, read and prepared as the training table was; with a Dask `client`, by its workers."""
         check_is_fitted(self)
         if isinstance(X, np.ndarray) and X.ndim == 2 and X.shape[1] != self.n_features_in_:
             raise ValueError(
                 f"X has {X.shape[1]} features, but Segmenter is expecting {self.n_features_in_} features as input."
             )
-        opener = self.preparation_.transform_table if self.preparation_ else as_table
-        return opener(X, settings, like=self.reading_)
+        if self.preparation_:
+            return self.preparation_.transform_table(X, settings, like=self.reading_)
+        return as_table(X, settings, self.reading_, client)
 
     def attach(self, X: Any) -> Self:
         """Give a loaded or unpickled model its training rows `X` again, for `export`, the report and exact rules."""
@@ -409,9 +419,12 @@ class Segmenter(Segmentation, Displayed, ClusterMixin, BaseEstimator):
         self._use([], withheld)
 
     def _assign(self, table: Table) -> Assigned:
-        units = self.map_.predict(self.encoding_.source(table))
+        units = self._best_units(table)
         distances = row_distances(table, self.encoding_, self.map_, units)
         return Assigned(table, self.segments_, self._labels(units), units, distances, self.map_.positions_)
+
+    def _best_units(self, table: Table) -> Array:
+        return table.by_row(partial(_predict_units, self.map_, self.encoding_), np.int32)
 
     def _moves(self, rows: Assigned, key: str, before: Any) -> Moves:
         if before is not None:
@@ -447,6 +460,10 @@ class Segmenter(Segmentation, Displayed, ClusterMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
+
+
+def _predict_units(fitted: Map, encoding: Encoding, table: Table, first: int) -> Array:
+    return fitted.predict(encoding.source(table))
 
 
 def _names(columns: Sequence[str] | None) -> list[str]:

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import accumulate, groupby
+from typing import Any, TypeVar
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
@@ -21,6 +22,8 @@ from somscape.tables.scaler import Scaler, moments
 from somscape.tables.store import Rows
 from somscape.tables.table import Table
 from somscape.wording import some
+
+T = TypeVar("T")
 
 _SAMPLE_CELLS = 4_000_000
 _TWIN_ROWS = 4_000
@@ -282,8 +285,20 @@ class EncodedTable(Source):
         """The rows with these numbers."""
         return self._block(np.asarray(indices))
 
+    def reduce(self, work: Callable[[Source, int], T], combine: Callable[[list[T]], T]) -> T:
+        """See `Source.reduce`."""
+        return self._table.reduce(self._on_parts(work), combine) if self._table.is_spread else work(self, 0)
+
+    def defer(self, work: Callable[[Source, int], Array]) -> Any:
+        """See `Source.defer`."""
+        return self._table.by_row(self._on_parts(work), np.int32) if self._table.is_spread else None
+
+    def _on_parts(self, work: Callable[[Source, int], T]) -> Callable[[Table, int], T]:
+        encoded = partial(self._encoding.source, clip=self._clip)
+        return lambda part, first: work(encoded(part), first)
+
     def _block(self, rows: slice | Array) -> Block:
-        if self.n_rows * self.n_features * 4 > _CACHED_BYTES:
+        if self._table.is_spread or self.n_rows * self.n_features * 4 > _CACHED_BYTES:
             return Block(self.encode(self._table.store.locate(rows)))
         if self._matrix is None:
             self._matrix = self.encode(self._table.store.locate(slice(None)))

@@ -9,9 +9,10 @@ import polars as pl
 from somscape.config.settings import EVERY_COLUMN
 from somscape.config.settings import Settings as Settings
 from somscape.notes import warn
+from somscape.spread import is_dask_frame
 from somscape.tables.columns import Column, TableSchema
 from somscape.tables.forking import refuse_after_fork
-from somscape.tables.formats.files import cells_of_files
+from somscape.tables.formats.files import cells_of_files, find_files, is_fcs
 from somscape.tables.formats.frames import cells_in_memory
 from somscape.tables.formats.local_files import Source, as_sources
 from somscape.tables.formats.raw_table import RawTable, match_names
@@ -89,7 +90,9 @@ def open_table(
     return as_table(files, settings, like)
 
 
-def as_table(X: Any, settings: Settings | None = None, like: TableSchema | None = None) -> Table:
+def as_table(
+    X: Any, settings: Settings | None = None, like: TableSchema | None = None, client: Any = None
+) -> Table:
     """Make a `Table` of whatever a user passed.
 
     Parameters
@@ -100,6 +103,8 @@ def as_table(X: Any, settings: Settings | None = None, like: TableSchema | None 
     settings : Settings, optional
     like : TableSchema, optional
         As for `open_table`. An array's columns are matched by their places.
+    client : dask.distributed.Client, optional
+        Its workers read and hold a table of several files, or a Dask data frame.
 
     Returns
     -------
@@ -114,10 +119,7 @@ def as_table(X: Any, settings: Settings | None = None, like: TableSchema | None 
     if isinstance(X, Table):
         return X if like is None or _follows(X, like) else type_cells(X.source, settings or Settings(), like)
     settings = settings or Settings()
-    sources = as_sources(X)
-    return _read(
-        cells_in_memory(X) if sources is None else cells_of_files(sources, settings, like), settings, like
-    )
+    return _read(_cells_of(X, settings, like, client), settings, like)
 
 
 def type_cells(cells: RawTable, settings: Settings, like: TableSchema | None = None) -> Table:
@@ -131,7 +133,7 @@ def type_cells(cells: RawTable, settings: Settings, like: TableSchema | None = N
         cells = _renamed_like(cells, like)
         scans = [ColumnScan(c.name, c.kind, c.missing_codes) for c in like.columns if c.has_values]
     unused = set(filter(settings.is_unused, cells.names))
-    binder = Binder(Converter(cells, scans, settings, like).run(), unused)
+    binder = Binder(_converter(cells)(cells, scans, settings, like).run(), unused)
     if cells.layout.format in ("array", "frame"):
         _refuse_infinite(scans)
     if like is None:
@@ -149,6 +151,35 @@ def type_cells(cells: RawTable, settings: Settings, like: TableSchema | None = N
     return Table(
         cells, binder.store, columns, [*cells.notes, *binder.notes], binder.unseen, binder.unreadable
     )
+
+
+def _cells_of(X: Any, settings: Settings, like: TableSchema | None, client: Any) -> RawTable:
+    if is_dask_frame(X):
+        if settings.prepare:
+            raise ValueError(
+                "[prepare] works in one machine's memory. Call compute() on the Dask data frame first."
+            )
+        from somscape.tables.cluster.parts import cells_of_dask_frame
+
+        return cells_of_dask_frame(X, client)
+    if (sources := as_sources(X)) is None:
+        return cells_in_memory(X)
+    found = find_files(sources)
+    # What this process has had to unpack is no longer where the workers could find it.
+    is_here = any(file.scratch.is_used or is_fcs(file) for _, file in found)
+    if client is None or len(found) == 1 or is_here or settings.prepare:
+        return cells_of_files(found, settings, like)
+    from somscape.tables.cluster.parts import cells_of_spread_files
+
+    return cells_of_spread_files(found, settings, like, client)
+
+
+def _converter(cells: RawTable) -> type[Converter]:
+    if cells.parts is None:
+        return Converter
+    from somscape.tables.cluster.conversion import SpreadConverter
+
+    return SpreadConverter
 
 
 def _read(cells: RawTable, settings: Settings, like: TableSchema | None) -> Table:

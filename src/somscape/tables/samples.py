@@ -1,8 +1,8 @@
 """With several files, each is a sample, and its rows keep its name."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -16,10 +16,9 @@ SAMPLE = "sample"
 _WHY = Note(SAMPLE, "the file that each row came from")
 
 
-def sample_codes(table: Table, rows: slice) -> Array:
-    """For some rows, the place of their sample in ``table.source.samples``."""
-    ends = np.cumsum(list(table.source.samples.values()))
-    return np.searchsorted(ends, np.arange(*rows.indices(table.n_rows)), "right").astype(np.int32)
+def sample_codes(sizes: Sequence[int], start: int, stop: int) -> Array:
+    """For a run of rows, the place of their sample among those of these `sizes`."""
+    return np.searchsorted(np.cumsum(sizes), np.arange(start, stop), "right").astype(np.int32)
 
 
 def has_samples(table: Table) -> bool:
@@ -36,13 +35,14 @@ def with_samples(table: Table) -> Table:
     while name in {taken.casefold() for taken in [*source.names, *table.names]}:
         name = f"somscape_{name}"
     levels = list(source.samples)
-    table.store.drop(name)
-    for start, stop in pairwise(table.store.bounds):
-        table.store.append(name, sample_codes(table, slice(start, stop)))
+    codes = partial(sample_codes, list(source.samples.values()))
+    table.store.generate(name, codes)
 
     def batches() -> Iterator[pl.DataFrame]:
-        for span, batch in table.batches():
-            yield batch.with_columns(pl.Series(name, levels).gather(sample_codes(table, span)))
+        start = source.parts.first_row if source.parts else 0
+        for batch in source.batches():
+            yield batch.with_columns(pl.Series(name, levels).gather(codes(start, start + batch.height)))
+            start += batch.height
 
     layout = replace(source.layout, sample_column=name)
     column = Column(name, "category", role=Role.CONTEXT, why=_WHY, label=name, distinct=len(levels))

@@ -5,6 +5,7 @@ import tempfile
 import threading
 import weakref
 from collections.abc import Callable, Iterator, Mapping
+from itertools import pairwise
 from typing import IO, NamedTuple
 
 import numpy as np
@@ -49,6 +50,12 @@ class Store:
     def append(self, name: str, values: Array) -> None:
         """Add the next chunk of a column."""
         self._chunks.setdefault(name, []).append(self._keep(compact(values)))
+
+    def generate(self, name: str, values: Callable[[int, int], Array]) -> None:
+        """Set a column to ``values(start, stop)`` for each run of rows."""
+        self.drop(name)
+        for start, stop in pairwise(self.bounds):
+            self.append(name, values(start, stop))
 
     def drop(self, name: str) -> None:
         """Forget a column."""

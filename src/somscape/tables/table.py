@@ -1,9 +1,10 @@
 """A typed table that need not fit in memory."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import polars as pl
@@ -16,6 +17,8 @@ from somscape.tables.formats.raw_table import RawTable, read_ahead, unnamed
 from somscape.tables.inference.spelling import MISSING_MARKERS, NUMBERS
 from somscape.tables.store import Rows, Store
 from somscape.wording import quote, unknown
+
+T = TypeVar("T")
 
 
 @dataclass(eq=False, repr=False)
@@ -94,6 +97,33 @@ class Table:
         size = min(limits.SPAN_ROWS, limits.batch_rows(len(self.columns)))
         return (slice(start, min(start + size, self.n_rows)) for start in range(0, self.n_rows, size))
 
+    @property
+    def is_spread(self) -> bool:
+        """Whether the rows lie on the workers of a cluster."""
+        return self.source.parts is not None
+
+    def reduce(
+        self,
+        work: Callable[..., T],
+        combine: Callable[[list[T]], Any],
+        *arrays: Any,
+        reads_cells: bool = False,
+    ) -> T:
+        """Call ``work(part, number of its first row, *its share of each array)`` wherever each part lies.
+
+        The results are combined in order. Rows that are at hand make one part. A part has its cells as typed
+        only with `reads_cells`.
+        """
+        if not self.is_spread:
+            return work(self, 0, *arrays)
+        return cast(T, cast(Any, self.store).reduce(self, work, combine, arrays, reads_cells))
+
+    def by_row(self, work: Callable[..., Array], dtype: type, *arrays: Any) -> Array:
+        """Like `reduce`, for work that gives a value for each row. On a cluster they stay there, as a `SpreadArray`."""
+        if not self.is_spread:
+            return work(self, 0, *arrays)
+        return cast(Array, cast(Any, self.store).by_row(self, work, dtype, arrays))
+
     def values(self, name: str, rows: slice | Array | Rows = slice(None)) -> Array:
         """The values of a number, date or category.
 
@@ -129,6 +159,8 @@ class Table:
         """Some rows as they were typed, in the order asked for. This reads the file again, up to the last."""
         wanted = np.asarray(indices, np.int64)
         self.store.locate(wanted)
+        if self.is_spread:
+            return cast(pl.DataFrame, cast(Any, self.store).cells(self, wanted))
         gathered = self._gathering
         if not (gathered and gathered.is_complete and np.array_equal(gathered.rows, wanted)):
             gathered = _Gathering(wanted)

@@ -125,6 +125,18 @@ def write_rows(
     return names
 
 
+def write_parquet(table: Table, path: Path, added: Callable[[slice], Added]) -> None:
+    """Like `write_rows`, as Parquet."""
+    header = [table.source.own_names.get(name, name) for name in table.source.names]
+    frames = []
+    for span, batch in table.batches():
+        columns = {name: pl.Series(values, nan_to_null=True) for name, values in added(span).items()}
+        names = header + _free_names(columns, header)
+        frames.append(pl.DataFrame(dict(zip(names, [*batch, *columns.values()], strict=True))))
+    with replacing(path) as scratch:
+        pl.concat(frames, how="vertical_relaxed").write_parquet(scratch)
+
+
 def _groups(keys: pl.Series) -> Iterable[tuple[Any, pl.Series]]:
     groups = keys.to_frame("key").with_row_index().group_by("key").agg("index")
     return zip(groups["key"], groups["index"], strict=True)

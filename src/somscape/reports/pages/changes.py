@@ -11,6 +11,7 @@ from somscape.reports.changes import change_lines, column_summary
 from somscape.reports.phrases import outcome_title
 from somscape.segments import Outcome, Scored
 from somscape.segments.validate.changes import ColumnChange
+from somscape.spread import summed
 from somscape.tables.forking import refuse_after_fork
 
 SHOWN_COLUMNS = 60
@@ -31,7 +32,8 @@ def changes_page(scored: Scored) -> str:
     refuse_after_fork()
     seg = scored.model
     check_units(len(seg.hits_))
-    hits = np.bincount(scored.units + 1, minlength=len(seg.hits_) + 1)[1:]
+    size = len(seg.hits_) + 1
+    hits = summed(lambda units: np.bincount(units + 1, minlength=size), scored.units)[1:]
     sizes = np.bincount(seg.partition_.units, hits).astype(int).tolist()
     title = f"What changed in {scored.table.title}"
     headlines = change_lines(scored, outcomes=True)

@@ -78,6 +78,7 @@ def _explain(seg: "Segmentation", units: Array) -> Partition:
     partition = explainer.explain(units, _is_natural(seg, units), _stability(seg, sample, units))
     for segment in partition.segments if not has_rows else ():
         segment.warnings.append(ESTIMATED)
+        segment.typical = segment.typical if len(seg.units_) else []
     return partition
 
 

@@ -35,7 +35,7 @@ def count_columns(
     """Make the histogram of each column that `roles` names."""
     sampled = table.store.locate(sample.index)
 
-    def count(name: str) -> Binned:
+    def binned(name: str) -> Binned:
         column = table.column(name)
         values = table.values(name, sampled)
         empty = (
@@ -43,16 +43,38 @@ def count_columns(
             if column.has_levels
             else _value_bins(column, roles[name], values)
         )
-        return Binned(column, count_rows(empty, table, winners, n_units), bins_of(empty, column, values))
+        return Binned(column, empty, bins_of(empty, column, values))
 
-    # Threads only get in each other's way on short columns.
-    return list(in_order(count, list(roles), -1 if table.n_rows > THREADED_ROWS else 1))
+    columns = list(in_order(binned, list(roles), _threads(table)))
+    counted = count_rows([each.histogram for each in columns], table, winners, n_units)
+    return [each._replace(histogram=histogram) for each, histogram in zip(columns, counted, strict=True)]
 
 
-def count_rows(histogram: Histogram, table: Table, winners: Array, n_units: int) -> Histogram:
-    """The rows of `table`, counted by unit in the bins of `histogram`, which may be those of an earlier table."""
-    counter = _count_levels if histogram.edges is None else _count_numbers
-    return counter(histogram, table, winners, n_units)
+def count_rows(histograms: list[Histogram], table: Table, winners: Array, n_units: int) -> list[Histogram]:
+    """The rows of `table`, counted by unit in the bins of `histograms`, which may be those of an earlier table."""
+
+    def count_part(part: Table, first: int, winners: Array) -> list[Histogram]:
+        def count(histogram: Histogram) -> Histogram:
+            counter = _count_levels if histogram.edges is None else _count_numbers
+            return counter(histogram, part, winners, n_units)
+
+        return list(in_order(count, histograms, _threads(part)))
+
+    return table.reduce(count_part, lambda parts: list(map(_added, *parts)), winners)
+
+
+def _added(*parts: Histogram) -> Histogram:
+    totals = {
+        name: sum(getattr(part, name) for part in parts)
+        for name in ("sums", "squares")
+        if parts[0].sums is not None
+    }
+    return replace(parts[0], counts=np.sum([part.counts for part in parts], axis=0, dtype=np.int64), **totals)
+
+
+def _threads(table: Table) -> int:
+    """Threads only get in each other's way on short columns."""
+    return -1 if table.n_rows > THREADED_ROWS else 1
 
 
 def bins_of(histogram: Histogram, column: Column, values: Array) -> Array:

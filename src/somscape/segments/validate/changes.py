@@ -9,7 +9,6 @@ import polars as pl
 from scipy.special import chdtrc
 
 from somscape.arrays import Array
-from somscape.engines.threads import in_order
 from somscape.segments.explain.histograms import count_rows
 from somscape.segments.findings import Histogram
 from somscape.segments.validate.matching import cross_counts
@@ -83,13 +82,10 @@ def _mean(histogram: Histogram) -> float:
 
 def column_changes(histograms: Sequence[Histogram], table: Table, units: Array) -> list[ColumnChange]:
     """The change in each column that `table` has too, the largest first. `units` are those of its rows."""
-
-    def change(earlier: Histogram) -> ColumnChange:
-        later = count_rows(earlier, table, units, len(earlier.counts))
-        return ColumnChange(earlier, later, table.unseen.get(earlier.name, 0))
-
     shared = [histogram for histogram in histograms if histogram.name in table.names]
-    return sorted(in_order(change, shared), key=lambda column: (not column.has_drifted, -column.shift))
+    counted = count_rows(shared, table, units, len(histograms[0].counts))
+    changes = [ColumnChange(a, b, table.unseen.get(a.name, 0)) for a, b in zip(shared, counted, strict=True)]
+    return sorted(changes, key=lambda column: (not column.has_drifted, -column.shift))
 
 
 @dataclass

@@ -1,6 +1,7 @@
 """How far rows are from the map, and which of them are unusual."""
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
@@ -128,6 +129,10 @@ def steps_beyond(values: Array, quantiles: Array) -> Array:
 
 def row_distances(table: Table, encoding: Encoding, fitted: Map, winners: Array) -> Array:
     """Each row's distance from its unit, as float32. Far values count in full: training clips them."""
+    return table.by_row(partial(_distances, encoding, fitted), np.float32, winners)
+
+
+def _distances(encoding: Encoding, fitted: Map, table: Table, first: int, winners: Array) -> Array:
     source = encoding.source(table, clip=False)
     metric = fitted.metric_
     distances = np.empty(source.n_rows, np.float32)
@@ -147,17 +152,35 @@ def farthest_rows(
     table: Table, scorer: OutlierScorer, winners: Array, distances: Array
 ) -> tuple[Array, Array]:
     """The positions and scores of the rows farthest beyond the limit, farthest first."""
-    index = np.empty(0, np.int64)
-    scores = np.empty(0)
+    return table.reduce(partial(_far_rows, scorer), _farthest, winners, distances)
+
+
+def _far_rows(
+    scorer: OutlierScorer, table: Table, first: int, winners: Array, distances: Array
+) -> tuple[Array, Array]:
+    farthest = (np.empty(0, np.int64), np.empty(0))
     for span in table.spans():
-        found = scorer.row_scores(table, span, scorer.scores(winners[span], distances[span]))
-        far = np.flatnonzero(found > scorer.limit)
-        index = np.r_[index, span.start + far]
-        scores = np.r_[scores, found[far]]
-        kept = np.argsort(-scores, kind="stable")[:MOST_UNUSUAL]
-        index = index[kept]
-        scores = scores[kept]
-    return index, scores
+        scores = scorer.row_scores(table, span, scorer.scores(winners[span], distances[span]))
+        far = np.flatnonzero(scores > scorer.limit)
+        farthest = _farthest([farthest, (first + span.start + far, scores[far])])
+    return farthest
+
+
+def _farthest(parts: list[tuple[Array, Array]]) -> tuple[Array, Array]:
+    index, scores = map(np.concatenate, zip(*parts, strict=True))
+    kept = np.argsort(-scores, kind="stable")[:MOST_UNUSUAL]
+    return index[kept], scores[kept]
+
+
+def unit_errors(table: Table, winners: Array, distances: Array, n_units: int) -> Array:
+    """The sum of the distances of each unit's rows."""
+
+    def add(part: Table, first: int, winners: Array, distances: Array) -> Array:
+        return np.asarray(
+            sum(np.bincount(winners[span] + 1, distances[span], n_units + 1) for span in part.spans())
+        )
+
+    return table.reduce(add, sum, winners, distances)[1:]
 
 
 def unusual_rows(
@@ -174,9 +197,8 @@ def unusual_rows(
     if not len(index):
         return []
     centers = sample.centers(groups)
-    offsets = np.nan_to_num(
-        encoding.source(table, clip=False).take(index).values - centers[groups[winners[index]]]
-    )
+    units = winners[index]
+    offsets = np.nan_to_num(encoding.source(table, clip=False).take(index).values - centers[groups[units]])
     by_column = np.add.reduceat(offsets**2, [span.start for span in encoding.spans.values()], axis=1)
     names = encoding.names
     by_value = {name: scorer.value_scores(table, index, name) for name in scorer.tails}
@@ -184,5 +206,5 @@ def unusual_rows(
     for place, (row, parts) in enumerate(zip(index.tolist(), by_column, strict=True)):
         columns = [name for name in by_value if by_value[name][place]]
         columns += [names[c] for c in np.argsort(-parts, kind="stable")[:3] if parts[c] >= 0.4 * parts.max()]
-        found.append(Unusual(row, int(winners[row]), float(scores[place]), list(dict.fromkeys(columns))[:3]))
+        found.append(Unusual(row, int(units[place]), float(scores[place]), list(dict.fromkeys(columns))[:3]))
     return found

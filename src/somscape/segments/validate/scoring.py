@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from os import PathLike
 from typing import TYPE_CHECKING
 
@@ -19,6 +19,7 @@ from somscape.segments.findings import Outcome, Segment
 from somscape.segments.partition.nodes import nearest
 from somscape.segments.samples import count_samples, share_table
 from somscape.segments.validate.changes import ColumnChange, Moves, column_changes, shift_of
+from somscape.segments.validate.outliers import OutlierScorer
 from somscape.tables import MISSING, Column, Encoding, Table, as_table
 from somscape.tables.formats.raw_table import unnamed
 from somscape.tables.samples import has_samples
@@ -170,22 +171,45 @@ class Scored(Assigned):
 def judge(rows: Assigned, model: "Segmentation", moves: Moves | None) -> Scored:
     """Flag far rows, and measure the drift."""
     scorer = model.outlier_scorer_
-    units = rows.units
     sizes_before = np.array([segment.size for segment in rows.segments])
-    far = np.empty(len(units), bool)
-    sizes = np.zeros(len(sizes_before))
-    moments = np.zeros(2)
-    for span in rows.table.spans():
-        scores = scorer.scores(units[span], rows.distances[span] / np.float32(scorer.optimism))
-        far[span] = scorer.row_scores(rows.table, span, scores) > scorer.limit
-        placed = units[span] >= 0
-        capped = np.minimum(scores[placed], scorer.limit, dtype=float) / max(scorer.mean, 0.1)
-        sizes += np.bincount(rows.labels[span][placed], minlength=len(sizes))
-        moments += capped.sum(), capped @ capped
-    drift = _drift(sizes, sizes_before, moments)
+    far = rows.table.by_row(partial(_far, scorer), np.bool_, rows.units, rows.distances)
+    count = partial(_sizes_and_moments, scorer, len(sizes_before))
+    totals = rows.table.reduce(count, sum, rows.units, rows.distances, rows.labels)
+    drift = _drift(totals[:-2], sizes_before, totals[-2:])
     return Scored(
         **vars(rows), far=far, unseen=dict(rows.table.unseen), drift=drift, moves=moves, model=model
     )
+
+
+def _new_scores(scorer: OutlierScorer, units: Array, distances: Array) -> Array:
+    return scorer.scores(units, distances / np.float32(scorer.optimism))
+
+
+def _far(scorer: OutlierScorer, table: Table, first: int, units: Array, distances: Array) -> Array:
+    scores = (
+        scorer.row_scores(table, span, _new_scores(scorer, units[span], distances[span]))
+        for span in table.spans()
+    )
+    return np.concatenate([each > scorer.limit for each in scores])
+
+
+def _sizes_and_moments(
+    scorer: OutlierScorer,
+    n_segments: int,
+    table: Table,
+    first: int,
+    units: Array,
+    distances: Array,
+    labels: Array,
+) -> Array:
+    """The rows in each segment; and last the sum of their scores, and of the squares of those."""
+    totals = np.zeros(n_segments + 2)
+    for span in table.spans():
+        placed = units[span] >= 0
+        scores = _new_scores(scorer, units[span], distances[span])[placed]
+        capped = np.minimum(scores, scorer.limit, dtype=float) / max(scorer.mean, 0.1)
+        totals += [*np.bincount(labels[span][placed], minlength=n_segments), capped.sum(), capped @ capped]
+    return totals
 
 
 def _drift(sizes: Array, before: Array, moments: Array) -> Drift:

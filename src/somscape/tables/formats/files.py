@@ -1,5 +1,6 @@
 """From files to cells: telling formats apart by their contents, and making one table of several."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -8,7 +9,7 @@ import polars as pl
 
 from somscape.config.settings import Settings
 from somscape.tables import limits
-from somscape.tables.columns import TableSchema
+from somscape.tables.columns import Layout, TableSchema
 from somscape.tables.formats import arff, fcs, json_records, npy, parquet, som_pak
 from somscape.tables.formats.delimited import delimited_cells
 from somscape.tables.formats.joining import joined, with_constants
@@ -20,29 +21,54 @@ _FCS = rb"FCS[0-9]\.[0-9]  "
 _OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 
 
-def cells_of_files(sources: Sequence[Source], settings: Settings, like: TableSchema | None) -> RawTable:
-    """The cells of one or more files, folders of parts or archives, as one table."""
+def find_files(sources: Sequence[Source]) -> list[tuple[int, LocalFile]]:
+    """The plain files that some files, folders of parts or archives stand for, each with the place of its source."""
     if not sources:
         raise ValueError("Name at least one file to read.")
-    found = [(number, file) for number, source in enumerate(sources) for file in local_files(source)]
-    files = [file for _, file in found]
-    size = sum(file.path.stat().st_size for file in files)
-    earlier = like.layout if like else None
-    parts = []
-    for file in files:
-        if re.match(_FCS, file.start()):
-            cells = fcs.fcs_cells(file.path, file.title, settings, earlier, keep=size <= limits.MEMORY_BYTES)
-            earlier = cells.layout  # One cofactor for all
-        else:
-            cells = _read(file, settings, like)
-        if settings.sheet is not None and cells.layout.format != "workbook":
-            raise ValueError(f"{file.title} is no workbook, so it has no sheets.")
-        parts.append(with_constants(_watched(cells, file, keep=size <= limits.BATCH_BYTES), file.partition))
-    titles = list(dict.fromkeys(file.scratch.title for file in files))
+    return [(number, file) for number, source in enumerate(sources) for file in local_files(source)]
+
+
+def cells_of_files(
+    found: Sequence[tuple[int, LocalFile]], settings: Settings, like: TableSchema | None
+) -> RawTable:
+    """The cells of the files that were `found`, as one table."""
+    size = sum(file.path.stat().st_size for _, file in found)
+    parts: list[RawTable] = []
+    for _, file in found:
+        earlier = parts[-1] if parts and parts[-1].layout.format == "fcs" else like  # One cofactor for all
+        parts.append(file_cells(file, settings, like, earlier.layout if earlier else None, size))
+    return whole_of(parts, found)
+
+
+def file_cells(
+    file: LocalFile,
+    settings: Settings,
+    like: TableSchema | None,
+    earlier: Layout | None = None,
+    size: float = math.inf,
+) -> RawTable:
+    """The cells of one file. They are kept in memory if the `size` of all the files is small."""
+    if is_fcs(file):
+        cells = fcs.fcs_cells(file.path, file.title, settings, earlier, keep=size <= limits.MEMORY_BYTES)
+    else:
+        cells = _read(file, settings, like)
+    if settings.sheet is not None and cells.layout.format != "workbook":
+        raise ValueError(f"{file.title} is no workbook, so it has no sheets.")
+    return with_constants(_watched(cells, file, keep=size <= limits.BATCH_BYTES), file.partition)
+
+
+def whole_of(parts: list[RawTable], found: Sequence[tuple[int, LocalFile]]) -> RawTable:
+    """The one table that the cells of these files make."""
+    titles = list(dict.fromkeys(file.scratch.title for _, file in found))
     title = f"{titles[0]} and {len(titles) - 1} more" if titles[1:] else titles[0]
     origins = [(number, file.origin) for number, file in found]
     cells = joined(parts, title, _sample_names(origins)) if parts[1:] else parts[0]
-    return replace(cells, title=title, paths=[file.path.absolute() for file in files])
+    return replace(cells, title=title, paths=[file.path.absolute() for _, file in found])
+
+
+def is_fcs(file: LocalFile) -> bool:
+    """Whether a file is a cytometer's."""
+    return bool(re.match(_FCS, file.start()))
 
 
 def _sample_names(origins: list[tuple[int, str]]) -> list[str]:

@@ -56,6 +56,10 @@ class _Scratch:
         self._size = 0
         self._folder = ""
 
+    @property
+    def is_used(self) -> bool:
+        return bool(self._folder)
+
     def copy(self, source: IO[Any]) -> Path:
         if not self._folder:
             self._folder = tempfile.mkdtemp(prefix="somscape-")

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 from unicodedata import normalize
 
 import polars as pl
@@ -44,6 +45,7 @@ class RawTable:
     paths: list[Path] = field(
         default_factory=list
     )  # The files that it is read from, which no result may replace
+    parts: Any = None  # On a cluster, the `Parts` that the workers read
 
     @classmethod
     def of_frame(cls, title: str, frame: pl.DataFrame, layout: Layout) -> "RawTable":
