@@ -1,6 +1,7 @@
-"""Document maps: their quality on BBC News, and the whole job's time beside `TfidfVectorizer`.
+"""Document maps: their quality, and their time beside `TfidfVectorizer` and UMAP with HDBSCAN.
 
-python benchmarks/documents.py quality DATA     # DATA holds bbc.zip
+python benchmarks/documents.py quality DATA     # DATA holds bbc.zip and quotes_ru.csv
+python benchmarks/documents.py meaning DATA CACHE.npy # the headlines' vectors are kept in CACHE.npy
 python benchmarks/documents.py make DATA FOLDER # writes 100,000 documents as files and as a table
 python benchmarks/documents.py speed FOLDER
 """
@@ -16,15 +17,18 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from sklearn.cluster import KMeans
+from sklearn.cluster import HDBSCAN, KMeans
 from sklearn.decomposition import TruncatedSVD
 from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 from sklearn.metrics.cluster import contingency_matrix
 from sklearn.preprocessing import normalize
 from timing import best_time, require_fair_blas, show
 
 from somscape import WEBSOM, read_documents
+from somscape.text import embed
+
+MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 
 
 def bbc(data):
@@ -61,6 +65,61 @@ def quality(data, seeds=5):
     found = [(at, websom.search(second_half(text))) for at, text in enumerate(texts)]
     first, top = np.mean([(best[0] == at, at in best) for at, best in found], axis=0)
     show("An article's second half finds it", [{"first": first, "among the first ten": top}])
+
+    rows = []
+    for name, (texts, classes) in {"Russian quotes": quotes(data), "BBC headlines": headlines(data)}.items():
+        fits = [WEBSOM(len(set(classes)), random_state=seed).fit(texts) for seed in range(seeds)]
+        rows.append(
+            {
+                "texts": name,
+                "NMI": spread([normalized_mutual_info_score(classes, fit.topics_) for fit in fits]),
+            }
+        )
+    show("Short texts by their words, with as many topics as classes", rows)
+
+
+def quotes(data):
+    table = pl.read_csv((data / "quotes_ru.csv").read_text("cp1251").encode(), separator=";")
+    return table[:, 2].to_list(), table[:, 1].to_list()
+
+
+def headlines(data):
+    texts, classes = bbc(data)
+    return [text.partition("\n")[0] for text in texts], classes
+
+
+def meaning(data, cache, seeds=5):
+    """Neither side is told the number of topics. The peer has BERTopic's settings, and also larger least clusters."""
+    from umap import UMAP
+
+    require_fair_blas()
+    texts, classes = headlines(data)
+    if not cache.exists():
+        np.save(cache, embed(texts, MODEL))
+    vectors = np.load(cache)
+
+    def peer(size):
+        reduced = UMAP(15, n_components=5, min_dist=0, metric="cosine").fit_transform(vectors)
+        return HDBSCAN(size, copy=False).fit_predict(reduced)
+
+    jobs = {"WEBSOM": lambda seed: WEBSOM(random_state=seed).fit(texts, vectors=vectors).topics_}
+    jobs |= {f"UMAP, HDBSCAN({size})": lambda _, size=size: peer(size) for size in (10, 50, 100)}
+    for job in list(jobs.values())[:2]:
+        job(0)  # Both compile at their first call.
+    rows = []
+    for name, job in jobs.items():
+        times, found = zip(*(best_time(lambda: job(seed), repeats=1) for seed in range(seeds)), strict=True)
+        rows.append(
+            {
+                "method": name,
+                "seconds": min(times),
+                "topics": float(np.median([labels.max() + 1 for labels in found])),
+                "in no topic": float(np.mean(np.array(found) < 0)),
+                "NMI": spread([normalized_mutual_info_score(classes, labels) for labels in found]),
+                "Rand index": spread([adjusted_rand_score(classes, labels) for labels in found]),
+            }
+        )
+    show(f"{len(texts):,} headlines as vectors of {MODEL}", rows)
 
 
 def svd_and_kmeans(texts, seed):
@@ -122,7 +181,7 @@ def speed(folder):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("part", choices=("quality", "make", "speed"))
+    parser.add_argument("part", choices=("quality", "meaning", "make", "speed"))
     parser.add_argument("folders", type=Path, nargs="+")
     parser.add_argument("--count", type=int, default=100_000, help="how many documents to make")
     parser.add_argument("--sentences", type=int, default=17, help="in each; 17 make an average article")
@@ -130,4 +189,4 @@ if __name__ == "__main__":
     if given.part == "make":
         make(*given.folders, given.count, given.sentences)
     else:
-        {"quality": quality, "speed": speed}[given.part](*given.folders)
+        {"quality": quality, "meaning": meaning, "speed": speed}[given.part](*given.folders)

@@ -117,6 +117,8 @@ def _map(websom: "WEBSOM", documents: "Documents", folder: Path, step: Callable[
         raise ValueError(" ".join([str(error), *(f"{line}." for line in documents.notes())])) from None
     for line in documents.notes(units):
         note(line)
+    if documents.guesses:
+        note("If those files look garbled, give their encoding with --encoding.")
     step("Writing", 0.7 if vectors is None else 0.95)
     websom.export(folder, documents)
 

@@ -119,10 +119,7 @@ class Documents:
         for entry, problem in zip(self.entries, self.problems(units), strict=True):
             if problem:
                 names[problem.capitalize()].append(entry.name)
-        names |= {
-            f"Read as {encoding}, a guess that --encoding overrides": found
-            for encoding, found in self.guesses.items()
-        }
+        names |= {f"Read as {encoding}, which is a guess": found for encoding, found in self.guesses.items()}
         return [
             f"{kind} ({len(found):,}): {', '.join(found[:EXAMPLES])}{', …' * (len(found) > EXAMPLES)}"
             for kind, found in names.items()

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from somscape.decoding import decode, find_encoding
+from somscape.notes import RemediableError
 from somscape.tables import Settings, Table, open_table
 from somscape.tables.formats.local_files import member_name
 from somscape.tables.formats.raw_table import unnamed
@@ -252,4 +253,4 @@ def _wordiest(table: Table) -> str:
         }
         if any(spaces.values()):
             return max(spaces, key=spaces.__getitem__)
-    raise ValueError(f"{table.title} has no column of text. Name one with --column.")
+    raise RemediableError(f"{table.title} has no column of text.", "Name one with --column.")
