@@ -5,7 +5,7 @@ import pytest
 from sklearn.neighbors import KNeighborsRegressor
 
 from somscape import SOM, load
-from somscape.lab import search_map, train
+from somscape.lab import LinearRegressor, search_map, train
 from somscape.notes import ReadingWarning
 from somscape.tables import Settings
 
@@ -143,3 +143,9 @@ def test_rows_with_a_masked_target_are_left_out(y, rng):
 def test_progress_starts_before_the_first_fit(houses):
     train(houses, "price", "linear", folds=2, n_jobs=1, progress=(shares := []).append)
     assert shares == sorted(shares) and (shares[0], shares[-1]) == (0, 1) and len(shares) > 3
+
+
+def test_a_large_ridge_regression_is_as_good_as_a_small_one(rng):
+    X = rng.normal(size=(12_000, 100))
+    model = LinearRegressor().fit(X, X[:, 0] + rng.normal(0, 0.1, len(X)))
+    assert model.predict(np.eye(100)[:2] * 50) == pytest.approx([50, 0], abs=0.2)

@@ -15,6 +15,7 @@ from threadpoolctl import threadpool_limits
 import somscape
 from somscape import supervised
 from somscape.supervised import LVQClassifier, RBFClassifier
+from somscape.tables import Scaler
 
 NAMES = [name for name in supervised.__all__ if name.endswith(("Classifier", "Regressor"))]
 QUICK = {"GAME": {"n_models": 2, "max_layers": 5}, "Backprop": {"epochs": 20}, "GMDH": {"max_layers": 6}}
@@ -219,6 +220,14 @@ def test_a_bad_parameter_is_named(name, parameter, value):
     model = quick(name).set_params(**{parameter: value})
     with pytest.raises(ValueError, match=parameter):
         model.fit(*task(model)[:2])
+
+
+def test_a_long_table_is_scaled_by_a_sample_and_its_extremes():
+    X = np.random.default_rng(0).normal(5, 2, (80_000, 3))
+    X[:, 1], X[7, 1], X[9, 2] = 0, 1, 1e9
+    scaler = Scaler.standard(X)
+    assert (scaler.low[0], scaler.high[0], scaler.high[1]) == (X[:, 0].min(), X[:, 0].max(), 1)
+    assert scaler.center[[0, 2]] == pytest.approx([5, 5], abs=0.05) and scaler.high[2] < 25
 
 
 def test_an_identifier_as_the_target_is_refused():

@@ -182,3 +182,10 @@ def test_many_classes_share_their_networks(model, tmp_path):
     assert probabilities.max(axis=1).mean() == pytest.approx(accuracy, abs=0.1)
     shares = np.column_stack(list(run(model.formulas(12), new.T)["share"].values()))
     np.testing.assert_allclose(shares / shares.sum(axis=1, keepdims=True), probabilities, atol=5e-3)
+
+
+@pytest.mark.parametrize("model", [GMDHRegressor(max_layers=4), GAMERegressor(4)], ids=repr)
+def test_the_few_columns_that_matter_are_found_among_thousands(model):
+    wide = np.random.default_rng(0).normal(size=(300, 3000))
+    y = wide[:, 2999] + wide[:, 1500] ** 2
+    assert model.fit(wide[:200], y[:200]).score(wide[200:], y[200:]) > 0.8

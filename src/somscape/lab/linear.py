@@ -6,9 +6,18 @@ from sklearn.linear_model import LogisticRegression, RidgeCV
 
 from somscape.arrays import Array, Seed
 from somscape.storage import check_array
-from somscape.supervised.base import Classifier, ClassWeight, Regressor, Supervised, unconverged_is_fine
+from somscape.supervised.base import (
+    Classifier,
+    ClassWeight,
+    Regressor,
+    Supervised,
+    blocks,
+    unconverged_is_fine,
+)
+from somscape.supervised.ridge import fit_ridge
 
 PENALTIES = np.logspace(-3, 4, 15)
+MOST_EXACT_WORK = 1e8  # Rows times columns squared, which leaving one row out costs for each penalty
 
 
 class _Linear(Supervised):
@@ -71,6 +80,8 @@ class LinearClassifier(Classifier, _Linear):
 class LinearRegressor(Regressor, _Linear):
     """scikit-learn's ridge regression on standard scores, with the penalty of least leave-one-out error.
 
+    On a large table, generalized cross-validation stands in for that error.
+
     Parameters
     ----------
     random_state : int, Generator or None, default=0
@@ -103,7 +114,10 @@ class LinearRegressor(Regressor, _Linear):
         self.target_.low = np.where(self.target_.low >= 0, 0, -np.inf)
         self.target_.high = np.array([np.inf])
         self.weights_ = np.zeros((1 + Z.shape[1], 1))
-        if len(Z) > 1:
+        if len(Z) > Z.shape[1] and Z.size * Z.shape[1] > MOST_EXACT_WORK:
+            design = ((self.scaler_.fill(Z[rows]), y[rows, None]) for rows in blocks(len(Z)))
+            self.weights_ = fit_ridge(design, Z.shape[1]).weights
+        elif len(Z) > 1:
             fitted = RidgeCV(PENALTIES).fit(self.scaler_.fill(Z), y)
             self.weights_[:, 0] = [fitted.intercept_, *fitted.coef_]
 

@@ -38,8 +38,12 @@ def scores(truth: Array, predicted: Array) -> tuple[float, float]:
             return metrics.root_mean_squared_error(truth, predicted), metrics.mean_absolute_error(
                 truth, predicted
             )
-        balanced = metrics.recall_score(truth, predicted, labels=np.unique(truth), average="macro")
-        return metrics.accuracy_score(truth, predicted), balanced
+        # One call gives both, in less than half the time of two. That counts over a thousand small splits.
+        counts = metrics.confusion_matrix(
+            truth, predicted, labels=np.arange(max(truth.max(), predicted.max(), 1) + 1)
+        )
+    sizes = counts.sum(axis=1)
+    return float(counts.trace() / len(truth)), float(np.mean(counts.diagonal()[sizes > 0] / sizes[sizes > 0]))
 
 
 def ranking(truth: Array, probabilities: Array) -> Ranking:

@@ -17,6 +17,8 @@ from somscape.supervised.network import KINDS, Layer, grow
 class _GAME(Inductive):
     """Shared parameters; see `GAMERegressor`."""
 
+    _most_columns = 128
+
     def __init__(
         self,
         n_models: int | None = None,

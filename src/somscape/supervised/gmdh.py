@@ -18,6 +18,8 @@ MOST_LEADERS = 64  # In the first layer, so many columns are paired with all the
 class _GMDH(Inductive):
     """Shared parameters; see `GMDHRegressor`."""
 
+    _most_columns = 1000
+
     def __init__(
         self,
         width: int = 6,

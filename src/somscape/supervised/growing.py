@@ -57,8 +57,10 @@ class _GrowingRBF(Radial):
 
     def _fit(self, Z: Array, y: Array, rng: np.random.Generator) -> None:
         Z = self.scaler_.fill(Z)
-        learner, weights = self._grow(Z, y, rng)
-        codebook = learner.codebook
+        # Units stay in the space that the rows span, which is smaller if there are more columns than rows.
+        basis = np.linalg.qr(Z.T)[0] if Z.shape[1] > len(Z) else None
+        learner, weights = self._grow(Z if basis is None else Z @ basis, y, rng)
+        codebook = learner.codebook if basis is None else learner.codebook @ basis.T
         self.edges_ = learner.growth.edges
         self.codebook_ = self.scaler_.inverse_transform(codebook)
         self.widths_ = np.maximum(_mean_edge_lengths(codebook, self.edges_), 1e-9 * radius(Z))

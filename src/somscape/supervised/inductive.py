@@ -32,6 +32,7 @@ class Inductive(Supervised):
     feature_importances_: Array
     max_rows: int
     n_jobs: int | None
+    _most_columns: int  # As many as one network's search can look through
 
     def formulas(self, digits: int = 4) -> str:
         """The model as Python assignments, which need only `x` and NumPy's `clip`, `tanh` and `exp`.
@@ -139,7 +140,9 @@ class Inductive(Supervised):
         rows = self._sample(y, self.max_rows, rng)
         signals = Z[rows].T.copy()
         target = target[rows].astype(np.float64)
-        network = Network.from_layers(self._grow(signals, target, rng), signals, target)
+        kept = _promising(signals, target, self._most_columns)
+        layers = [_renumbered(layer, kept, len(signals)) for layer in self._grow(signals[kept], target, rng)]
+        network = Network.from_layers(layers, signals, target)
         return network, network.reliance(signals[:, :RANKING_ROWS])
 
     def _all_signals(self, Z: Array) -> Array:
@@ -169,3 +172,20 @@ class Inductive(Supervised):
         if self.readout_ is not None:
             n_signals = len(self._used) + sum(len(network.kinds) for network in networks)
             check_array("readout_", self.readout_, (1 + n_signals, self._n_outputs))
+
+
+def _promising(signals: Array, y: Array, most: int) -> Array:
+    """All the columns or, of a wide table, the `most` whose values or squares follow `y` most closely."""
+    if len(signals) <= most:
+        return np.arange(len(signals))
+    merits = np.zeros(len(signals))
+    for power in (signals, signals * signals):
+        centered = power - power.mean(axis=1, keepdims=True)
+        merits = np.maximum(merits, (centered @ y) ** 2 / (np.vecdot(centered, centered) + 1e-9))
+    return np.sort(np.argsort(-merits, kind="stable")[:most])
+
+
+def _renumbered(layer: Layer, kept: Array, n_features: int) -> Layer:
+    """A layer that was grown on the `kept` columns, with the signals' numbers among all of them."""
+    neurons = n_features + np.arange(max(layer.inputs.max() + 1 - len(kept), 0))
+    return layer._replace(inputs=np.r_[kept, neurons, -1][layer.inputs])

@@ -11,6 +11,10 @@ from somscape.maps.parameters import check_choice, check_count, check_number
 from somscape.storage import check_array
 from somscape.supervised.base import Classifier, ClassWeight, Regressor, Supervised, unconverged_is_fine
 
+MOST_WEIGHTS = (
+    250_000  # Of a hidden layer whose size follows from a rule, which would grow as the width squared
+)
+
 
 class _Layered(Supervised):
     """A hidden layer of tanh units. scikit-learn fits it; only the weights are kept."""
@@ -35,7 +39,7 @@ class _Layered(Supervised):
         n = Z.shape[1]
         outputs = self._n_outputs
         sizes: dict[Any, int] = {"2n+1": 2 * n + 1, "mean": (n + outputs) // 2, "classes": outputs}
-        size = sizes.get(self.hidden, self.hidden)
+        size = min(sizes[self.hidden], max(MOST_WEIGHTS // n, 1)) if self.hidden in sizes else self.hidden
         network = (MLPClassifier if isinstance(self, Classifier) else MLPRegressor)(
             hidden_layer_sizes=(size,) if size else (),
             activation="tanh",
@@ -129,7 +133,7 @@ class PerceptronClassifier(Classifier, _Perceptron):
     ----------
     hidden : int or {"mean", "classes", "2n+1"}, default="mean"
         The number of hidden units: given (0 for no layer), the mean of the numbers of inputs and outputs, one for
-        each output, or twice the inputs and one.
+        each output, or twice the inputs and one. A rule gives at most 250,000 weights.
     epochs : int, default=200
         The most passes over the rows.
     penalty : float, default=1.0
@@ -182,7 +186,7 @@ class PerceptronRegressor(Regressor, _Perceptron):
     ----------
     hidden : int or {"mean", "classes", "2n+1"}, default="mean"
         The number of hidden units: given (0 for no layer), the mean of the numbers of inputs and outputs, one for
-        each output, or twice the inputs and one.
+        each output, or twice the inputs and one. A rule gives at most 250,000 weights.
     epochs : int, default=200
         The most passes over the rows.
     penalty : float, default=1.0
@@ -222,7 +226,7 @@ class BackpropRegressor(Regressor, _Backprop):
     ----------
     hidden : int or {"mean", "classes", "2n+1"}, default="2n+1"
         The number of hidden units: given (0 for no layer), the mean of the numbers of inputs and outputs, one for
-        each output, or twice the inputs and one.
+        each output, or twice the inputs and one. A rule gives at most 250,000 weights.
     epochs : int, default=200
         The most passes over the rows.
     rate : float, default=None
@@ -265,7 +269,7 @@ class BackpropClassifier(Classifier, _Backprop):
     ----------
     hidden : int or {"mean", "classes", "2n+1"}, default="2n+1"
         The number of hidden units: given (0 for no layer), the mean of the numbers of inputs and outputs, one for
-        each output, or twice the inputs and one.
+        each output, or twice the inputs and one. A rule gives at most 250,000 weights.
     epochs : int, default=200
         The most passes over the rows.
     rate : float, default=None

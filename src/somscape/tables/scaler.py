@@ -12,6 +12,7 @@ from somscape.storage.serialization import Record
 FENCE = 3  # An outlier lies this many times the central 98% of its column beyond them.
 MARGIN = 0.25  # It is held this share of the other values' range beyond them, so it still stands out.
 MOST_DEVIATIONS = 8  # A column's range counts as this many deviations at most.
+SAMPLE_ROWS = 50_000  # With the extremes, these tell a longer table's scales.
 MAP_DEVIATIONS = 3.0  # Where a map's scores are clipped
 LONG_TAIL = 2.0  # The skewness past which a map takes the logarithm
 _ARRAYS = ("center", "scale", "log_unit", "low", "high", "mean")
@@ -65,6 +66,9 @@ class Scaler(Record):
     @classmethod
     def standard(cls, X: Array, fenced: bool = True) -> Self:
         """Scores that no rare category can blow up. They keep to the range of `X`, less its outliers if `fenced`."""
+        if len(X) > SAMPLE_ROWS:
+            sample = X[np.sort(np.random.default_rng(0).choice(len(X), SAMPLE_ROWS, replace=False))]
+            X = np.vstack([sample, np.fmin.reduce(X), np.fmax.reduce(X)])
         columns = X.T.copy()
         columns.sort()  # NaN sorts last.
         counts = np.maximum((columns == columns).sum(axis=1), 1)
