@@ -179,6 +179,7 @@ def test_a_code_for_every_column_spares_the_targets_zeros_and_classes():
         ([f"{n}m" for n in range(50, 99)], [50, 51]),
         (["1 year", *[f"{n} years" for n in range(2, 40)]], [1, 2]),
         ([f"${n},200/mo" for n in range(1, 30)], [1200, 2200]),
+        (["－７６６.８２", "１２", *NOISE], [-766.82, 12]),
         (["72.5kg", *NOISE], [72.5]),
         (["36:30:00", "0:03:25", "2 days 01:00:00"], [131_400, 205, 176_400]),
         (["3:25", "45:10", "1:02:03"], [205, 2710, 3723]),
@@ -373,6 +374,19 @@ def test_a_program_is_warned_of_what_the_command_prints(saved):
     assert caught[0].filename == __file__ and caught[0].message.note.code == "unreadable_cells"
     with warnings.catch_warnings(action="error"):
         read_table(path, header=1, ignore=["size"])
+
+
+def test_hundreds_of_like_notes_are_counted():
+    table = as_table(frame_of(**{f"c{n}": ["oops", *NOISE[:30]] for n in range(100)}))
+    assert len(table.notes) == 21 and "80 more columns" in table.notes[-1] and len(table.unreadable) == 100
+
+
+@pytest.mark.parametrize(
+    "cells", [["5k", "7 up", "8 down", *NOISE], ["25/03/80", "26/03/92", "31/12/9999", "31/12/9998"]]
+)
+def test_a_model_reads_its_own_rows_as_they_were_first_read(cells):
+    table = table_of(cells)
+    np.testing.assert_array_equal(table_of(cells, like=table.reading).values("x"), table.values("x"))
 
 
 def test_an_ambiguous_column_is_refused_with_the_choices():

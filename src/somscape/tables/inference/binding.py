@@ -1,5 +1,6 @@
 """Bringing a column's stored values into the form of its kind, be that newly decided or a model's."""
 
+from collections import Counter
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
@@ -16,6 +17,7 @@ from somscape.tables.store import Store
 from somscape.wording import count, number_text
 
 _SECONDS_A_DAY = 86_400
+_MOST_OF_A_KIND = 20
 
 
 @dataclass
@@ -27,15 +29,27 @@ class Binder:
     notes: list[Note] = field(default_factory=list)
     unseen: dict[str, int] = field(default_factory=dict)
     unreadable: dict[str, int] = field(default_factory=dict)
+    _seen: Counter[str] = field(default_factory=Counter)
 
     def tells_of(self, name: str | None) -> bool:
         """Whether notes on a column are kept."""
         return name not in self.unused
 
     def note(self, note: Note) -> None:
-        """Keep a note, unless its column is unused."""
-        if self.tells_of(note.column):
+        """Keep a note, unless its column is unused. Past the first few of a kind, they are only counted."""
+        if not self.tells_of(note.column):
+            return
+        self._seen[note.code] += 1
+        if (more := self._seen[note.code] - _MOST_OF_A_KIND) <= 0:
             self.notes.append(note)
+            return
+        others = [each for each in self.notes if each.column is not None or each.code != note.code]
+        self.notes[:] = [
+            *others,
+            Note(
+                note.code, f"Left out notes on {note.code.replace('_', ' ')} in {count(more, 'more column')}"
+            ),
+        ]
 
     def bind(self, column: Column, scan: ColumnScan) -> Column:
         """Make the stored values those of `column`, and return it with this table's counts and range."""

@@ -102,7 +102,8 @@ def complete_years(short_years: Collection[int], tense: str | None) -> list[int]
 def century_around(earliest: int, latest: int) -> int:
     """The first of a hundred years that hold these, with room on both sides, and reach today if they can."""
     today = date.today().year
-    latest = min(latest, today + 99)  # 9999 stands for "never".
+    if latest - earliest > 99:  # No century holds them all, and 9999 may stand for "never".
+        return min(latest, today + _YEARS_AHEAD) - 99
     last = max(latest, (earliest + latest + 99) // 2, min(today, earliest + 99))
     return last - 99
 

@@ -147,8 +147,10 @@ class KindInferrer:
             column.missing_codes = list(codes)
             for code in codes if self._binder.tells_of(scan.name) else ():
                 self._coded.setdefault(code, {})[scan.name] = codes[code]
-        values, _ = real_values(column, tally)
-        first_year = dates.century_around(*years_of(values[[0, -1]])) if len(values) else column.first_year
+        first = scan.notation.first_year
+        years = [first + (year - first) % 100 for year in tally.short_years]
+        years = years or years_of(real_values(column, tally)[0])
+        first_year = dates.century_around(min(years), max(years)) if years else first
         return replace(column, role=Role.CONTEXT, first_year=first_year)
 
     def _kind_of_number(self, column: Column, scan: ColumnScan, tally: ValueTally) -> Column:

@@ -30,6 +30,7 @@ class Outlier(NamedTuple):
     certain: bool
 
 
+@np.errstate(over="ignore")
 def find_outliers(name: str, tally: ValueTally) -> list[Outlier]:
     """The values at either end of a number that may stand for "missing"."""
     values = tally.values
@@ -110,7 +111,8 @@ def _is_continuous(values: Array, counts: Array) -> bool:
 
 def _distance(value: float, others: Array) -> float:
     """How far a value lies outside the others, in multiples of their range."""
-    return float(max(others[0] - value, value - others[-1]) / (others[-1] - others[0]))
+    low, high = others[[0, -1]].tolist()
+    return float(max(low - value, value - high) / (high - low))
 
 
 def _lies_apart(value: float, others: Array, is_continuous: bool) -> bool:

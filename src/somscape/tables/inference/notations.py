@@ -104,6 +104,15 @@ class NotationFinder:
             if not scan.kind and _has_too_many_failures(scan.name, tally, scan.notation.spelling):
                 scan.why = _why_labels(tally, scan.notation.spelling)
                 return Notation()
+            # A model will read shorthand in new rows, so it must in these.
+            fuller = scan.notation._replace(shorthand=True)
+            if (
+                not self._like
+                and fuller.spelling in NUMBERS
+                and fuller not in scan.tried
+                and _reads_more(fuller, tally)
+            ):
+                return fuller
         if self._like or not tally.filled:
             return None
         other = (
@@ -156,6 +165,11 @@ class NotationFinder:
         message = "numbers with a unit" if best.unit else "numbers in shorthand, with any bound at face value"
         scan.why = Note("shorthand", message, examples=typed.filter(best.parse(typed).is_not_null())[:1])
         return best
+
+
+def _reads_more(notation: Notation, tally: ValueTally) -> bool:
+    dressed = list(filter(numbers.may_be_dressed, tally.failures))
+    return bool(dressed and notation.readable(pl.Series(dressed)))
 
 
 def _may_be_padded(name: str, tally: ValueTally) -> bool:

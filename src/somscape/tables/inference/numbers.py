@@ -13,6 +13,7 @@ EITHER_MARK = r"^-?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 _UNIT = rf"(?:{CURRENCY}|%)"
 _MINUS = "-−–"
 _OTHER_FORMS = dict(zip("−０１２３４５６７８９．", "-0123456789.", strict=True))
+_FULL_WIDTH = _OTHER_FORMS | dict(zip("－＋，％", "-+,%", strict=True))
 _DIGITS = r"(?:[1-9][0-9]{0,2}(?:[,\s'’][0-9]{3})+|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}|[0-9]*)(?:\.[0-9]*)?"
 _AMOUNT = rf"(?:{_UNIT}\s?)?[{_MINUS}+]?{_DIGITS}(?:\s?{_UNIT})?"
 # Accounts write a debt in brackets, or with the sign last.
@@ -23,7 +24,7 @@ MAGNITUDES |= {"b": 1e9, "bn": 1e9, "billion": 1e9, "t": 1e12, "tn": 1e12, "tril
 _MAGNITUDE = rf"([0-9])\s?((?i:{'|'.join(MAGNITUDES)}))\b"
 # With no currency, 100m is a length, 290 K a temperature and 34B a size.
 _PLAIN_MAGNITUDE = r"[0-9](?:[kKM]|\s?(?i:bn|thousand|[mb]illion))$|[.,][0-9]+B$"
-_DRESSED_OUTLINE = re.compile(r"\W*(?:[A-Za-zč]{1,3}[^\w-]+|[A-Z]{3})?[0-9][0-9.,\s]*(?:[^0-9]{1,16}[23]?)?")
+_DRESSED_OUTLINE = re.compile(r"\W*(?:[A-Za-zč]{1,3}[^\w-]+|[A-Z]{3})?\d[\d.,．，\s]*(?:\D{1,16}[23]?)?")
 _MEASURE = re.compile(r"[-+−]?[0-9][0-9.,]*(\s?(?:[^\W\d_]|°)[^\s\d]*[23]?(?: [^\W\d_]+)?)")
 _RATE = re.compile(r"[^\w/]*[0-9][0-9.,]*(\s?/[^\W\d_]+)")  # $1,200/mo
 
@@ -54,7 +55,7 @@ def parse_either(cells: pl.Series) -> pl.Series:
 
 def parse_shorthand(cells: pl.Series, parser: Callable[[pl.Series], pl.Series]) -> pl.Series:
     """Cells such as €118.5M, or bounds such as 90+ and <0.01, which count as the bound itself."""
-    cell = pl.first().str.strip_chars().str.replace(_BOUND, "")
+    cell = pl.first().str.strip_chars().str.replace_many(_FULL_WIDTH).str.replace(_BOUND, "")
     is_scaled = cell.str.contains(CURRENCY) | cell.str.contains(_PLAIN_MAGNITUDE)
     word = pl.when(is_scaled).then(cell.str.extract(_MAGNITUDE, 2).str.to_lowercase())
     bare, factor = cells.to_frame().select(
