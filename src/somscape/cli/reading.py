@@ -10,7 +10,14 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 import typer
 
 from somscape.cli.terminal import note
-from somscape.config.options import COLUMN_OPTIONS, FILE_OPTIONS, KIND_OPTIONS, MAP_OPTIONS, Option
+from somscape.config.options import (
+    COLUMN_OPTIONS,
+    FILE_OPTIONS,
+    KIND_OPTIONS,
+    MAP_OPTIONS,
+    TARGET_OPTIONS,
+    Option,
+)
 
 if TYPE_CHECKING:
     from somscape.tables import Settings
@@ -25,7 +32,7 @@ _Command = Callable[..., None]
 
 def reading_options(without: Collection[str] = (), for_map: bool = False) -> Callable[[_Command], _Command]:
     """Replace a command's `settings` parameter with the options that make it, less those named in `without`."""
-    options = (MAP_OPTIONS if for_map else {}) | COLUMN_OPTIONS | FILE_OPTIONS
+    options = (TARGET_OPTIONS | MAP_OPTIONS if for_map else {}) | COLUMN_OPTIONS | FILE_OPTIONS
     options = {name: option for name, option in options.items() if name not in without}
 
     def decorate(command: _Command) -> _Command:

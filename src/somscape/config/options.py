@@ -67,6 +67,9 @@ FILE_OPTIONS = {
     "cofactor": Option(float, "X", _FILE, "Of the arcsinh for FCS files; 0 for none."),
     "spillover": Option(str, "apply|skip", _FILE, "Whether to compensate FCS files; by default if needed."),
 }
+TARGET_OPTIONS = {
+    "target": Option(str, "COLUMN", "Segments", "Steer the segments to differ in this outcome."),
+}
 # Each is the key of the same name in the settings' [map].
 MAP_OPTIONS = {
     "segments": Option(int, "K", "Segments", "How many; by default chosen for you."),

@@ -184,6 +184,8 @@ class Settings(Record):
         merged["uses"] = {name: use for name, use in self.uses.items() if name not in recast} | given.uses
         merged["ignore"] = [*(name for name in self.ignore if name not in named), *given.ignore]
         merged["describe"] = [*(name for name in self.describe if name not in named), *given.describe]
+        if self.target in (*given.ignore, *given.describe, *given.uses):
+            merged["target"] = None
         for name in ("columns", "target", *FILE_OPTIONS):
             if getattr(given, name) is not None:
                 merged[name] = getattr(given, name)

@@ -66,10 +66,11 @@ def _as_last_run(names: dict[int, str], used: dict[str, Any]) -> dict[str, Any]:
 def parse_fields(text: str) -> dict[str, Any]:
     """The fields of `Settings` that TOML text gives."""
     document = tomllib.loads(text)
-    _check(document, _SECTIONS | {"only": list}, "At the top")
+    _check(document, _SECTIONS | {"only": list, "target": str}, "At the top")
     fields = dict(_check(document.get("file", {}), FILE_KEYS, "In [file]"))
     fields["missing"] = {EVERY_COLUMN: fields["missing"]} if "missing" in fields else {}
     fields["columns"] = document.get("only")
+    fields["target"] = document.get("target")
     columns = document.get("columns", {})
     for name, section in _check(columns, dict.fromkeys(columns, dict), "In [columns]").items():
         _check(section, {key: types for key, (types, _) in COLUMN_KEYS.items()}, f"In column {quote(name)}")

@@ -39,6 +39,8 @@ class Histogram(Record):
     sums, squares : ndarray of shape (units,) or None
         For numbers, the sums of `x - center` and of its square.
     center : float
+    held_out : Histogram or None
+        For the target, the same of the rows that did not steer. Its rates and means are taken from these.
     """
 
     name: str
@@ -52,6 +54,7 @@ class Histogram(Record):
     sums: Array | None = None
     squares: Array | None = None
     center: float = 0.0
+    held_out: "Histogram | None" = None
 
 
 @dataclass
@@ -97,7 +100,7 @@ class Rule(Record):
 class Outcome(Record):
     """A segment's mean of a number (`level` is None) or share of a level, with its 95% interval.
 
-    The column played no part in training. `value`, `low` and `high` are NaN where no cell is filled.
+    The values played no part in training. `value`, `low` and `high` are NaN where no cell is filled.
     """
 
     column: str

@@ -19,6 +19,7 @@ _PREFACE = """\
 # Edit this file and run the command again with --settings and its path. What you delete is worked out afresh.
 #
 # A first line such as only = ["age", "income"] forms the segments from just those columns.
+# One such as target = "Churn" steers them by that column.
 #
 # Each [columns.NAME] section takes:
 #   kind     "number", "category", "ordered", "date", "identifier" or "text"
@@ -48,7 +49,7 @@ def settings_toml(settings: Settings, table: Table) -> str:
     }
     only = _line("only", list(settings.columns)) if settings.prepare and settings.columns else ""
     parts = [
-        _PREFACE + only,
+        _PREFACE + only + (_line("target", settings.target) if settings.target else ""),
         _section("file", file, "# Also: " + ", ".join(key for key, value in file.items() if value is None)),
         _section("map", settings.map, ""),
         _section("prepare", settings.prepare, '# missing = "mean"'),

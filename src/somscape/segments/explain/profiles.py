@@ -101,6 +101,7 @@ def profile_table(histograms: Sequence[Histogram], partition: Partition) -> pl.D
 
 
 def _estimates(histogram: Histogram, units: Array) -> Iterator[Estimate]:
+    histogram = histogram.held_out or histogram
     counts = by_segment(histogram.counts[:, :-1], units)
     if histogram.kind == "number":
         yield _mean(histogram, units, counts.sum(axis=1))

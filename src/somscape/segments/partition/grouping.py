@@ -1,6 +1,6 @@
 """Dividing the units of any map into groups."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -22,7 +22,7 @@ from somscape.segments.partition.discrete import Columns
 from somscape.segments.partition.distances import as_points, squared_distances
 from somscape.segments.partition.gaps import Gaps
 from somscape.segments.partition.graph import Graph
-from somscape.segments.partition.kmeans import KMeans
+from somscape.segments.partition.kmeans import KMeans, standardized
 from somscape.segments.partition.nodes import Nodes
 from somscape.segments.partition.space import FEW_DIMENSIONS, Space
 from somscape.segments.sample import Sample
@@ -34,6 +34,9 @@ MOST_AUTO_ROWS = 6_000
 MOST_FLAT_ROWS = 10_000  # In a few dimensions rows cost less, and show finer shapes.
 KMEANS_STARTS = 30
 ONE_COLUMN = 0.7
+GUIDE_SPREAD = 3.0  # Times that of all the columns
+
+Guide = Callable[[Array], Array]
 
 
 def group_units(
@@ -171,12 +174,16 @@ class AutoGrouping:
 
 @dataclass
 class Grouping:
-    """The partitions of one map by k-means or a linkage. `means` has each unit's mean row."""
+    """The partitions of one map by k-means or a linkage.
+
+    `means` has each unit's mean row. `guide` turns those vectors into a predicted outcome, which then counts most.
+    """
 
     map: Map
     method: Method
     hits: Array
     means: Array | None = None
+    guide: Guide | None = None
 
     @property
     def most(self) -> int:
@@ -204,7 +211,12 @@ class Grouping:
             if name == "kmeans" and weighted and self.means is not None
             else self.map.filled_codebook_
         )
+        predicted = self.guide and self.guide(points)
         points, metric = as_points(points, self.map.metric_)
+        if predicted is not None:
+            points = np.hstack(
+                [standardized(points, self.hits), GUIDE_SPREAD * standardized(predicted, self.hits)]
+            )
         return (maps.sammon(points), "euclidean") if on == "sammon" else (points, metric)
 
     @cached_property

@@ -25,7 +25,7 @@ SEARCH_COST = 0.5  # And the emptiest of many places is empty by chance: this sh
 MOST_BALL = 1.2  # A ball that holds more rows than this times a group is not about that group
 BULK = 0.6
 MOST_EXTENTS = 8
-CLEAR = 0.5  # In a clear valley the density falls to this share
+CLEAR = 1 / 3  # In a clear valley the density falls to this share
 CONTACT_WEIGHT = 0.5
 FEW_GROUPS = 12
 

@@ -40,7 +40,7 @@ def _withhold_quoted_cells(state: State) -> None:
 UPGRADES: dict[str, Upgrade] = {
     "segments.Reading": "column-report",
     "segments.Fact": "fact",
-    "segments.Histogram": "histogram",
+    "segments.Histogram": lambda state: Node("histogram", state | {"held_out": None}),
     "segments.Outcome": "outcome",
     "segments.Yardstick": lambda state: Node("outlier-scorer", state | {"tails": {}, "rarity": 1.0}),
     "segments.Partition": lambda state: Node("partition", state | {"top": None}),

@@ -6,7 +6,9 @@ SCHEMAS = [
     Schema("column-report", "segments:ColumnReport", "name label kind role missing note"),
     Schema("fact", "segments:Fact", "column text phrase here overall"),
     Schema(
-        "histogram", "segments:Histogram", "name label kind role bins values edges counts sums squares center"
+        "histogram",
+        "segments:Histogram",
+        "name label kind role bins values edges counts sums squares center held_out",
     ),
     Schema("matching", "segments:Matching", "counts shares_before names"),
     Schema("outcome", "segments:Outcome", "column level value low high overall"),

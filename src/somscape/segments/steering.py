@@ -1,0 +1,185 @@
+"""Steering the segments by an outcome that new rows need not have."""
+
+import warnings
+from dataclasses import dataclass, replace
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+
+from somscape.arrays import Array
+from somscape.notes import Note
+from somscape.segments.explain.histograms import Binned, bins_of
+from somscape.segments.findings import Histogram, Outcome, Partition
+from somscape.tables import Column, Encoding, Table
+from somscape.tables.encoder import read_values
+from somscape.wording import quote
+
+MOST_ROWS = 20_000
+LEAST_ROWS = 10
+MOST_CELLS = 2**22
+MOST_CLASSES = 12
+KNOTS = (0.1, 0.3, 0.5, 0.7, 0.9)
+MOST_BENT = 100  # Past this many numbers, each has a straight line
+PENALTY = 3.0
+LEAST_SHARE = 0.01  # Of the weightiest column's, so that each column still shows on the map
+
+
+@dataclass
+class Steering:
+    """An additive model of the target, fitted on some rows. The target's rates are taken from all the others.
+
+    It steers in two ways. Each column is weighted by what it adds to the prediction, so the map is fine where the
+    outcome changes. And the units are grouped by their predictions as well as by their vectors. Neither needs the
+    model later, so it is not stored.
+
+    Attributes
+    ----------
+    target : str
+    rows : ndarray
+        The positions in the table of the rows that steer.
+    """
+
+    target: str
+    rows: Array
+    _bent: Array
+    _knots: Array
+    _slopes: Array
+    _intercepts: Array
+    _is_logistic: bool
+    _gains: Array
+
+    @classmethod
+    def fit(cls, table: Table, target: str, encoding: Encoding) -> "Steering":
+        """Fit the model on at most half the rows, and weight the columns of `encoding` by it."""
+        column = _checked(table.column(target))
+        size = min(table.n_rows // 2, MOST_ROWS, max(MOST_CELLS // encoding.n_features, 2000))
+        rows = np.sort(np.random.default_rng(0).choice(table.n_rows, size, replace=False))
+        y = read_values(table, [target], table.store.locate(rows))[:, 0]
+        is_known = y >= 0 if column.kind == "category" else ~np.isnan(y)
+        rows = rows[is_known]
+        y = y[is_known]
+        if len(y) < LEAST_ROWS or y.min() == y.max():
+            raise ValueError(
+                f"{quote(target)} cannot steer: too few rows have a value in it, or one other than its usual. "
+                "To see it in each segment without steering, use --describe."
+            )
+        X = _filled(encoding.source(table).take(rows).values)
+        widths = np.array([coder.width for coder in encoding.coders])
+        column_of = np.repeat(np.arange(len(widths)), widths)
+        bent = np.flatnonzero(widths[column_of] == 1)
+        bent = bent if len(bent) <= MOST_BENT else bent[:0]
+        knots = np.quantile(X[:, bent], KNOTS, axis=0)
+        terms = _terms(X, bent, knots)
+        is_logistic = column.kind == "category" or len(np.unique(y)) == 2
+        slopes, intercepts = _logistic(terms, y) if is_logistic else _linear(terms, y)
+        owners = np.r_[column_of, np.tile(column_of[bent], len(KNOTS))]
+        effects = [
+            (terms[:, owners == c] @ slopes[owners == c]).var(axis=0).sum() for c in range(len(widths))
+        ]
+        gains = _gains(np.array(effects), np.bincount(column_of, X.var(axis=0)))
+        for coder, gain in zip(encoding.coders, gains.tolist(), strict=True):
+            coder.gain *= gain
+        return cls(target, rows, bent, knots, slopes, intercepts, is_logistic, gains[column_of])
+
+    def predictions(self, vectors: Array) -> Array:
+        """For rows or units in the weighted features: the number, or the root of each class's probability.
+
+        Roots make a step between rare outcomes count as much as its evidence does.
+        """
+        scores = _terms(vectors / self._gains, self._bent, self._knots) @ self._slopes + self._intercepts
+        if not self._is_logistic:
+            return np.asarray(scores)
+        odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+        return np.asarray(np.sqrt(odds / odds.sum(axis=1, keepdims=True)))
+
+    def held_out(self, binned: Binned, table: Table, winners: Array) -> Histogram:
+        """The target's histogram, less the rows that steered."""
+        histogram = binned.histogram
+        rows = self.rows[winners[self.rows] >= 0]
+        units = winners[rows]
+        values = table.values(self.target, table.store.locate(rows))
+        counts = histogram.counts.copy()
+        np.subtract.at(counts, (units, bins_of(histogram, binned.column, values)), 1)
+        if histogram.sums is None or histogram.squares is None:
+            return replace(histogram, counts=counts)
+        sums, squares = (np.bincount(units, (values - histogram.center) ** p, len(counts)) for p in (1, 2))
+        return replace(
+            histogram, counts=counts, sums=histogram.sums - sums, squares=histogram.squares - squares
+        )
+
+    @property
+    def note(self) -> Note:
+        return Note(
+            "steered",
+            f"{len(self.rows):,} rows steered the segments by this column, so its figures come from the other rows",
+            self.target,
+        )
+
+    def warnings(self, partition: Partition) -> list[str]:
+        """A warning if the steering has found nothing."""
+        outcomes = [each for s in partition.segments for each in s.outcomes if each.column == self.target]
+        if any(_stands_out(each) for each in outcomes):
+            return []
+        return [
+            f"The segments differ no more than by chance in {quote(self.target)}, which they were steered by."
+        ]
+
+
+def _stands_out(outcome: Outcome) -> bool:
+    """Among several segments one interval may just miss the overall figure by chance, so a miss must be clear."""
+    reach = outcome.high - outcome.value if outcome.overall > outcome.value else outcome.value - outcome.low
+    return abs(outcome.overall - outcome.value) > 1.4 * reach
+
+
+def _checked(column: Column) -> Column:
+    if column.kind not in ("number", "category", "ordered"):
+        raise ValueError(
+            f"{quote(column.name)} cannot steer: its kind is {column.kind}. A target is a number or a category; "
+            "--numeric or --categorical says which."
+        )
+    return column
+
+
+def _filled(X: Array) -> Array:
+    is_missing = np.isnan(X)
+    means = np.nansum(X, axis=0) / np.maximum((~is_missing).sum(axis=0), 1)
+    return np.where(is_missing, means, X)
+
+
+def _terms(X: Array, bent: Array, knots: Array) -> Array:
+    """The features, and a hinge at each knot of each number."""
+    return np.hstack([X, *(np.maximum(X[:, bent] - row, 0) for row in knots)])
+
+
+def _logistic(terms: Array, y: Array) -> tuple[Array, Array]:
+    """The slopes and intercepts of each class. The rarest classes are pooled."""
+    from sklearn.linear_model import LogisticRegression
+
+    _, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
+    ranks = np.argsort(-counts, kind="stable").argsort()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)  # A rough fit steers as well.
+        model = LogisticRegression(C=1 / PENALTY).fit(terms, np.minimum(ranks[codes], MOST_CLASSES - 1))
+    missing = int(len(model.coef_) == 1)  # Of two classes, the first has no scores.
+    return np.pad(model.coef_.T, ((0, 0), (missing, 0))), np.pad(model.intercept_, (missing, 0))
+
+
+def _linear(terms: Array, y: Array) -> tuple[Array, Array]:
+    from sklearn.linear_model import Ridge
+
+    low, high = np.quantile(y, [0.01, 0.99])
+    y = y.clip(low, high) if low < high else y
+    model = Ridge(4 * PENALTY).fit(
+        terms, (y - y.mean()) / y.std()
+    )  # As strong as that on a logistic at even odds
+    return model.coef_[:, None], np.array([model.intercept_])
+
+
+def _gains(effects: Array, variances: Array) -> Array:
+    """What to multiply each column by, so that its variance follows its effect and the total stays."""
+    if not effects.max() > 0:
+        return np.ones(len(effects))
+    shares = np.maximum(effects, LEAST_SHARE * effects.max())
+    wanted = shares / shares.sum() * variances.sum()
+    # A column that hardly varies in these rows is not blown up.
+    return np.sqrt(np.minimum(wanted / np.maximum(variances, 1e-12), len(effects)))
