@@ -54,6 +54,11 @@ def _check_workers(client: Any, scheduler: str) -> None:
         client.wait_for_workers(1, WORKER_SECONDS)
     except TimeoutError:
         raise ValueError(f"The scheduler at {scheduler} has no workers.") from None
+    check_versions(client)
+
+
+def check_versions(client: Any) -> None:
+    """Refuse a cluster with a worker that has another version of somscape, or none."""
     ours = metadata.version("somscape")
     for worker, theirs in client.run(metadata.version, "somscape", on_error="return").items():
         if theirs != ours:
@@ -68,6 +73,7 @@ def on_cluster(source: Source, client: Any) -> Source:
         return source
     from somscape.engines.dask import SentSource
 
+    check_versions(client)
     return SentSource(source, client)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -64,12 +64,12 @@ def count_rows(histograms: list[Histogram], table: Table, winners: Array, n_unit
 
 
 def _added(*parts: Histogram) -> Histogram:
-    totals = {
+    totals: dict[str, Any] = {
         name: sum(getattr(part, name) for part in parts)
         for name in ("sums", "squares")
         if parts[0].sums is not None
     }
-    return replace(parts[0], counts=np.sum([part.counts for part in parts], axis=0, dtype=np.int64), **totals)
+    return replace(parts[0], counts=np.stack([part.counts for part in parts]).sum(0, np.int64), **totals)
 
 
 def _threads(table: Table) -> int:

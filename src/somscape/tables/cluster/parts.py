@@ -10,6 +10,7 @@ import cloudpickle
 import polars as pl
 
 from somscape.config.settings import Settings
+from somscape.engines.backends import check_versions
 from somscape.spread import Workers, task
 from somscape.tables.columns import TableSchema
 from somscape.tables.formats.files import file_cells, whole_of
@@ -47,6 +48,8 @@ class Parts:
 
     def read_headers(self) -> list[RawTable]:
         """The parts as tables, whose batches come from wherever they are."""
+        if self.workers.client is not None:
+            check_versions(self.workers.client)
         headers = self.workers.compute([task(_header, self.opener, source) for source in self.sources])
         self.headers = [replace(each, batches=partial(self._batches, n)) for n, each in enumerate(headers)]
         return list(self.headers)
@@ -87,7 +90,7 @@ def unpacked(job: bytes, number: int, source: Any) -> list[Any]:
     """On a worker: the things of a `job`, with one part at hand. With no `source`, its cells are not needed."""
     parts, *things = pickle.loads(job)
     parts.at_hand = (number, None if source is None else parts.opener(source))
-    return things
+    return list(things)
 
 
 def cells_of_spread_files(
@@ -133,4 +136,7 @@ def _all_batches(opener: Callable[[Any], RawTable], source: Any) -> list[pl.Data
 
 def _first_batch(job: bytes, number: int, source: Any) -> pl.DataFrame | None:
     (cells,) = unpacked(job, number, source)
-    return next((batch.head(FIRST_ROWS) for batch in cells.batches() if batch.height), None)
+    for batch in (batch for batch in cells.batches() if batch.height):
+        # A slice would take the text of its whole batch along.
+        return pl.DataFrame(batch.head(FIRST_ROWS).to_dict(as_series=False), batch.schema)
+    return None

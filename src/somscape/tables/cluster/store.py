@@ -99,7 +99,8 @@ class SpreadStore(Store):
             for part, inside, _ in pieces
         ]
         places = np.concatenate([place for _, _, place in pieces])
-        return pl.concat(self._workers.compute(tasks), how="vertical_relaxed")[np.argsort(places)]
+        frames: list[pl.DataFrame] = self._workers.compute(tasks)
+        return pl.concat(frames, how="vertical_relaxed")[np.argsort(places)]
 
     def _tasks(
         self, table: Table, work: Callable[..., Any], arrays: Sequence[Any], reads_cells: bool
