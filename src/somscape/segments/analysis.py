@@ -6,18 +6,19 @@ from functools import cached_property
 import numpy as np
 
 from somscape.arrays import Array
-from somscape.config.map_config import MOST_SEGMENTS, MapConfig
+from somscape.config.map_config import MOST_SEGMENTS, MapConfig, Method
 from somscape.engines import ArraySource, Source
 from somscape.maps import Map
 from somscape.segments.explain.explainer import Explainer
 from somscape.segments.explain.histograms import Binned, count_columns
 from somscape.segments.findings import Partition, Unusual
-from somscape.segments.partition.choice import READABLE, Choice, choose, top_level
+from somscape.segments.partition.choice import READABLE, Choice, choose, choose_steered, top_level
 from somscape.segments.partition.discrete import Columns
 from somscape.segments.partition.gaps import Gaps, least_depth
 from somscape.segments.partition.grouping import MOST_NODES, AutoGrouping, Grouping, by_size
 from somscape.segments.partition.nodes import FEW_ROWS, Nodes
 from somscape.segments.sample import Sample
+from somscape.segments.steering import Steering
 from somscape.segments.validate.outliers import OutlierScorer, row_distances, unit_errors, unusual_rows
 from somscape.segments.validate.stability import (
     Stability,
@@ -48,6 +49,7 @@ class Analysis:
     config : MapConfig
     weighted : collection of str
         The columns whose weight was set on purpose, which the grouping leaves as they are.
+    steering : Steering, optional
     """
 
     def __init__(
@@ -59,21 +61,25 @@ class Analysis:
         roles: Mapping[str, str],
         config: MapConfig,
         weighted: Collection[str] = (),
+        steering: Steering | None = None,
     ) -> None:
         self.table = table
         self.encoding = encoding
         self.map = fitted
         self.roles = roles
         self.config = config
+        self.steering = steering
         self.sample = Sample.of(source, fitted, fitted.labels_)
         spans = encoding.spans
         columns = Columns(
-            np.array([span.start for span in spans.values()]), np.isin(list(spans), list(weighted))
+            np.array([span.start for span in spans.values()]),
+            np.isin(list(spans), list(weighted)) | bool(steering),
         )
         self.auto = AutoGrouping.of(fitted, fitted.hits_, self.sample, columns)
-        self.grouping: Grouping | AutoGrouping = self.auto
-        if config.method.name != "auto":
-            self.grouping = Grouping(fitted, config.method, fitted.hits_, self.sample.means)
+        method = Method("kmeans") if steering and config.method.name == "auto" else config.method
+        guide = steering.predictions if steering else None
+        self._by_method = Grouping(fitted, method, fitted.hits_, self.sample.means, guide)
+        self.grouping: Grouping | AutoGrouping = self.auto if method.name == "auto" else self._by_method
         if (config.n_segments or 0) > self.grouping.most:
             raise ValueError(
                 f"Too many segments: {config.n_segments} were asked for, but the rows fall on only "
@@ -82,7 +88,11 @@ class Analysis:
 
     @cached_property
     def columns(self) -> list[Binned]:
-        return count_columns(self.table, self.roles, self.map.labels_, len(self.map.hits_), self.sample)
+        columns = count_columns(self.table, self.roles, self.map.labels_, len(self.map.hits_), self.sample)
+        for binned in columns:
+            if self.steering and binned.column.name == self.steering.target:
+                binned.histogram.held_out = self.steering.held_out(binned, self.table, self.map.labels_)
+        return columns
 
     @cached_property
     def distances(self) -> Array:
@@ -91,6 +101,9 @@ class Analysis:
     @cached_property
     def choice(self) -> Choice:
         offered = {number: self._gaps[number] for number in self._candidates}
+        if self.steering:
+            predicted = self.steering.predictions(self.sample.means)[self.sample.units]
+            return choose_steered(offered, explained(predicted, self.sample.units, self._splits))
         steady = {number: trust.steadiness for number, trust in self._trials[0].items()}
         return choose(
             offered, self._leads, steady, [number for number in offered if self._is_trivial(number)]
@@ -150,8 +163,8 @@ class Analysis:
     def _candidates(self) -> list[int]:
         """The numbers of segments that may be chosen: a few, and those at which the valleys part many."""
         competition = self.auto.competition
-        depths = (least_depth(competition) - less for less in LESSER_DEPTHS)
-        numbers = {*range(2, MOST_OFFERED + 1), *map(competition.valleys.most_groups, depths)}
+        depths = () if self.steering else [least_depth(competition) - less for less in LESSER_DEPTHS]
+        numbers = {*range(2, MOST_OFFERED + 1), *(competition.valleys.most_groups(each) for each in depths)}
         return sorted(k for k in numbers if 1 < k <= min(self.grouping.most, MOST_SEGMENTS)) or [1]
 
     @cached_property
@@ -200,4 +213,4 @@ class Analysis:
 
     @cached_property
     def _trials(self) -> tuple[dict[int, Stability], float]:
-        return resample_stability(self.sample, self.auto, self.map, self.config.method, self._splits)
+        return resample_stability(self.sample, self.auto, self._by_method, self._splits)

@@ -29,6 +29,7 @@ from somscape.segments.findings import RowSample
 from somscape.segments.reasons import Reasons, row_reasons
 from somscape.segments.segmentation import Segmentation
 from somscape.segments.shown_rows import sample_rows
+from somscape.segments.steering import Steering
 from somscape.segments.totals import check_totals, with_totals
 from somscape.segments.validate.changes import Moves
 from somscape.segments.validate.outliers import row_distances
@@ -54,6 +55,9 @@ class Segmenter(Segmentation, Displayed, ClusterMixin, BaseEstimator):
         Columns to leave out.
     describe : list of str, default=None
         Outcomes: columns that are profiled with intervals, but not trained on.
+    target : str, default=None
+        An outcome that steers the segments, so that they differ in it. New rows need not have it. At most half the
+        rows steer, and its figures are taken from the others.
     kinds : dict, default=None
         Column to "number", "category", "ordered", "date", "identifier" or "text".
     weights : dict, default=None
@@ -75,15 +79,17 @@ class Segmenter(Segmentation, Displayed, ClusterMixin, BaseEstimator):
     ----------
     labels_, units_ : ndarray of shape (rows,)
         Each row's segment, from 0, largest first, and its unit; -1 for a row with no values.
+    runners_up_, margins_ : ndarray of shape (rows,)
+        Each row's next nearest segment, and how safely it lies in its own: from 0, on the border, to 1.
     n_segments_ : int
     has_gaps_ : bool
-        Whether natural clusters were found. `verdict_` says it in a sentence.
+        Whether a clear gap parts any rows from the rest. `verdict_` says which segments stand apart.
     segments_ : list of Segment
         The name, facts, rule, steadiness, outcomes and typical rows of each segment.
     profiles_ : polars.DataFrame
         Each segment's means and shares, with intervals, against the whole table's.
     partitions_ : dict of int to Partition
-        The same for 2 to 10 segments; `partition_` is the one in use.
+        The same for 2 to 10 segments; `partition_` is the one in use. Past twelve segments it has a `top` level.
     lineage_ : Matching or None
         With `like`: which earlier segments have `heirs`, and which are `gone`, `new`, `splits` or `mergers`.
     sample_shares_, medians_ : polars.DataFrame or None
@@ -107,8 +113,8 @@ class Segmenter(Segmentation, Displayed, ClusterMixin, BaseEstimator):
     --------
     >>> from somscape.segments import penguins
     >>> seg = Segmenter(describe=["species"], ignore=["island", "sex"]).fit(penguins())
-    >>> seg.has_gaps_, seg.segments_[-1].name
-    (True, 'high flipper_length_mm, low bill_depth_mm')
+    >>> seg.verdict_
+    'Segment 1 stands apart. Segments 0 and 2 shade into each other.'
     """
 
     n_features_in_: int
@@ -126,6 +132,7 @@ class Segmenter(Segmentation, Displayed, ClusterMixin, BaseEstimator):
         columns: Sequence[str] | None = None,
         ignore: Sequence[str] | None = None,
         describe: Sequence[str] | None = None,
+        target: str | None = None,
         kinds: Mapping[str, str] | None = None,
         weights: Mapping[str, float] | None = None,
         prepare: Mapping[str, Any] | None = None,
@@ -140,6 +147,7 @@ class Segmenter(Segmentation, Displayed, ClusterMixin, BaseEstimator):
         self.columns = columns
         self.ignore = ignore
         self.describe = describe
+        self.target = target
         self.kinds = kinds
         self.weights = weights
         self.prepare = prepare
@@ -179,15 +187,18 @@ class Segmenter(Segmentation, Displayed, ClusterMixin, BaseEstimator):
         check_totals(self.totals_, table, roles.profiled())
         encoding = Encoding.fit(training, roles.form, settings.weights, settings.scales)
         warn(roles.notes)
-        source = encoding.source(training)
         weighted = [*settings.weights, *settings.scales]
         with one_blas_thread():
+            steering = (
+                Steering.fit(table, settings.target, encoding) if settings.target in table.names else None
+            )
+            source = encoding.source(training)
             fitted = config.new_map(source).fit(
                 on_cluster(source, None if table.is_spread else client), callbacks=callbacks
             )
             if training is not table:
                 fitted._label(source := encoding.source(table))
-            analysis = Analysis(table, encoding, source, fitted, roles.profiled(), config, weighted)
+            analysis = Analysis(table, encoding, source, fitted, roles.profiled(), config, weighted, steering)
             self._keep(analysis)
         self.readings_ = reviewing.readings(table, roles, settings)
         self.notes_ += [note.finding for note in roles.notes]
@@ -355,6 +366,8 @@ class Segmenter(Segmentation, Displayed, ClusterMixin, BaseEstimator):
         for name in ("kinds", "weights", "prepare"):
             if not isinstance(value := getattr(self, name), Mapping | None):
                 raise ValueError(f"{name} must be a dict, not {value!r}.")
+        if not isinstance(self.target, str | None):
+            raise ValueError(f"target must be the name of a column, not {self.target!r:.60}.")
         own: dict[str, Any] = {
             "segments": self.n_segments,
             "method": self.method,
@@ -367,6 +380,7 @@ class Segmenter(Segmentation, Displayed, ClusterMixin, BaseEstimator):
             columns=None if self.columns is None else _names(self.columns),
             ignore=_names(self.ignore),
             describe=_names(self.describe),
+            target=self.target,
             kinds=dict(self.kinds or {}),
             weights=dict(self.weights or {}),
             prepare=dict(self.prepare or {}),
@@ -413,6 +427,9 @@ class Segmenter(Segmentation, Displayed, ClusterMixin, BaseEstimator):
         withheld = following.follow_names(self, settings, analysis.table, index)
         self.found_verdict_ = analysis.verdict(self.partition_.units)
         self.found_warnings_ = reviewing.warnings(self.partition_, self.n_unplaced_, self.has_gaps_)
+        if analysis.steering:
+            self.notes_.append(analysis.steering.note)
+            self.found_warnings_ += analysis.steering.warnings(self.partition_)
         if withheld:
             self.found_warnings_.append(reviewing.withheld_names(withheld))
             warnings.warn(self.found_warnings_[-1], reviewing.NameWithheld, stacklevel=4)

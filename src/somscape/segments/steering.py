@@ -95,8 +95,9 @@ class Steering:
     def held_out(self, binned: Binned, table: Table, winners: Array) -> Histogram:
         """The target's histogram, less the rows that steered."""
         histogram = binned.histogram
-        rows = self.rows[winners[self.rows] >= 0]
-        units = winners[rows]
+        units = winners[self.rows]
+        rows = self.rows[units >= 0]
+        units = units[units >= 0]
         values = table.values(self.target, table.store.locate(rows))
         counts = histogram.counts.copy()
         np.subtract.at(counts, (units, bins_of(histogram, binned.column, values)), 1)

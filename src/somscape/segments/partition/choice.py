@@ -12,6 +12,7 @@ from somscape.segments.partition.gaps import Gaps
 
 READABLE = range(2, 9)
 NEAR_BEST = 0.8
+NEAR_BEST_STEERED = 0.95
 STEADY = 0.7
 NOISE = 0.01  # Of the variance
 DOMINANT = 2 / 3
@@ -80,6 +81,14 @@ def choose(
             key=lambda k: (max(gaps[k].shares.max(), DOMINANT), k not in steady, k < useful),
             default=number,
         )
+    return Choice(number, gaps[number])
+
+
+def choose_steered(gaps: Mapping[int, Gaps], explained: Mapping[int, float]) -> Choice:
+    """Take the fewest segments that have `explained` nearly as much of the predicted outcome as any few do."""
+    readable = [k for k in gaps if k in READABLE] or [min(gaps)]
+    enough = NEAR_BEST_STEERED * max(explained[k] for k in readable)
+    number = min(k for k in readable if explained[k] >= enough)
     return Choice(number, gaps[number])
 
 

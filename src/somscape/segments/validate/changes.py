@@ -1,7 +1,7 @@
 """New rows beside the training rows: which columns moved, and who changed segment."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -83,7 +83,9 @@ def _mean(histogram: Histogram) -> float:
 def column_changes(histograms: Sequence[Histogram], table: Table, units: Array) -> list[ColumnChange]:
     """The change in each column that `table` has too, the largest first. `units` are those of its rows."""
     shared = [histogram for histogram in histograms if histogram.name in table.names]
-    counted = count_rows(shared, table, units, len(histograms[0].counts))
+    counted = count_rows(
+        [replace(histogram, held_out=None) for histogram in shared], table, units, len(histograms[0].counts)
+    )
     changes = [ColumnChange(a, b, table.unseen.get(a.name, 0)) for a, b in zip(shared, counted, strict=True)]
     return sorted(changes, key=lambda column: (not column.has_drifted, -column.shift))
 

@@ -11,7 +11,7 @@ from somscape.arrays import Array
 from somscape.config.map_config import LAST_RADIUS, Method
 from somscape.engines import ArraySource, Metric
 from somscape.engines.threads import thread_count
-from somscape.maps import SOM, Map
+from somscape.maps import SOM
 from somscape.segments.explain.profiles import by_segment
 from somscape.segments.partition.grouping import AutoGrouping, Grouping
 from somscape.segments.partition.kmeans import group_means
@@ -48,7 +48,7 @@ class _Trial(NamedTuple):
 
 
 def resample_stability(
-    sample: Sample, auto: AutoGrouping, fitted: Map, method: Method, splits: Mapping[int, Array]
+    sample: Sample, auto: AutoGrouping, given: Grouping, splits: Mapping[int, Array]
 ) -> tuple[dict[int, Stability], float]:
     """Train and divide new maps: on resampled rows, and on the rows with each column shuffled by itself.
 
@@ -59,8 +59,8 @@ def resample_stability(
     sample : Sample
     auto : AutoGrouping
         Its rows are those that are drawn from.
-    fitted : Map
-    method : Method
+    given : Grouping
+        The map, and the method and guide that divided it.
     splits : mapping
         Each unit's segment, for each number of segments.
 
@@ -72,6 +72,7 @@ def resample_stability(
     """
     rng = np.random.default_rng(0)
     pool = sample.rows[auto.rows]
+    method = given.method
     is_auto = method.name == "auto"
     seen = auto.space.features if is_auto else pool
     columns = np.split(seen, auto.space.starts[1:], axis=1)
@@ -79,7 +80,7 @@ def resample_stability(
     size = min(MOST_ROWS, max(1, round(KEPT_SHARE * len(pool))))
 
     def divided(som: SOM, method: Method) -> dict[int, Array]:
-        grouping = Grouping(som, method, som.hits_)
+        grouping = Grouping(som, method, som.hits_, guide=None if is_auto else given.guide)
         return {k: grouping.split(min(k, grouping.most), STARTS) for k in splits}
 
     def by_chance() -> dict[int, float]:
@@ -88,7 +89,7 @@ def resample_stability(
         return explained(shuffled, som.labels_, divided(som, Method("kmeans") if is_auto else method))
 
     def trial(used: Array) -> _Trial:
-        som = _small_map(pool[used], fitted.metric_)
+        som = _small_map(pool[used], given.map.metric_)
         placed = som.scan(ArraySource(sample.rows), winners=True, distances=True)
         inside = placed.distances[auto.rows[used]]
         outside = np.delete(placed.distances, auto.rows[used])

@@ -14,7 +14,7 @@ def _segmenter(state: State) -> Node:
         _mark_given_names(state)
         state["outlier_scorer_"] = state.pop("yardstick_")
         state |= {"outcome_columns_": [], "edited_": [], "resamples_": {}, "lineage_": None, "totals_": []}
-    return Node("segmenter", state | {"total": None})
+    return Node("segmenter", state | {"total": None, "target": None})
 
 
 def _segment(state: State) -> Node:
