@@ -109,6 +109,12 @@ class MapConfig:
         return {key: _plain(value) for key, value in (table | options).items() if _plain(value) is not None}
 
     @property
+    def is_angular(self) -> bool:
+        """Whether the map measures angles between rows."""
+        metric = self.options.get("metric") if self.map is None else getattr(self.map, "metric", None)
+        return metric in ("cosine", "correlation")
+
+    @property
     def most_units(self) -> int:
         """The number of units that the options ask for, or allow."""
         shape = self.options.get("shape")

@@ -64,6 +64,9 @@ FILE_OPTIONS = {
     "table": Option(int, "N", _FILE, "Which of several tables in the file or sheet, from 1."),
     "decimal": Option(str, "point|comma", _FILE, "The decimal mark."),
     "dates": Option(str, "day-first|month-first", _FILE, "How to read 01/02/2020."),
+    "sample_dims": Option(
+        str, "A,B", _FILE, "The dimensions of a NetCDF file that count rows; by default time."
+    ),
     "cofactor": Option(float, "X", _FILE, "Of the arcsinh for FCS files; 0 for none."),
     "spillover": Option(str, "apply|skip", _FILE, "Whether to compensate FCS files; by default if needed."),
 }

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-KINDS = ("number", "category", "ordered", "date", "identifier", "text", "empty")
+KINDS = ("number", "category", "ordered", "date", "vector", "identifier", "text", "empty")
 
 
 class Role(StrEnum):

@@ -77,6 +77,8 @@ class Settings(Record):
         Which of several tables in the file or on the sheet, from 1.
     decimal : {"point", "comma"}, optional
     dates : {"day-first", "month-first"}, optional
+    sample_dims : str, optional
+        The dimensions of a field that count its rows, such as "time" or "y,x"; see `Field`.
     cofactor : float, optional
         An FCS file's stains become ``arcsinh(x / cofactor)``; 0 leaves them linear.
     spillover : {"apply", "skip"}, optional
@@ -113,6 +115,7 @@ class Settings(Record):
     dates: str | None = None
     cofactor: float | None = None
     spillover: str | None = None
+    sample_dims: str | None = None
     target: str | None = None
 
     def __post_init__(self) -> None:

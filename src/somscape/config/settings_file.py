@@ -23,6 +23,7 @@ FILE_KEYS: dict[str, _Types] = {
     "dates": str,
     "cofactor": (int, float),
     "spillover": str,
+    "sample_dims": str,
     "missing": list,
 }
 # Each key of a column's section: its type, and the field of `Settings` that gathers it.

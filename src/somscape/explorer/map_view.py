@@ -29,6 +29,7 @@ from somscape.tables import as_table
 Model = Map | Segmenter
 
 MOST_COUNTED_CELLS = 50_000_000  # Histograms of a bare map's rows need a copy of them.
+FIELD_PLANES = 12  # A field is drawn whole, so the planes of its single points add little.
 LAYOUTS = ("own", "sammon", "tree")
 MEASURES = {
     "u": ("U-matrix", "Distance to the neighboring units. Ridges of high values part the clusters."),
@@ -206,6 +207,7 @@ class BareMapView(MapView):
         self.measures = list(MEASURES) if X is not None else ["u", "hits"] if self.hits.any() else ["u"]
         self._spreads = np.ptp(fitted.filled_codebook_, axis=0)
         kept = int(min(self.n_inputs, most_values / len(self.hits)))
+        kept = min(kept, FIELD_PLANES) if hasattr(fitted, "field_") else kept
         self.features = np.sort(np.argsort(-self._spreads, kind="stable")[:kept])
 
     @cached_property
@@ -218,7 +220,9 @@ class BareMapView(MapView):
 
     @cached_property
     def columns(self) -> list[Column]:
-        names = getattr(self.map, "feature_names_in_", [f"x{i}" for i in range(self.n_inputs)])
+        names: Any = getattr(self.map, "feature_names_in_", [f"x{i}" for i in range(self.n_inputs)])
+        if hasattr(self.map, "field_"):
+            names = {i: self.map.field_.label(int(i)) for i in self.features}
         columns = [Column(names[i], names[i], self.map.codebook_[:, i]) for i in self.features]
         if self.X is None or not self.hits.any() or len(self.winners) * len(columns) > MOST_COUNTED_CELLS:
             return columns

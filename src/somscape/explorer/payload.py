@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from somscape.arrays import Array
+from somscape.explorer.fields import fields_payload
 from somscape.explorer.glyphs import all_glyphs
 from somscape.explorer.map_view import MEASURES, MapView
 from somscape.explorer.tiling import Tiling
@@ -54,6 +55,7 @@ def view_payload(view: MapView, title: str, groupings: list[Array]) -> dict[str,
         ],
         "columns": view.columns,
         "wall": [plane._asdict() for plane in view.wall()],
+        "fields": fields_payload(view),
         "unit_labels": None,
         "sample": None,
         "findings": None,

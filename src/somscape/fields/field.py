@@ -134,11 +134,14 @@ class Field:
         }
         if not _is_xarray(self.data):
             return shaped[ARRAY_NAME]
+        xarray = sys.modules["xarray"]
         made = {}
         for name, values in shaped.items():
-            one = self.layers[name].isel(dict.fromkeys(self.sample_dims, 0), drop=True).drop_encoding()
-            made[name] = one.expand_dims({dim: np.arange(len(values))}).copy(data=values)
-        xarray = sys.modules["xarray"]
+            layer = self.layers[name]
+            dims = self._point_dims(layer)
+            own = {key: each for key, each in layer.coords.items() if {*each.dims} <= {*dims}}
+            own[dim] = np.arange(len(values))
+            made[name] = xarray.DataArray(values, own, [dim, *dims], layer.name, layer.attrs)
         result = xarray.Dataset(made) if isinstance(self.data, xarray.Dataset) else made.popitem()[1]
         return result.assign_coords({name: (dim, values) for name, values in coords.items()})
 

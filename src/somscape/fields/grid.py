@@ -33,6 +33,7 @@ GEOGRAPHIC = {
         "degree_east",
     },
 }
+PLAIN_AXIS = "position"
 SAME_PLACE = 1e-3  # Of the step. Coordinates are often stored in float32.
 
 
@@ -82,6 +83,11 @@ class Axis(Record):
             return f"{abs(degrees):.4g}°{('NS' if self.kind == 'latitude' else 'EW')[int(degrees < 0)]}"
         return f"{self.name} {tick if isinstance(tick, str) else format(tick, '.6g')}"
 
+    def every(self, step: int) -> "Axis":
+        """The first tick, and each that is `step` farther."""
+        ticks = (self.places if self.ticks is None else self.ticks)[::step]
+        return replace(self, size=len(ticks), ticks=ticks) if step > 1 else self
+
     def find(self, wanted: "Axis") -> Array | None:
         """The position here of each of the ticks of `wanted`; None if one is not here."""
         if self.ticks is None or wanted.ticks is None:
@@ -119,6 +125,18 @@ class Panel(NamedTuple):
     y: Axis | None
     values: Array
 
+    @property
+    def aspect(self) -> float:
+        """The height over the width that keeps shapes true in the middle of the picture, within reason."""
+        if self.y is None:
+            return 0.6
+        width, height = (np.ptp(axis.places) * axis.size / max(axis.size - 1, 1) for axis in (self.x, self.y))
+        if self.y.kind == "latitude" and self.x.kind == "longitude":
+            width *= np.cos(np.radians(self.y.places.mean()))
+        elif self.y.kind or self.x.kind or not width or not 0.1 < height / width < 10:
+            return 0.6
+        return float(np.clip(height / (width or 1), 0.25, 2))
+
 
 @dataclass(eq=False)
 class Grid(Record):
@@ -135,6 +153,11 @@ class Grid(Record):
     @property
     def size(self) -> int:
         return prod(self.shape)
+
+    @property
+    def has_places(self) -> bool:
+        """Whether its points mean something to a reader, as the positions in a plain vector do not."""
+        return [axis.name for axis in self.axes] != [PLAIN_AXIS]
 
     def areas(self) -> Array:
         """Each point's area, with a mean of 1. Cells between two meridians narrow toward the poles."""

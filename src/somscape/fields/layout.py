@@ -67,6 +67,14 @@ class FieldLayout(Record):
         layers = [field.rows(theirs.name)[:, theirs.find(ours)] for ours, theirs in pairs]
         return layers[0] if len(layers) == 1 else np.hstack(layers)
 
+    def label(self, feature: int) -> str:
+        """Where a feature lies, such as msl at 55°N 10°W."""
+        for grid in self.grids:
+            if feature < grid.size:
+                break
+            feature -= grid.size
+        return f"{grid.name} at {grid.label(feature)}"
+
     def split(self, rows: Array) -> list[Array]:
         """Rows of our features, as an array for each layer."""
         return np.split(rows, np.cumsum([grid.size for grid in self.grids])[:-1], axis=1)
@@ -75,7 +83,7 @@ class FieldLayout(Record):
         """Rows of each of our layers, in the form and on the grids of `field`."""
         fields = {}
         for ours, theirs, values in zip(self.grids, self.matched(field), layers, strict=True):
-            fields[theirs.name] = np.full((len(values), theirs.size), np.nan)
+            fields[theirs.name] = np.full((len(values), theirs.size), np.nan, values.dtype)
             fields[theirs.name][:, theirs.find(ours)] = values
         return field.like(fields, dim, **coords)
 

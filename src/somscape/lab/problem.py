@@ -165,7 +165,7 @@ class Problem:
 
 
 def _roles(table: Table, settings: Settings, reserved: Sequence[str]) -> Roles:
-    roles = choose_roles(table, replace(settings, ignore=[*settings.ignore, *reserved]))
+    roles = choose_roles(table, replace(settings, ignore=[*settings.ignore, *reserved, *table.vectors]))
     if not roles.form:
         raise ValueError(
             f"{table.title} has no number or category to predict from. `somscape inspect` shows why."

@@ -17,6 +17,8 @@ if find_spec("matplotlib") is None:
 
 from somscape.plots.cells import markers, samples
 from somscape.plots.charts import outcomes, over_time, profiles, training_curve
+from somscape.plots.fields import fields, frequencies, label_image, persistence, transitions
+from somscape.plots.glyphs import lines, pies, stars
 from somscape.plots.maps import (
     errors,
     hits,
@@ -33,17 +35,25 @@ from somscape.plots.sheet import Options
 __all__ = [
     "Options",
     "errors",
+    "fields",
+    "frequencies",
     "hits",
+    "label_image",
+    "lines",
     "markers",
     "outcomes",
     "over_time",
     "p_matrix",
+    "persistence",
+    "pies",
     "plane",
     "planes",
     "profiles",
     "samples",
     "segments",
+    "stars",
     "training_curve",
+    "transitions",
     "u_matrix",
     "u_star_matrix",
     "values",

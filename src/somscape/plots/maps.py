@@ -69,7 +69,9 @@ def values(
     return Sheet(view, **options).grade(axes_or_new(ax), numbers, title)
 
 
-def u_matrix(model: Model, X: Any = None, *, ax: Axes | None = None, **options: Unpack[Options]) -> Axes:
+def u_matrix(
+    model: Model, X: Any = None, *, full: bool = False, ax: Axes | None = None, **options: Unpack[Options]
+) -> Axes:
     """Draw each unit's mean distance to its neighbors.
 
     Parameters
@@ -77,6 +79,8 @@ def u_matrix(model: Model, X: Any = None, *, ax: Axes | None = None, **options: 
     model : Map or Segmenter
     X : array-like of shape (rows, features), default=None
         Rows to put on a map. A `Segmenter` takes none: it has counted its own.
+    full : bool, default=False
+        On a lattice, add a cell between each two neighbors for their distance, which draws borders more sharply.
     ax : Axes, default=None
         Where to draw. None makes a new figure.
     **options
@@ -87,26 +91,30 @@ def u_matrix(model: Model, X: Any = None, *, ax: Axes | None = None, **options: 
     >>> from somscape import SOM
     >>> ax = u_matrix(SOM.from_codebook([[0.0], [1.0]], shape=2), cmap="deductor")
     """
-    return _measure("u", model, X, ax, options)
+    if not full:
+        return _measure("u", model, X, ax, options)
+    view = view_of(model, X)
+    cells, distances = view.full_u_matrix()
+    return Sheet(view, **options, cells=cells).grade(axes_or_new(ax), distances, MEASURES["u"][0])
 
 
 def p_matrix(model: Model, X: Any = None, *, ax: Axes | None = None, **options: Unpack[Options]) -> Axes:
-    """Draw the density of rows round each unit. The parameters are those of `u_matrix`; a map needs `X`."""
+    """Draw the density of rows round each unit. See `u_matrix`; a map needs `X`."""
     return _measure("p", model, X, ax, options)
 
 
 def u_star_matrix(model: Model, X: Any = None, *, ax: Axes | None = None, **options: Unpack[Options]) -> Axes:
-    """Draw the U-matrix, damped where rows are dense. The parameters are those of `u_matrix`; a map needs `X`."""
+    """Draw the U-matrix, damped where rows are dense. See `u_matrix`; a map needs `X`."""
     return _measure("ustar", model, X, ax, options)
 
 
 def hits(model: Model, X: Any = None, *, ax: Axes | None = None, **options: Unpack[Options]) -> Axes:
-    """Draw the number of training rows, or of rows of `X`, on each unit. The parameters are those of `u_matrix`."""
+    """Draw the number of training rows, or of rows of `X`, on each unit. See `u_matrix`."""
     return _measure("hits", model, X, ax, options)
 
 
 def errors(model: Model, X: Any = None, *, ax: Axes | None = None, **options: Unpack[Options]) -> Axes:
-    """Draw each unit's mean quantization error. The parameters are those of `u_matrix`; a map needs `X`."""
+    """Draw each unit's mean quantization error. See `u_matrix`; a map needs `X`."""
     return _measure("error", model, X, ax, options)
 
 

@@ -64,7 +64,7 @@ class Options(TypedDict, total=False):
 
 @dataclass
 class Sheet:
-    """A map's cells and what lies over them, to be drawn in any colors. The fields are `Options`."""
+    """A map's cells and what lies over them, to be drawn in any colors. Most fields are `Options`."""
 
     view: MapView
     layout: str = "own"
@@ -78,6 +78,7 @@ class Sheet:
     vmin: float | None = None
     vmax: float | None = None
     colorbar: bool = True
+    cells: Tiling | None = None  # Finer cells than the units', to color instead of them
 
     @cached_property
     def tiling(self) -> Tiling:
@@ -119,18 +120,33 @@ class Sheet:
             layer.set_facecolor(colors)
         return ax
 
+    def ground(self, ax: Axes, colors: list[Any], title: str) -> None:
+        """Draw the cells for charts to stand in. A graph gets no dots, which the charts replace."""
+        for layer in self._draw(ax, title, slight=False):
+            layer.set(facecolor=colors, alpha=None, visible=layer.get_gid() != "dots")
+
+    def sizes(self, slight: bool) -> Array:
+        """How large each unit is drawn, up to 1. With `slight`, one that only borrows its value is small."""
+        hits = self.view.hits
+        if self.sized:
+            return np.asarray(np.sqrt(hits / (hits.max() or 1)).clip(0.12))
+        return np.where((hits == 0) & slight & (self.view.stand_ins is not None), 0.6, 1.0)
+
     def _borrowed(self, values: Array, borrow: bool) -> Array:
         return values[self.view.stand_ins] if borrow and self.view.stand_ins is not None else values
 
     def _draw(self, ax: Axes, title: str, slight: bool) -> list[Collection]:
         """Draw everything, and return the layers that take the units' colors."""
         tiling = self.tiling
-        hits = self.view.hits
-        sizes = np.where((hits == 0) & slight & (self.view.stand_ins is not None), 0.6, 1.0)
-        sizes = np.sqrt(hits / (hits.max() or 1)).clip(0.12) if self.sized else sizes
-        layers = (self._graph if (tiling.free if self.edges is None else self.edges) else self._cells)(
-            ax, sizes
-        )
+        is_graph = tiling.free if self.edges is None else self.edges
+        if self.cells is None:
+            layers = (self._graph if is_graph else self._cells)(ax, self.sizes(slight))
+        elif is_graph or self.sized:
+            raise ValueError("The full U-matrix is drawn on the lattice, with no edges and no sizes.")
+        else:
+            layers = [
+                ax.add_collection(PolyCollection(self.cells.polygons(), edgecolors="face", gid="cells"))
+            ]
         if self.partition and self.borders:
             self._borders(ax, self.partition)
         if self.partition and self.names:

@@ -79,6 +79,8 @@ class TablePreparation(Record):
         table, settings = fit_aggregate(self.aggregator, table, settings)
         roles = choose_roles(table, settings)
         names = [name for name in roles.form if name != self.target]
+        if vectors := [name for name in names if name in table.vectors]:
+            raise ValueError(f"[prepare] takes no column that holds vectors, as {some(vectors)} does.")
         self.reading = table.reading.only(names)
         if self.steps.project:
             given = {name: weight for name, weight in settings.weights.items() if name in names}

@@ -23,7 +23,7 @@ ROW_PARTS = ("rows-[0-9]*.parquet",)
 SEGMENT_FILES = (
     *("report.html", "rows.csv", "profiles.csv", "summary.json", "model.somscape"),
     *("profiles.xlsx", "slides.pptx", "segment-[0-9]*.csv", "settings-used.toml"),
-    *("marker-medians.csv", "sample-shares.csv"),
+    *("marker-medians.csv", "sample-shares.csv", "fields.nc"),
     *ROW_PARTS,
 )
 DOCUMENT_FILES = ("report.html", "documents.csv", "model.somscape")

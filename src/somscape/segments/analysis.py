@@ -70,11 +70,7 @@ class Analysis:
         self.config = config
         self.steering = steering
         self.sample = Sample.of(source, fitted, fitted.labels_)
-        spans = encoding.spans
-        columns = Columns(
-            np.array([span.start for span in spans.values()]),
-            np.isin(list(spans), list(weighted)) | bool(steering),
-        )
+        columns = _feature_columns(encoding, encoding.names if steering else weighted)
         self.auto = AutoGrouping.of(fitted, fitted.hits_, self.sample, columns)
         method = Method("kmeans") if steering and config.method.name == "auto" else config.method
         guide = steering.predictions if steering else None
@@ -121,7 +117,7 @@ class Analysis:
 
     @cached_property
     def partitions(self) -> dict[int, Partition]:
-        explainer = Explainer(self.columns, self.sample)
+        explainer = Explainer(self.columns, self.sample, self.encoding)
         trust = self._trials[0]
         found = {
             number: explainer.explain(units, self._gaps[number].are_natural, trust[number])
@@ -214,3 +210,15 @@ class Analysis:
     @cached_property
     def _trials(self) -> tuple[dict[int, Stability], float]:
         return resample_stability(self.sample, self.auto, self._by_method, self._splits)
+
+
+def _feature_columns(encoding: Encoding, weighted: Collection[str]) -> Columns:
+    """Each number of a vector is shuffled by itself, and keeps its weight, so that the block keeps its geometry."""
+    grids = encoding.grids
+    starts = []
+    fixed = []
+    for name, span in encoding.spans.items():
+        own = range(span.start, span.stop if name in grids else span.start + 1)
+        starts += list(own)
+        fixed += [name in weighted or name in grids] * len(own)
+    return Columns(np.array(starts), np.array(fixed))

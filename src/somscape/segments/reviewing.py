@@ -77,6 +77,8 @@ def check_encoding(encoding: Encoding, reading: tables.TableSchema, n_features: 
     for coder in encoding.coders:
         if coder.name not in columns or isinstance(coder, OneHot) != (columns[coder.name].kind == "category"):
             raise ValueError(f"the column {coder.name} does not fit its encoding")
+        if (coder.name in encoding.grids) != (columns[coder.name].grid is not None):
+            raise ValueError(f"the vector {coder.name} does not fit its encoding")
         if isinstance(coder, OneHot):
             check_array("the levels", coder.features, (2 + len(columns[coder.name].levels),), np.integer)
     if sum(coder.width for coder in encoding.coders) != n_features:

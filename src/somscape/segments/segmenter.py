@@ -10,6 +10,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 import polars as pl
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 
@@ -27,18 +28,18 @@ from somscape.segments import following, reviewing
 from somscape.segments.analysis import Analysis
 from somscape.segments.findings import RowSample
 from somscape.segments.reasons import Reasons, row_reasons
-from somscape.segments.segmentation import Segmentation
 from somscape.segments.shown_rows import sample_rows
 from somscape.segments.steering import Steering
 from somscape.segments.totals import check_totals, with_totals
 from somscape.segments.validate.changes import Moves
 from somscape.segments.validate.outliers import row_distances
 from somscape.segments.validate.scoring import Assigned, Filler, Scored, judge
+from somscape.segments.vectors import VectorSegmentation
 from somscape.tables import Encoding, Role, Settings, Table, as_table, choose_roles
 from somscape.tables.samples import with_samples
 
 
-class Segmenter(Segmentation, Displayed, ClusterMixin, BaseEstimator):
+class Segmenter(VectorSegmentation, Displayed, ClusterMixin, BaseEstimator):
     """Find the kinds of rows that a table holds, and what marks each kind.
 
     Parameters
@@ -163,7 +164,8 @@ class Segmenter(Segmentation, Displayed, ClusterMixin, BaseEstimator):
         Parameters
         ----------
         X : data frame, array of shape (rows, columns), path, list of paths, or Table
-            The columns of an array are always numbers.
+            The columns of an array are always numbers. A sparse matrix, a column of lists of numbers, and each
+            layer of a `Field` is one block of features.
         y : ignored
         callbacks : sequence of callable
             Passed to the map's `fit`.
@@ -185,7 +187,7 @@ class Segmenter(Segmentation, Displayed, ClusterMixin, BaseEstimator):
             name for name in config.totals if name in table.names or name not in settings.optional
         ]
         check_totals(self.totals_, table, roles.profiled())
-        encoding = Encoding.fit(training, roles.form, settings.weights, settings.scales)
+        encoding = Encoding.fit(training, roles.form, settings.weights, settings.scales, config.is_angular)
         warn(roles.notes)
         weighted = [*settings.weights, *settings.scales]
         with one_blas_thread():
@@ -200,6 +202,7 @@ class Segmenter(Segmentation, Displayed, ClusterMixin, BaseEstimator):
                 fitted._label(source := encoding.source(table))
             analysis = Analysis(table, encoding, source, fitted, roles.profiled(), config, weighted, steering)
             self._keep(analysis)
+            self._keep_vectors(table, encoding, fitted, source)
         self.readings_ = reviewing.readings(table, roles, settings)
         self.notes_ += [note.finding for note in roles.notes]
         self._follow(analysis, settings, earlier, given)
@@ -208,7 +211,9 @@ class Segmenter(Segmentation, Displayed, ClusterMixin, BaseEstimator):
         self.preparation_ = preparation
         self.n_features_in_ = len(given.reading.names)
         self.__dict__.pop("feature_names_in_", None)
-        if given.reading.layout.format not in ("array", "npy"):
+        if given.reading.layout.format == "sparse":
+            self.n_features_in_ = given.vectors["vector"].grid.size
+        elif given.reading.layout.format not in ("array", "npy"):
             self.feature_names_in_ = np.array(given.reading.names, object)
         return self
 
@@ -258,7 +263,9 @@ class Segmenter(Segmentation, Displayed, ClusterMixin, BaseEstimator):
     def read(self, X: Any, settings: Settings | None = None, client: Any = None) -> Table:
         """`X` as a table, read and prepared as the training table was; with a Dask `client`, by its workers."""
         check_is_fitted(self)
-        if isinstance(X, np.ndarray) and X.ndim == 2 and X.shape[1] != self.n_features_in_:
+        is_matrix = (isinstance(X, np.ndarray) or issparse(X)) and X.ndim == 2
+        widths = (self.n_features_in_, *(grid.size for grid in self.encoding_.grids.values()))
+        if is_matrix and X.shape[1] not in widths:
             raise ValueError(
                 f"X has {X.shape[1]} features, but Segmenter is expecting {self.n_features_in_} features as input."
             )
@@ -475,7 +482,7 @@ class Segmenter(Segmentation, Displayed, ClusterMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags
 
 

@@ -21,3 +21,4 @@ from .table import Table as Table
 from .writing import defuse as defuse
 from .writing import write_csv as write_csv
 from .writing import write_rows as write_rows
+from .vector_coder import VectorCoder as VectorCoder

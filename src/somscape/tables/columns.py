@@ -8,6 +8,7 @@ import numpy as np
 from somscape.config.roles import KINDS as KINDS
 from somscape.config.roles import USES as USES
 from somscape.config.roles import Role as Role
+from somscape.fields import Grid
 from somscape.notes import Note
 from somscape.storage.serialization import Record
 from somscape.wording import count, some
@@ -23,7 +24,7 @@ class Column(Record):
     Attributes
     ----------
     name : str
-    kind : {"number", "category", "ordered", "date", "identifier", "text", "empty"}
+    kind : {"number", "category", "ordered", "date", "vector", "identifier", "text", "empty"}
     spelling : str
         How cells become values: "label", "point", "comma" or "either" (the decimal mark), "day-first",
         "month-first", "year-first", "serial" (a spreadsheet's day numbers), "timestamp" (Unix time),
@@ -63,6 +64,8 @@ class Column(Record):
         90+ are no numbers, a workbook's 12% is 0.12, and letter case never tells two keys apart.
     marker : bool
         Whether it is a cytometer's stain on an arcsinh scale. Markers share that scale, and name cells as CD3+ does.
+    grid : Grid or None
+        For a vector, where its numbers lie. Its one level says how many there are.
     """
 
     name: str
@@ -87,12 +90,13 @@ class Column(Record):
     native: str = ""
     edition: int = 2
     marker: bool = False
+    grid: Grid | None = None
     _unsaved = ("role", "why")  # Reading new rows needs neither.
 
     @property
     def has_levels(self) -> bool:
         """Whether the values are codes into `levels`."""
-        return self.kind in ("category", "ordered")
+        return self.kind in ("category", "ordered", "vector")
 
     @property
     def has_values(self) -> bool:
@@ -107,6 +111,8 @@ class Column(Record):
     @property
     def summary(self) -> str:
         """The range, or the commonest levels, in a few words."""
+        if self.grid:
+            return self.levels[0]
         if self.has_levels:
             by_count = sorted(range(len(self.levels)), key=lambda code: -self.counts[code])
             return (

@@ -12,6 +12,7 @@ from scipy.sparse.csgraph import connected_components
 from somscape.arrays import Array
 from somscape.config.settings import check_weights
 from somscape.engines import Block, Source
+from somscape.fields import Grid
 from somscape.notes import Note, RemediableError
 from somscape.storage import check_array
 from somscape.storage.serialization import Record
@@ -21,6 +22,7 @@ from somscape.tables.columns import UNSEEN, Column
 from somscape.tables.scaler import Scaler, moments
 from somscape.tables.store import Rows
 from somscape.tables.table import Table
+from somscape.tables.vector_coder import VectorCoder
 from somscape.wording import some
 
 T = TypeVar("T")
@@ -40,7 +42,8 @@ class Encoding(Record):
 
     `Encoding.fit` makes the one for a map. A category is one-hot at 0 and 1, with "missing" as a level. A number is
     standardized, after a logarithm if it has a long tail. Beside categories, numbers are clipped at 3 and given
-    variance 0.5, and columns that nearly repeat each other share one column's weight.
+    variance 0.5, and columns that nearly repeat each other share one column's weight. A column of vectors is
+    one block, with one column's weight.
 
     `Encoding.unscaled` makes the one for supervised models and the steps of preparation, which scale for themselves.
 
@@ -85,8 +88,12 @@ class Encoding(Record):
         names: Iterable[str],
         weights: Mapping[str, float] | None = None,
         scales: Mapping[str, tuple[bool, float, float]] | None = None,
+        angular: bool = False,
     ) -> "Encoding":
-        """Work out the encoding of these columns for a map. `weights` and `scales` are as in `Settings`."""
+        """Work out the encoding of these columns for a map. `weights` and `scales` are as in `Settings`.
+
+        For a map with an `angular` metric, vectors keep their origin.
+        """
         columns = [table.column(name) for name in dict.fromkeys(names)]
         # Standard scores would make the noise of a marker that no cell has as loud as a real stain.
         scales = {column.name: (False, 0.0, 1.0) for column in columns if column.marker} | dict(scales or {})
@@ -98,7 +105,14 @@ class Encoding(Record):
             raise RemediableError(
                 f"{table.title} has no number or category to map.", "`somscape inspect` shows why."
             )
-        encoding = cls.unscaled(columns, FOR_MAPS)
+        notes: list[Note] = []
+        coders = [
+            VectorCoder.fit(c.name, table.vectors[c.name], angular, notes)
+            if c.grid
+            else coder_for(c, FOR_MAPS)
+            for c in columns
+        ]
+        encoding = cls(coders, Scaler.given(np.zeros(len(columns))), list(notes))
         if encoding.n_features > limits.MAX_FEATURES:
             raise ValueError(
                 f"The columns make {encoding.n_features:,} features; the limit is {limits.MAX_FEATURES:,}. "
@@ -108,7 +122,7 @@ class Encoding(Record):
         encoding.scaler.soft = not mixed
         sample = _spread_rows(table, max(_SAMPLE_CELLS // len(columns), _TWIN_ROWS))
         for places in encoding._batches(sample.size):
-            if columns[places.start].kind != "category":
+            if columns[places.start].kind not in ("category", "vector"):
                 X = read_values(table, encoding.names[places], sample)
                 encoding._fit_scales(columns[places], places, X, scales)
         encoding._weigh(encoding._share_among_twins(table, mixed, {*weights, *scales}) | weights)
@@ -118,6 +132,11 @@ class Encoding(Record):
     def names(self) -> list[str]:
         """The encoded columns."""
         return [coder.name for coder in self.coders]
+
+    @property
+    def grids(self) -> dict[str, Grid]:
+        """For each column of vectors, where their numbers lie."""
+        return {coder.name: coder.grid for coder in self.coders if isinstance(coder, VectorCoder)}
 
     @cached_property
     def n_features(self) -> int:
@@ -151,13 +170,17 @@ class Encoding(Record):
     def encode(self, read: Callable[[slice], Array], out: Array, clip: bool = True) -> Array:
         """Write features into `out`, which has shape (n_rows, n_features) and holds zeros, and return it.
 
-        ``read(places)`` gives the values of the columns at those places, as `read_values` does.
+        ``read(places)`` gives the values of the columns at those places, as `read_values` does; for a column of
+        vectors, its features.
         """
         for places in self._batches(len(out)):
             coders = self.coders[places]
             features = out[:, self.spans[coders[0].name].start : self.spans[coders[-1].name].stop]
             if isinstance(coders[0], OneHot):
                 coders[0].encode(np.fmax(read(places)[:, 0], UNSEEN).astype(np.intp), features)
+                continue
+            if isinstance(coders[0], VectorCoder):
+                features[:] = read(places)
                 continue
             scaler = self.scaler[places]
             scores = scaler.transform(read(places)) if clip else scaler.scores(read(places))
@@ -179,12 +202,12 @@ class Encoding(Record):
         ndarray
             Shape (n_units,) for a number, a date (seconds since 1970) or an ordered category (its place among
             the levels). Shape (n_units, n_levels) for a category: the share of each level, with one more
-            column for "missing" if the category had missing cells.
+            column for "missing" if the category had missing cells. Shape (n_units, length) for vectors.
         """
         place = self._places[name]
         coder = self.coders[place]
         features = np.asarray(codebook[:, self.spans[name]], float)
-        if isinstance(coder, OneHot):
+        if isinstance(coder, OneHot | VectorCoder):
             return coder.decode(features)
         return self.scaler[place : place + 1].inverse_transform(features / (coder.gain or 1))[:, 0]
 
@@ -193,11 +216,11 @@ class Encoding(Record):
         return {name: place for place, name in enumerate(self.names)}
 
     def _batches(self, n_rows: int) -> Iterator[slice]:
-        """The places of each category alone, and of neighboring numbers together."""
+        """The places of each category or vector alone, and of neighboring numbers together."""
         start = 0
-        for is_category, run in groupby(isinstance(coder, OneHot) for coder in self.coders):
+        for is_alone, run in groupby(isinstance(coder, OneHot | VectorCoder) for coder in self.coders):
             stop = start + len(list(run))
-            size = 1 if is_category else max(1, _BATCH_CELLS // max(n_rows, 1))
+            size = 1 if is_alone else max(1, _BATCH_CELLS // max(n_rows, 1))
             yield from (slice(first, min(first + size, stop)) for first in range(start, stop, size))
             start = stop
 
@@ -238,7 +261,7 @@ class Encoding(Record):
 
     def _twins(self, table: Table) -> list[list[str]]:
         """Groups of columns that nearly repeat each other, by the RV coefficient: r squared, for numbers."""
-        if table.n_rows < 30 or self.n_features > _TWIN_FEATURES:
+        if table.n_rows < 30 or self.n_features > _TWIN_FEATURES or self.grids:
             return []
         sample = self.source(table).encode(_spread_rows(table, _TWIN_ROWS))
         observed = ~np.isnan(sample)
@@ -309,9 +332,12 @@ class EncodedTable(Source):
         empty = np.ones(rows.size, bool)
 
         def read(places: slice) -> Array:
-            values = read_values(self._table, self._encoding.names[places], rows)
+            if isinstance(coder := self._encoding.coders[places.start], VectorCoder):
+                values = coder.encode(self._table.vectors[coder.name].values, self._table.store.numbers(rows))
+            else:
+                values = read_values(self._table, self._encoding.names[places], rows)
             if empty.any():
-                is_category = isinstance(self._encoding.coders[places.start], OneHot)
+                is_category = isinstance(coder, OneHot)
                 empty[:] &= (values < 0 if is_category else np.isnan(values)).all(axis=1)
             return values
 

@@ -4,16 +4,20 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import polars as pl
+from scipy import sparse
 
 from somscape.config.settings import EVERY_COLUMN
 from somscape.config.settings import Settings as Settings
+from somscape.fields import is_field
 from somscape.notes import warn
 from somscape.spread import is_dask_frame
 from somscape.tables.columns import Column, TableSchema
 from somscape.tables.forking import refuse_after_fork
 from somscape.tables.formats.files import cells_of_files, find_files, is_fcs
 from somscape.tables.formats.frames import cells_in_memory
+from somscape.tables.formats.gridded import field_cells, is_netcdf, matrix_cells
 from somscape.tables.formats.local_files import Source, as_sources
 from somscape.tables.formats.raw_table import RawTable, match_names
 from somscape.tables.inference.binding import Binder
@@ -23,6 +27,7 @@ from somscape.tables.inference.levels import as_number
 from somscape.tables.inference.suggestions import suggest_roles
 from somscape.tables.inference.tallies import ColumnScan, ValueTally
 from somscape.tables.table import Table
+from somscape.tables.vectors import find_vectors, vector_column
 from somscape.wording import quote, some, unknown
 
 
@@ -34,7 +39,7 @@ def read_table(
     Parameters
     ----------
     files : path, open file, or list of those
-        Delimited text, a workbook, Parquet, JSON, ARFF, FCS, ``.npy`` or SOM_PAK data, packed or not;
+        Delimited text, a workbook, Parquet, JSON, ARFF, FCS, NetCDF, ``.npy`` or SOM_PAK data, packed or not;
         "-" is standard input. Several files with the same columns make one table, as do a pattern such as
         ``"*.csv"``, an archive and a folder of Parquet parts. A data frame is typed by the same rules.
     settings : Settings, optional
@@ -97,7 +102,7 @@ def as_table(
 
     Parameters
     ----------
-    X : array of shape (n_rows, n_columns), data frame, dict of columns, files, or Table
+    X : array of shape (n_rows, n_columns), data frame, dict of columns, field, sparse matrix, files, or Table
         The columns of an array are always numbers, named x0, x1 and so on. A Table is returned as it is,
         unless it must be read again to follow `like`.
     settings : Settings, optional
@@ -132,12 +137,16 @@ def type_cells(cells: RawTable, settings: Settings, like: TableSchema | None = N
     else:
         cells = _renamed_like(cells, like)
         scans = [ColumnScan(c.name, c.kind, c.missing_codes) for c in like.columns if c.has_values]
+    vectors = find_vectors(cells, settings, like)
+    scans = [scan for scan in scans if scan.name not in vectors]
     unused = set(filter(settings.is_unused, cells.names))
     binder = Binder(_converter(cells)(cells, scans, settings, like).run(), unused)
+    blocks = {name: vector_column(name, each, binder.store, settings) for name, each in vectors.items()}
     if cells.layout.format in ("array", "frame"):
         _refuse_infinite(scans)
     if like is None:
-        columns = KindInferrer(cells, scans, settings, binder).columns()
+        typed = {column.name: column for column in KindInferrer(cells, scans, settings, binder).columns()}
+        columns = [typed.get(name) or blocks[name] for name in cells.names]
         # Settings that a run with preparation wrote give every column a kind, and a use only to the exceptions.
         if not (settings.prepare and all(c.name in settings.kinds or c.kind == "empty" for c in columns)):
             suggest_roles(columns)
@@ -145,11 +154,19 @@ def type_cells(cells: RawTable, settings: Settings, like: TableSchema | None = N
         by_name = {scan.name: scan for scan in scans}
         present = set(cells.names)
         columns = [
-            binder.bind(c, by_name[c.name]) if c.has_values else c for c in like.columns if c.name in present
+            binder.bind(c, by_name[c.name]) if c.name in by_name else c
+            for c in like.columns
+            if c.name in present
         ]
     _refuse_unreadable(scans)
     return Table(
-        cells, binder.store, columns, [*cells.notes, *binder.notes], binder.unseen, binder.unreadable
+        cells,
+        binder.store,
+        columns,
+        [*cells.notes, *binder.notes],
+        binder.unseen,
+        binder.unreadable,
+        vectors=vectors,
     )
 
 
@@ -162,11 +179,15 @@ def _cells_of(X: Any, settings: Settings, like: TableSchema | None, client: Any)
         from somscape.tables.cluster.parts import cells_of_dask_frame
 
         return cells_of_dask_frame(X, client)
+    if is_field(X):
+        return field_cells(X, settings, like)
+    if sparse.issparse(X) or (isinstance(X, np.ndarray) and X.ndim == 2 and like and _one_vector(like)):
+        return matrix_cells(X, like)
     if (sources := as_sources(X)) is None:
         return cells_in_memory(X)
     found = find_files(sources)
     # What this process has had to unpack is no longer where the workers could find it.
-    is_here = any(file.scratch.is_used or is_fcs(file) for _, file in found)
+    is_here = any(file.scratch.is_used or is_fcs(file) or is_netcdf(file) for _, file in found)
     if client is None or len(found) == 1 or is_here or settings.prepare:
         return cells_of_files(found, settings, like)
     from somscape.tables.cluster.parts import cells_of_spread_files
@@ -197,7 +218,7 @@ def _new_scans(cells: RawTable, settings: Settings) -> list[ColumnScan]:
     declared = {name: "number" if kind == "duration" else kind for name, kind in cells.kinds.items()}
     kinds = declared | dict.fromkeys([*cells.orders, *settings.orders], "ordered") | settings.kinds
     kinds = {name: "category" for name, labels in settings.codes.items() if labels} | {
-        n: kind for n, kind in kinds.items() if kind != "empty"
+        n: kind for n, kind in kinds.items() if kind not in ("empty", "vector")
     }
     # SOM_PAK's labels are never markers: "#", "?" and "-" may all be classes.
     default: list[str] | None = [] if cells.layout.format == "som_pak" else None
@@ -215,9 +236,13 @@ def _missing_codes(settings: Settings, name: str, default: list[str] | None) -> 
     return list(dict.fromkeys([*everywhere, *(str(code).strip() for code in settings.missing.get(name, ()))]))
 
 
+def _one_vector(like: TableSchema) -> bool:
+    return len(like.columns) == 1 and like.columns[0].grid is not None
+
+
 def _follows(table: Table, like: TableSchema) -> bool:
     def decisions(column: Column) -> tuple[object, ...]:
-        return column.kind, column.levels, column.missing_codes, column.edition
+        return column.kind, column.levels, column.missing_codes, column.edition, id(column.grid)
 
     own = {column.name: decisions(column) for column in table.columns}
     return all(own.get(column.name) == decisions(column) for column in like.columns if column.has_values)

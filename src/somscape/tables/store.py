@@ -93,6 +93,13 @@ class Store:
             row = end
         return Rows(max(stop - start, 0), pieces)
 
+    def numbers(self, rows: "Rows") -> Array:
+        """The numbers of located rows."""
+        numbers = np.empty(rows.size, np.intp)
+        for chunk, inside, place in rows.pieces:
+            numbers[place] = np.arange(self.bounds[chunk], self.bounds[chunk + 1])[inside]
+        return numbers
+
     def read(self, name: str, rows: "Rows", out: Array) -> Array:
         """Copy those rows of a column into `out`, and return it."""
         for chunk, inside, place in rows.pieces:

@@ -14,6 +14,7 @@ from somscape.notes import Note
 from somscape.tables import limits
 from somscape.tables.columns import Column, TableSchema
 from somscape.tables.formats.raw_table import RawTable, read_ahead, unnamed
+from somscape.tables.formats.vector_cells import Vectors
 from somscape.tables.inference.spelling import MISSING_MARKERS, NUMBERS
 from somscape.tables.store import Rows, Store
 from somscape.wording import quote, unknown
@@ -35,6 +36,8 @@ class Table:
         For each column, the number of cells with a level that the earlier reading lacks.
     unreadable : dict
         For each column, the number of cells that held no number or date and are missing.
+    vectors : dict
+        For each column of vectors, those.
     cell_names : dict
         For each column whose values were prepared, the name of the added cells that show them.
 
@@ -53,6 +56,7 @@ class Table:
     unseen: dict[str, int] = field(default_factory=dict)
     unreadable: dict[str, int] = field(default_factory=dict)
     cell_names: dict[str, str] = field(default_factory=dict)
+    vectors: dict[str, Vectors] = field(default_factory=dict)
     _gathering: "_Gathering | None" = field(default=None, init=False)
 
     def __len__(self) -> int:
@@ -200,6 +204,8 @@ class Table:
         )
 
     def _series(self, column: Column) -> pl.Series:
+        if column.grid:
+            return self.vectors[column.name].to_series()
         values = self.values(column.name)
         if column.has_levels:
             return _level_series(column).gather(np.where(values < 0, len(column.levels), values))

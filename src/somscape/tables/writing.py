@@ -104,7 +104,8 @@ def write_rows(
     ['segment']
     """
     index = pl.DataFrame() if table.source.index is None else table.source.index
-    header = index.columns + [table.source.own_names.get(name, name) for name in table.source.names]
+    written = [name for name in table.source.names if name not in table.source.vectors]
+    header = index.columns + [table.source.own_names.get(name, name) for name in written]
     with ExitStack() as files:
         whole = files.enter_context(replacing(path))
 
@@ -117,7 +118,13 @@ def write_rows(
             columns = {name: pl.Series(values) for name, values in added(span).items()}
             names = _free_names(columns, header)
             cells = _filled(table, span, batch, fill(span)) if fill else batch
-            rows = _safe([*index[span], *cells, *columns.values()])
+            rows = _safe(
+                [
+                    *index[span],
+                    *(each for each in cells if each.name not in table.source.vectors),
+                    *columns.values(),
+                ]
+            )
             _append(rows, header + names, whole)
             for key, places in _groups(columns[split_by]) if split_by else ():
                 if part := part_for(key):

@@ -5,6 +5,7 @@ import { atlasSection } from "./atlas";
 import { cardsSection, titleBlock } from "./cards";
 import { editBar } from "./editing";
 import type { Editor, Server } from "./editor";
+import { fieldsSection } from "./fields";
 import { markersSection } from "./markers";
 import { matrixSection } from "./matrix";
 import { outcomesSection } from "./outcomes";
@@ -13,6 +14,7 @@ import { reasonsSection } from "./reasons";
 import type { Findings, Partition, Report } from "./report";
 import { holdings, unusualSection } from "./rows";
 import { samplesSection } from "./samples";
+import { sequenceSection } from "./sequence";
 import { Session } from "./session";
 import { timeSection } from "./time";
 import { wallSection } from "./wall";
@@ -37,14 +39,16 @@ function sections(session: Session): Section[] {
   const atlas = atlasSection(session);
   const reveal = () => goTo(atlas.element);
   const maps = [atlas, wallSection(session, reveal)];
+  const patterns = [fieldsSection(session), sequenceSection(session)].filter((each) => each !== null);
   if (!findings || !editor) {
     atlas.element.querySelector("header > div")?.replaceWith(titleBlock(session));
-    return maps;
+    return [atlas, ...patterns, maps[1]];
   }
   return [
     cardsSection(session, editor, findings, reveal),
     markersSection(session),
     samplesSection(session, reveal),
+    ...patterns,
     matrixSection(session, reveal),
     outcomesSection(session),
     timeSection(session),

@@ -3,6 +3,7 @@
 import type { Glyphs } from "../map/glyphs";
 import type { Tiling } from "../map/tiling";
 import type { Numbers } from "../shared/payload";
+import type { Fields } from "./patterns";
 
 export interface Column {
   name: string;
@@ -156,6 +157,7 @@ export interface Report {
   wall: { column: number; bin: number | null }[];
   /** The commonest value of a label column on each unit. */
   unit_labels: string[] | null;
+  fields: Fields | null;
   sample: Sample | null;
   findings: Findings | null;
 }

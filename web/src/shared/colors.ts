@@ -1,6 +1,11 @@
 import { lab } from "d3-color";
 import { interpolateRgbBasis, quantize } from "d3-interpolate";
-import { interpolateCividis, interpolateGreys, interpolateViridis } from "d3-scale-chromatic";
+import {
+  interpolateCividis,
+  interpolateGreys,
+  interpolateRdBu,
+  interpolateViridis,
+} from "d3-scale-chromatic";
 import palette from "../../../src/somscape/explorer/palette.json";
 
 export const EMPTY = palette.empty;
@@ -15,6 +20,7 @@ export const SCALES = {
   viridis: { label: "Viridis", colors: quantize(interpolateViridis, STEPS) },
   cividis: { label: "Cividis", colors: quantize(interpolateCividis, STEPS) },
   deductor: { label: "Blue to red", colors: quantize(interpolateRgbBasis(palette.deductor), STEPS) },
+  diverging: { label: "Blue, white, red", colors: quantize((t) => interpolateRdBu(1 - t), STEPS) },
   gray: { label: "Gray", colors: quantize((t) => interpolateGreys(0.1 + 0.8 * t), STEPS) },
 };
 

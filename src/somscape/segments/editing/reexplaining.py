@@ -63,6 +63,8 @@ def _explain(seg: "Segmentation", units: Array) -> Partition:
     else:
         sample = Sample.of_units(seg.map_, seg.units_)
     inputs = {column.name: column for column in seg.reading_.columns}
+    if has_rows and seg.table_ is not None and seg.encoding_.grids:  # Vectors are told by the other columns.
+        inputs = {column.name: column for column in seg.table_.columns}
     rng = np.random.default_rng(0)
 
     def binned(histogram: Histogram) -> Binned:
@@ -74,7 +76,7 @@ def _explain(seg: "Segmentation", units: Array) -> Partition:
             )
         return Binned(column, histogram, _drawn_bins(histogram.counts, sample.units, rng))
 
-    explainer = Explainer(list(map(binned, seg.histograms_)), sample)
+    explainer = Explainer(list(map(binned, seg.histograms_)), sample, seg.encoding_)
     partition = explainer.explain(units, _is_natural(seg, units), _stability(seg, sample, units))
     for segment in partition.segments if not has_rows else ():
         segment.warnings.append(ESTIMATED)

@@ -12,10 +12,12 @@ from somscape.segments.explain.candidates import Candidates
 from somscape.segments.explain.facts import Mark, find_marks, name_segments
 from somscape.segments.explain.histograms import Binned
 from somscape.segments.explain.markers import population_names
+from somscape.segments.explain.patterns import name_vectors, pattern_names
 from somscape.segments.explain.rules import RuleFinder
 from somscape.segments.findings import Partition, Segment
 from somscape.segments.sample import Sample
 from somscape.segments.validate.stability import Stability
+from somscape.tables import Encoding
 from somscape.tables.inference import guesses
 from somscape.tables.inference.names import is_identifier
 from somscape.wording import some
@@ -30,6 +32,7 @@ class Explainer:
 
     columns: Sequence[Binned]
     sample: Sample
+    encoding: Encoding | None = None
     _rules: RuleFinder = field(default_factory=RuleFinder)
 
     def explain(self, units: Array, natural: bool, trust: Stability) -> Partition:
@@ -50,6 +53,9 @@ class Explainer:
             names = tuple(population_names(markers, units))
         outcomes = profiles.outcomes(histograms, units)
         typical = self._typical(units)
+        if self.encoding and self.encoding.grids:
+            patterns = pattern_names(self.encoding, self.sample.centers(units), sizes)
+            names = tuple(name_vectors(names, facts, typical, patterns))
         segments = [
             Segment(
                 number=number,
@@ -74,8 +80,14 @@ class Explainer:
     def _telling(self, significance: Array) -> list[int]:
         """The input columns in which a segment differs most from the rest."""
         ranked = np.argsort(-significance, kind="stable").tolist()
-        inputs = (column for column in ranked if self.columns[column].histogram.role == "input")
+        inputs = (column for column in ranked if self._may_tell(self.columns[column]))
         return list(islice(inputs, TELLING_COLUMNS))
+
+    def _may_tell(self, binned: Binned) -> bool:
+        """A vector's own numbers tell a reader nothing, so beside one any column may, if its rows are at hand."""
+        if self.encoding and self.encoding.grids:
+            return len(binned.sample) > 0 and binned.histogram.kind != "date"
+        return binned.histogram.role == "input"
 
     def _typical(self, units: Array) -> list[list[int]]:
         """The rows nearest to each segment's mean, complete ones first."""

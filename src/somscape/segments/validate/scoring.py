@@ -239,7 +239,9 @@ class Filler:
         self.by_unit = {
             column.name: _unit_values(column, encoding, fitted.codebook_)
             for column in columns
-            if column.name in encoding.names and column.kind != "date" and column.spelling != "time"
+            if column.name in encoding.names
+            and column.kind not in ("date", "vector")
+            and column.spelling != "time"
         }
 
     def values(self, rows: slice) -> dict[str, pl.Series]:

@@ -13,7 +13,16 @@ def column(state: State) -> Node:
     del state["role"], state["why"]
     return Node(
         "column",
-        state | {"unit": "", "first_year": 1950, "variants": {}, "native": "", "edition": 1, "marker": False},
+        state
+        | {
+            "unit": "",
+            "first_year": 1950,
+            "variants": {},
+            "native": "",
+            "edition": 1,
+            "grid": None,
+            "marker": False,
+        },
     )
 
 
@@ -47,7 +56,8 @@ UPGRADES: dict[str, Upgrade] = {
     "tables.OneHot": "one-hot-coder",
     "tables.Scale": "coder",
     "tables.Settings": lambda state: Node(
-        "settings", state | _NO_CYTOMETRY | {"segment_marks": {}, "optional": [], "target": None}
+        "settings",
+        state | _NO_CYTOMETRY | {"segment_marks": {}, "optional": [], "sample_dims": None, "target": None},
     ),
     "tables.Reading": "table-schema",
 }

@@ -31,7 +31,7 @@ SCHEMAS = [
         fitted="map_ encoding_ reading_ outcome_columns_ partitions_=found_ n_segments_=n_found_ edited_ resamples_ "
         "verdict_=found_verdict_ warnings_=found_warnings_ lineage_ has_gaps_ histograms_ totals_ outlier_scorer_ "
         "unusual_ errors_ density_ title_ n_rows_ notes_ readings_ preparation_ settings_text_ n_features_in_",
-        optional="feature_names_in_",
+        optional="feature_names_in_ unit_means_ field_",
     ),
     Schema("unusual-row", "segments:Unusual", "index unit score columns"),
 ]

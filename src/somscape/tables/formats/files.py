@@ -10,7 +10,7 @@ import polars as pl
 from somscape.config.settings import Settings
 from somscape.tables import limits
 from somscape.tables.columns import Layout, TableSchema
-from somscape.tables.formats import arff, fcs, json_records, npy, parquet, som_pak
+from somscape.tables.formats import arff, fcs, gridded, json_records, npy, parquet, som_pak
 from somscape.tables.formats.delimited import delimited_cells
 from somscape.tables.formats.joining import joined, with_constants
 from somscape.tables.formats.local_files import ZIP, LocalFile, Source, local_files
@@ -32,6 +32,9 @@ def cells_of_files(
     found: Sequence[tuple[int, LocalFile]], settings: Settings, like: TableSchema | None
 ) -> RawTable:
     """The cells of the files that were `found`, as one table."""
+    if any(gridded.is_netcdf(file) for _, file in found):
+        files = [file for _, file in found]
+        return whole_of([gridded.netcdf_cells(files, _title(found), settings, like)], found)
     size = sum(file.path.stat().st_size for _, file in found)
     parts: list[RawTable] = []
     for _, file in found:
@@ -59,11 +62,15 @@ def file_cells(
 
 def whole_of(parts: list[RawTable], found: Sequence[tuple[int, LocalFile]]) -> RawTable:
     """The one table that the cells of these files make."""
-    titles = list(dict.fromkeys(file.scratch.title for _, file in found))
-    title = f"{titles[0]} and {len(titles) - 1} more" if titles[1:] else titles[0]
+    title = _title(found)
     origins = [(number, file.origin) for number, file in found]
     cells = joined(parts, title, _sample_names(origins)) if parts[1:] else parts[0]
     return replace(cells, title=title, paths=[file.path.absolute() for _, file in found])
+
+
+def _title(found: Sequence[tuple[int, LocalFile]]) -> str:
+    titles = list(dict.fromkeys(file.scratch.title for _, file in found))
+    return f"{titles[0]} and {len(titles) - 1} more" if titles[1:] else titles[0]
 
 
 def is_fcs(file: LocalFile) -> bool:

@@ -17,6 +17,7 @@ from somscape.tables.columns import Layout
 from somscape.tables.formats.joining import joined
 from somscape.tables.formats.plain_cells import as_typed
 from somscape.tables.formats.raw_table import RawTable, unique_names
+from somscape.tables.formats.vector_cells import blanks, holds_numbers, lists_of, wide_vectors
 
 
 def cells_in_memory(X: Any) -> RawTable:
@@ -87,7 +88,10 @@ def _numbers(X: Any) -> Array:
 
 
 def _frame_cells(frame: pl.DataFrame) -> RawTable:
+    vectors = wide_vectors(frame.lazy()) if any(map(holds_numbers, frame.dtypes)) else {}
+    frame = frame.with_columns(blanks(vectors)) if vectors else frame
     cells = RawTable.of_frame("The table", frame, Layout("frame"))
+    cells.vectors = vectors
     cells.kinds = declared_categories(frame.schema)
     return cells
 
@@ -149,6 +153,8 @@ def _from_pandas(name: str, column: Any) -> pl.Series:
         # Some types need pyarrow.
         with suppress(ImportError, TypeError, ValueError, NotImplementedError, pl.exceptions.PolarsError):
             return pl.Series(name, column.copy())  # polars would share the user's memory.
+    if column.dtype == object and (lists := lists_of(name, column.to_numpy())) is not None:
+        return lists
     # Objects may be of any mix of types, so they are read as if they had been typed.
     try:
         codes, values = column.factorize()

@@ -10,6 +10,7 @@ import polars as pl
 from somscape.notes import Note
 from somscape.tables import limits
 from somscape.tables.formats.raw_table import RawTable, match_names
+from somscape.tables.formats.vector_cells import Vectors
 from somscape.wording import some
 
 
@@ -75,6 +76,11 @@ def joined(parts: list[RawTable], title: str, samples: Sequence[str] = ()) -> Ra
         markers={name for part in aligned for name in part.markers},
         context={name: why for part in aligned for name, why in part.context.items()},
         samples=sizes,
+        vectors={
+            name: Vectors.stacked(name, [part.vectors.get(name) for part in aligned])
+            for name in names
+            if any(name in part.vectors for part in aligned)
+        },
         own_names={},
         index=None,
     )

@@ -14,6 +14,7 @@ from somscape.tables.formats.damage import unless_damaged
 from somscape.tables.formats.frames import declared_categories
 from somscape.tables.formats.plain_cells import flat
 from somscape.tables.formats.raw_table import RawTable
+from somscape.tables.formats.vector_cells import blanks, wide_vectors
 from somscape.wording import some
 
 _MAX_DECIMAL_DIGITS = 38  # polars' limit
@@ -30,6 +31,8 @@ def parquet_cells(path: Path, title: str) -> RawTable:
     decimals = _wide_decimals(path, title, wide)
     with unless_damaged(title, "Parquet"):
         scan = _unnested(stored.with_columns(pl.lit(None, pl.String).alias(name) for name in wide))
+        vectors = wide_vectors(scan)
+        scan = scan.with_columns(blanks(vectors))
         schema = scan.collect_schema()
     limits.check_width(len(schema), title)
     size = limits.batch_rows(len(schema))
@@ -43,7 +46,14 @@ def parquet_cells(path: Path, title: str) -> RawTable:
 
     kinds = declared_categories(schema)
     return RawTable(
-        title, schema.names(), batches, Layout("parquet"), kinds=kinds, types=schema, pointed=set(wide)
+        title,
+        schema.names(),
+        batches,
+        Layout("parquet"),
+        kinds=kinds,
+        types=schema,
+        pointed=set(wide),
+        vectors=vectors,
     )
 
 

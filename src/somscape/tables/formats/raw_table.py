@@ -14,6 +14,7 @@ from somscape.notes import Note
 from somscape.tables import limits
 from somscape.tables.columns import Layout
 from somscape.tables.formats.plain_cells import flat
+from somscape.tables.formats.vector_cells import Vectors
 
 
 @dataclass
@@ -40,6 +41,7 @@ class RawTable:
     markers: set[str] = field(default_factory=set)  # A cytometer's stains, on one logarithmic scale
     context: dict[str, Note] = field(default_factory=dict)  # Columns that only describe, and why
     samples: dict[str, int] = field(default_factory=dict)  # Each file's rows, known after the first pass
+    vectors: dict[str, Vectors] = field(default_factory=dict)  # Columns whose cells are left empty
     own_names: dict[str, str] = field(default_factory=dict)
     index: pl.DataFrame | None = None  # A pandas frame's named index, which is only written back
     paths: list[Path] = field(
@@ -64,6 +66,7 @@ class RawTable:
             self,
             names=[names.get(name, name) for name in self.names],
             own_names={new: old for old, new in names.items()} if self.layout.header else {},
+            vectors={names.get(name, name): each for name, each in self.vectors.items()},
             pointed={names.get(name, name) for name in self.pointed},
             batches=lambda: (batch.rename(names) for batch in self.batches()),
         )

@@ -1,13 +1,16 @@
 """Which columns form the segments, which describe them, and which are left out."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from somscape.config.settings import Settings
 from somscape.notes import Note, RemediableError
 from somscape.tables.columns import USES, Column, Role
 from somscape.tables.inference.suggestions import role_notes
 from somscape.tables.table import Table
-from somscape.wording import quote
+from somscape.wording import quote, some
+
+LONG_VECTOR = 8  # Its variance is spread so thinly that any one column beside it would form the segments.
 
 
 class Roles(dict[str, Role]):
@@ -50,13 +53,29 @@ def choose_roles(table: Table, settings: Settings | None = None) -> Roles:
     settings = settings or Settings()
     for name in [*(settings.columns or ()), *settings.ignore, *settings.describe]:
         table.column(name)
-    roles = Roles({column.name: _role(column, settings) for column in table.columns})
+    long = [c.name for c in table.columns if _is_long(c, table) and _role(c, settings) == Role.INPUT]
+    beside = {c.name for c in table.columns if long and c.role == Role.INPUT and not c.grid}
+    roles = Roles(
+        {
+            c.name: _role(replace(c, role=Role.CONTEXT) if c.name in beside else c, settings)
+            for c in table.columns
+        }
+    )
     guessed = [c for c in table.columns if not settings.use_of(c.name) and c.name != settings.target]
     if not roles.form:  # A table of places or times alone, or of one row, is mapped by what it has.
         spare = [c for c in guessed if c.has_values]
         roles.update({c.name: Role.INPUT for c in [c for c in spare if c.role == Role.CONTEXT] or spare})
     roles.notes = role_notes([c for c in guessed if roles[c.name] != Role.INPUT], settings.target is None)
+    if any(c.name in beside for c in guessed) and table.source.layout.format != "field":
+        message = f"The vectors of {some(long)} form the segments, and the other columns describe them"
+        roles.notes = [*roles.notes, Note("beside_vectors", message, remedy="--include trains on one too")]
     return roles
+
+
+def _is_long(column: Column, table: Table) -> bool:
+    return column.grid is not None and (
+        column.grid.size >= LONG_VECTOR or table.source.layout.format == "field"
+    )
 
 
 def _role(column: Column, settings: Settings) -> Role:
