@@ -6,7 +6,7 @@ import pytest
 from made_tables import customers
 from sklearn.base import clone
 
-from somscape import Segmenter, load
+from somscape import Segmenter, Settings, load
 from somscape.reports import changes_page, describe_rows
 from somscape.reports.phrases import lineage_lines
 from somscape.segments.validate.matching import Matching
@@ -122,3 +122,17 @@ def test_the_page_of_changes_shows_every_part_and_holds_no_key(january, browse, 
     assert page.get_by_test_id("outcome").count() == 1 and page.get_by_test_id("column").count() == 5
     assert "NaN" not in page.locator("main").inner_html() and "C000" not in html
     assert page.evaluate("document.documentElement.scrollWidth") == width
+
+
+def test_a_segment_that_only_shifted_is_neither_gone_nor_new():
+    counts = np.array([[60, 20, 20], [20, 80, 0], [20, 0, 80], [0, 0, 0]])
+    matching = Matching(counts, np.full(3, 1 / 3), NAMES)
+    assert (matching.heirs, matching.reshaped) == ({1: 1, 2: 2}, {0: 0}) and not matching.gone + matching.new
+
+
+def test_an_inherited_target_and_total_that_the_new_rows_lack_are_dropped_with_a_word():
+    earlier = Segmenter(4, target="left", describe=["noise"], total=["noise"]).fit(JANUARY).merge([2, 3])
+    with pytest.warns(UserWarning, match="steered by 'left'"):
+        seg = Segmenter(like=earlier).fit(FEBRUARY.drop("left", "noise"))
+    settings = Settings.from_toml(seg.settings_text())
+    assert seg.n_segments_ == 3 and settings.target is None and "total" not in settings.map

@@ -59,6 +59,7 @@ def main() -> None:
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     _open_closed_streams()
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"  # Without the line of our code
     try:
         with _unwinding_on_signals():
             app(prog_name="somscape")

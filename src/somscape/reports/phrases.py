@@ -91,6 +91,8 @@ def lineage_lines(seg: Segmentation) -> list[str]:
         lines.append(f"Split: {earlier[old]} is now {' and '.join(map(str, parts))}.")
     for new, parts in lineage.mergers.items():
         lines.append(f"Merged: {new} has rows of {' and '.join(earlier[part] for part in parts)}.")
+    for old, new in lineage.reshaped.items():
+        lines.append(f"Reshaped: {earlier[old]} is most like {new}, which differs too much to take its name.")
     lines += [f"Gone: {earlier[old]}." for old in lineage.gone]
     return lines + [f"New: {new} {quote(found[new].name)}." for new in lineage.new]
 

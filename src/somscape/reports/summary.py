@@ -10,7 +10,7 @@ import numpy as np
 from somscape.arrays import Array
 from somscape.segments import Segmenter
 
-LINEAGE = ("heirs", "splits", "mergers", "gone", "new")
+LINEAGE = ("heirs", "splits", "mergers", "reshaped", "gone", "new")
 
 
 def segments_summary(seg: Segmenter) -> dict[str, Any]:

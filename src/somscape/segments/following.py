@@ -1,5 +1,6 @@
 """Carrying segments from one run to the next: their settings, numbers and names."""
 
+import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 from os import PathLike
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from somscape.arrays import Array
+from somscape.config.map_config import MapConfig
 from somscape.config.marks import SegmentMarks
 from somscape.config.settings import Settings
 from somscape.engines import ArraySource
@@ -18,6 +20,7 @@ from somscape.segments.validate.marks import digest, likeliest_segments
 from somscape.segments.validate.matching import Matching
 from somscape.storage import load
 from somscape.tables import Table
+from somscape.wording import quote
 
 if TYPE_CHECKING:
     from somscape.segments.segmenter import Segmenter
@@ -40,15 +43,35 @@ def settings_like(earlier: "Segmenter", given: Settings) -> Settings:
     settings = Settings.from_toml(earlier.settings_text_)
     needed = {*earlier.encoding_.names, *given.named_columns()}
     unset: dict[str, Any] = dict.fromkeys(OF_ONE_FILE)
+    options = {key: value for key, value in settings.map.items() if key not in OF_ONE_RUN}
+    if "segments" in options:
+        options["segments"] = earlier.n_segments_  # Edits may have changed it.
     kept = replace(
         settings,
         **unset,
-        map={key: value for key, value in settings.map.items() if key not in OF_ONE_RUN},
+        map=options,
         optional=[name for name in settings.named_columns() if name not in needed],
         segment_names={},
         segment_marks={},
     )
     return kept.overridden(given)
+
+
+def without_absent(settings: Settings, table: Table) -> Settings:
+    """The settings without an inherited target or total that `table` lacks, as it does while an outcome is unknown."""
+    absent = set() if "aggregate" in settings.prepare else {*settings.optional} - {*table.names}
+    if settings.target in absent:
+        warnings.warn(
+            f"The earlier segments were steered by {quote(settings.target)}, which {table.title} lacks, so these are "
+            "not, and may differ much. To keep the earlier segments, apply that model instead.",
+            UserWarning,
+            stacklevel=4,
+        )
+        settings = replace(settings, target=None)
+    if absent and "total" in settings.map:
+        totals = [name for name in MapConfig.of(settings.map).totals if name not in absent]
+        settings = replace(settings, map=settings.map | {"total": totals})
+    return settings
 
 
 def earlier_labels(earlier: "Segmenter", given: Table, n_rows: int, index: Array) -> Array:

@@ -176,6 +176,9 @@ class Segmenter(VectorSegmentation, Displayed, ClusterMixin, BaseEstimator):
         settings, earlier = self.resolved_settings()
         config = MapConfig.of(settings.map, self.map)
         table = training = given = as_table(X, settings, client=client)
+        if earlier is not None:
+            settings = following.without_absent(settings, given)
+            config = MapConfig.of(settings.map, self.map)
         self.settings_text_ = replace(settings, map=config.table()).to_toml(given)
         if preparation := TablePreparation.from_settings(settings):
             table, training, settings = preparation.fit_table(table, settings)
@@ -183,9 +186,7 @@ class Segmenter(VectorSegmentation, Displayed, ClusterMixin, BaseEstimator):
         training = sampled if training is table else training
         table = sampled
         roles = choose_roles(table, settings)
-        self.totals_ = [
-            name for name in config.totals if name in table.names or name not in settings.optional
-        ]
+        self.totals_ = config.totals
         check_totals(self.totals_, table, roles.profiled())
         encoding = Encoding.fit(training, roles.form, settings.weights, settings.scales, config.is_angular)
         warn(roles.notes)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -67,18 +68,30 @@ class Matching(Record):
         return {new: np.flatnonzero(old).tolist() for new, old in enumerate(parts.T) if old.sum() > 1}
 
     @property
+    def reshaped(self) -> dict[int, int]:
+        """For each earlier segment that has no heir and neither split nor merged, the new one most like it."""
+        accounted = {*self.heirs, *self.splits, *self._vanished, *chain(*self.mergers.values())}
+        nearest = enumerate((self._sent * self._received).argmax(axis=1).tolist())
+        return {
+            old: new
+            for old, new in nearest
+            if old not in accounted and self._received[old, new] >= LEAST_PART
+        }
+
+    @property
     def gone(self) -> list[int]:
-        """The earlier segments that have no heir, and neither split nor merged."""
-        accounted = {*self.heirs, *self.splits, *(old for olds in self.mergers.values() for old in olds)}
+        """The earlier segments for which no new one stands."""
+        accounted = {*self.heirs, *self.splits, *self.reshaped, *chain(*self.mergers.values())}
         return [old for old in range(len(self.shares_before)) if old not in accounted]
 
     @property
     def new(self) -> list[int]:
-        """The new segments that are no heir, part or merger."""
+        """The new segments that stand for no earlier one."""
         accounted = {
             *self.heirs.values(),
             *self.mergers,
-            *(new for news in self.splits.values() for new in news),
+            *self.reshaped.values(),
+            *chain(*self.splits.values()),
         }
         return [new for new in range(self.counts.shape[1]) if new not in accounted]
 
