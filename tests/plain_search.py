@@ -57,9 +57,11 @@ def check_plans(case):
         for plan in (trial.plan, pruning._with_balls(screen, trial.plan, trial.embedded)):
             for ranks in (1, 2):
                 found = np.empty((2, len(rows)), np.int32)
-                screen.run(plan, rows, np.arange(len(rows)), ranks == 2, found, EVERYWHERE)
+                reaches = np.empty(len(rows))
+                screen.run(plan, rows, np.arange(len(rows)), ranks == 2, found, reaches, EVERYWHERE)
                 sure = found[0] >= 0
                 assert_array_equal(found[:ranks, sure], expected[:ranks, sure])
+                assert np.isnan(rows).any() or (reaches >= distances.min(1)).all()
                 if not (
                     plan.axes.size and case in ("full rank", "mostly zeros")
                 ):  # Those have no leading components.

@@ -75,7 +75,8 @@ def test_the_defaults_fit_well(model):
 )
 def test_degenerate_rows_give_a_finite_map(model, rows):
     fitted = model().fit(rows)
-    assert np.isfinite(np.column_stack([fitted.codebook_, fitted.positions_, fitted.u_matrix()])).all()
+    assert np.isfinite(np.column_stack([fitted.positions_, fitted.u_matrix()])).all()
+    assert (np.isfinite(fitted.codebook_) == ~np.isnan(rows).all(axis=0)).all()
     constant = np.ptp(rows, axis=0) == 0
     np.testing.assert_allclose(fitted.codebook_[:, constant] - rows[0, constant], 0, atol=1e-12)
     assert fitted.hits_.sum() == len(rows)

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from plain_som import lattice_distances
 from scipy.sparse.csgraph import connected_components
 
+from somscape.kernels import mirror
 from somscape.kernels.graph import ID
 from somscape.maps import EvolvingTree, GrowingCellStructures, GrowingNeuralGas, MultilayerSOM
 
@@ -118,15 +119,19 @@ def test_the_multilayer_map_matches_its_twin(missing):
 @pytest.mark.parametrize(
     ("spread", "shift", "missing"), [(1, 0, 0), (0, 0, 0), (1, 1e4, 0), (1, 1e8, 0), (1, 0, 0.02)]
 )
-def test_the_shortcut_for_rows_of_zeros_changes_nothing(model, spread, shift, missing):
-    """With no spread many distances tie, and with a shift the short form cancels. A speck turns it off."""
+def test_the_mirror_changes_nothing(model, spread, shift, missing, monkeypatch):
+    """With no spread many distances tie. One outlier leaves the mirror's frame."""
     rng = np.random.default_rng(0)
     codes = np.eye(12)[rng.integers(12, size=(500, 3))].reshape(500, -1)
     rows = np.column_stack([codes, spread * rng.normal(size=500) + shift])
     rows[rng.random(rows.shape) < missing] = np.nan
-    rows = np.tile(rows, (8, 1))
-    quick, plain_way = (model(70, interval=40).partial_fit(table) for table in (rows, rows + 1e-300))
-    np.testing.assert_allclose(quick.codebook_, plain_way.codebook_, rtol=0, atol=1e-290)
+    rows = np.tile(rows, (12, 1))
+    rows[5501] *= 100
+    quick = model(300, interval=10).partial_fit(rows)
+    monkeypatch.setattr(mirror, "LEAST_ROWS", np.inf)
+    plain_way = model(300, interval=10).partial_fit(rows)
+    assert len(quick.codebook_) > mirror.LEAST_UNITS
+    np.testing.assert_array_equal(quick.codebook_, plain_way.codebook_)
     np.testing.assert_array_equal(quick.edges_, plain_way.edges_)
 
 

@@ -14,6 +14,7 @@ from sklearn.datasets import load_digits, make_blobs
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from somscape import SOM, ProgressBar, TrainingCurve, load
+from somscape.maps import far_groups
 
 ALGORITHMS = ["auto", "batch", "online"]
 SQUARE = np.random.default_rng(0).random((3000, 2)) * [1.3, 1]
@@ -130,6 +131,39 @@ def test_a_small_far_group_gets_units_of_its_own(distance):
     som = SOM((20, 20)).fit(rows)
     assert som.quantization_error(rows[-500:]) < 4
     assert som.quantization_error(rows[:-500]) < 1.8
+
+
+@pytest.mark.parametrize(
+    ("features", "parameters"),
+    [
+        (8, {}),
+        (2, {"algorithm": "batch", "epochs": 6}),
+        (70, {}),
+        (8, {"metric": "cityblock", "holdout": 0.1}),
+    ],
+)
+def test_each_rare_far_group_gets_a_unit(features, parameters):
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(60_000, features)).astype(np.float32)
+    rows[:12, 0] += 40
+    rows[30_000:30_008] -= 300
+    rows[:4, 1] = np.nan
+    rows[100:140] *= 100  # Scattered outliers, which are no group
+    som = SOM((15, 15), **parameters).fit(rows)
+    assert_array_equal(som.labels_, som.predict(rows))
+    assert_array_equal(som.hits_, np.bincount(som.labels_, minlength=225))
+    for group in (rows[:12], rows[30_000:30_008]):
+        assert som.quantization_error(group) < 1.3 * features ** (1 if "metric" in parameters else 0.5)
+        assert not np.isin(som.labels_[140:30_000], som.predict(group)).any()
+
+
+@pytest.mark.parametrize("tail", ["standard_normal", "standard_exponential"])
+@pytest.mark.parametrize("features", [2, 6])
+def test_a_tail_is_no_far_group(tail, features, monkeypatch):
+    rows = getattr(np.random.default_rng(0), tail)(size=(50_000, features))
+    fitted = SOM((15, 15)).fit(rows)
+    monkeypatch.setattr(far_groups, "MOST_TRIES", 0)
+    assert_array_equal(fitted.codebook_, SOM((15, 15)).fit(rows).codebook_)
 
 
 def test_radius_zero_is_k_means():

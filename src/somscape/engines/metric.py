@@ -17,6 +17,13 @@ METRICS = {
 }
 
 
+def read_only(values: Array) -> Array:
+    """Numba would compile a kernel once more for each of read-only and writable rows."""
+    values = values.view()
+    values.flags.writeable = False
+    return values
+
+
 class Metric(NamedTuple):
     """A metric's name and a weight for each column, which multiplies that column's term."""
 
@@ -46,7 +53,9 @@ class Metric(NamedTuple):
     def distances(self, rows: Array, codebook: Array, units: Array) -> Array:
         """The distance from ``rows[i]`` to ``codebook[units[i]]``; NaN where the unit is -1."""
         out = np.empty(len(rows))
-        tally.measure(rows, units.astype(np.int32, copy=False), codebook, self.weights, self.code, out)
+        tally.measure(
+            read_only(rows), units.astype(np.int32, copy=False), codebook, self.weights, self.code, out
+        )
         return out
 
     def each_to_all(self, rows: Array, codebook: Array) -> Iterator[Array]:

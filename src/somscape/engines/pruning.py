@@ -1,13 +1,15 @@
 """Two exact ways to do less than score every column of every unit: leading components, and balls round groups."""
 
+from operator import attrgetter
+
 import numpy as np
 
 from somscape.arrays import Array
 from somscape.engines.metric import Metric
-from somscape.engines.screens import EVERYWHERE, LISTED_COST, Screen, slots, whole
+from somscape.engines.screens import EVERYWHERE, LISTED_COST, Screen, slots
 from somscape.engines.threads import one_blas_thread
 from somscape.kernels import search
-from somscape.kernels.batches import CHUNK, GROUP, LARGEST_SHORT
+from somscape.kernels.batches import CHUNK, GROUP, LARGEST_SHORT, whole
 from somscape.kernels.search import AXIS_SCALE, Plan
 
 LEAST_BALL_UNITS = 24 * GROUP
@@ -20,18 +22,26 @@ ROW_COST = 12  # Of one look at a row's scores, where one cell of a row against 
 def quickest_plan(screen: Screen, may_project: bool, may_group: bool) -> tuple[Plan, float]:
     """Try the ways on the screen's sample. Returns the best, and the share of the rows that it leaves in doubt."""
     units, features = screen.points.shape
-    trials = [_Trial(screen, screen.plan)]
-    if may_project and screen.products and features >= LEAST_PROJECTED_FEATURES:
-        trials += _projected(screen) if screen.sizes.missing_share < 0.1 else []
-    best = min(trials, key=lambda trial: trial.cost)
-    if may_group and units >= LEAST_BALL_UNITS:
-        grouped = [
-            _Trial(screen, _with_balls(screen, t.plan, t.embedded))
-            for t in trials
-            if t.cost < 1.3 * best.cost
-        ]
-        best = min([best, *grouped], key=lambda trial: trial.cost)
+
+    def best_of(trials: list[_Trial]) -> _Trial:
+        best = min(trials, key=attrgetter("cost"))
+        if may_group and units >= LEAST_BALL_UNITS:
+            grouped = _Trial(screen, _with_balls(screen, best.plan, best.embedded))
+            return min(best, grouped, key=attrgetter("cost"))
+        return best
+
+    best = best_of([_Trial(screen, screen.plan)])
+    possible = screen.products and features >= LEAST_PROJECTED_FEATURES and screen.sizes.missing_share < 0.1
+    # Components cost each row's cells once and some more, and should have a chance to halve the work.
+    worth = may_project and possible and best.cost > 2 * (_cells(screen) + 10 * ROW_COST)
+    if worth and (trials := _projected(screen)):
+        best = min(best, best_of(trials), key=attrgetter("cost"))
     return best.plan, best.doubtful
+
+
+def _cells(screen: Screen) -> float:
+    """The cost of a whole row against one chunk of units."""
+    return screen.plan.units.width * (LISTED_COST * screen.sizes.used_share if screen.plan.listed else 1.0)
 
 
 class _Trial:
@@ -40,7 +50,9 @@ class _Trial:
     def __init__(self, screen: Screen, plan: Plan, embedded: Array | None = None) -> None:
         rows, features = screen.sample.shape
         found = np.empty((2, rows), np.int32)
-        counts = screen.run(plan, screen.sample, np.arange(rows), False, found, EVERYWHERE) / rows
+        counts = (
+            screen.run(plan, screen.sample, np.arange(rows), False, found, np.empty(rows), EVERYWHERE) / rows
+        )
         self.plan = plan
         self.embedded = embedded
         self.doubtful = float(counts[search.DOUBTS])
@@ -48,9 +60,7 @@ class _Trial:
             counts[search.MEASURED] * (features / 8 + ROW_COST)
             + self.doubtful * features * len(plan.names) / 32
         )
-        cells = (
-            LISTED_COST * screen.sizes.used_share * features / 2 if plan.listed else screen.plan.units.width
-        )
+        cells = _cells(screen)
         if plan.axes.size:
             self.cost += cells * -(-plan.axes.size // CHUNK) + 2 * ROW_COST
             cells = plan.units.width
@@ -71,7 +81,6 @@ def _with_balls(screen: Screen, plan: Plan, embedded: Array | None) -> Plan:
     centers = np.add.reduceat(ordered, starts) / np.diff(starts, append=count)[:, None]
     scales = frame[1, :features]
     metric = Metric(screen.metric.name, scales) if screen.mode.absolute else Metric("euclidean", scales**2)
-    ordered.flags.writeable = False
     distances = np.maximum.reduceat(metric.distances(ordered, centers, np.arange(count) // GROUP), starts)
     # A ball is tested in float32, whose error in a short score is under 2,000.
     spare = plan.bounds.slack + screen.products * (2 * (2000 + plan.bounds.halves)) ** 0.5

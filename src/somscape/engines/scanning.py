@@ -36,11 +36,12 @@ class Engine(NamedTuple):
             return source.reduce(Pass(self, search, want), _join)
         return source.refuse_infinite()
 
-    def label(self, source: Source, search: Search) -> tuple[Any, Array]:
-        """Each row's winner and each unit's hits. The winners of a Dask collection are a lazy Dask array."""
+    def label(self, source: Source, search: Search, far: float = np.inf) -> Totals:
+        """Each row's winner, each unit's hits and the `far` rows. A Dask collection's winners are a lazy array."""
         later = source.defer(Pass(self, search, Want(winners=True)).winners)
-        totals = self.scan(source, search, Want(winners=later is None))
-        return totals.winners if later is None else later, totals.hits
+        totals = self.scan(source, search, Want(winners=later is None, far=far))
+        totals.winners = totals.winners if later is None else later
+        return totals
 
 
 @dataclass(frozen=True)

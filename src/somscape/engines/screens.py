@@ -8,7 +8,17 @@ import numpy as np
 from somscape.arrays import Array
 from somscape.engines.metric import Metric
 from somscape.kernels import frames, search
-from somscape.kernels.batches import CHUNK, GROUP, LARGEST_SHORT, MISSING_CELL, TILE_ROWS, Batch, Panel
+from somscape.kernels.batches import (
+    CHUNK,
+    GROUP,
+    LARGEST_SHORT,
+    MISSING_CELL,
+    NO_SCORE,
+    TILE_ROWS,
+    Batch,
+    Panel,
+    whole,
+)
 from somscape.kernels.lanes import aligned
 from somscape.kernels.search import Bounds, Plan, Work
 from somscape.kernels.terms import Mode
@@ -28,17 +38,6 @@ class Shortcut(NamedTuple):
     nearby: Array
 
 
-class Sizes(NamedTuple):
-    """What `frames.fit_frame` measures."""
-
-    unit_length: float
-    unit_value: float
-    row_length: float
-    row_value: float
-    used_share: float
-    missing_share: float
-
-
 class Screen:
     """The `points` of a codebook, in `order`, as int16 if `short` and else as float32.
 
@@ -55,15 +54,22 @@ class Screen:
         self.mode = Mode(short or None, absolute or None, metric.name == "chebyshev" or None)
         self.products = short and not absolute
         self._frame = np.zeros((2, whole(features, GROUP)))
-        sizes = np.zeros(len(Sizes._fields))
-        frames.fit_frame(points, sample, metric.factors, self._frame, sizes)
-        self.sizes = Sizes(*sizes.tolist())
+        self.sizes = frames.fit_frame(points, sample, metric.factors, self._frame)
         self.plan = self._plain_plan()
 
-    def run(self, plan: Plan, values: Array, rows: Array, ranked: bool, found: Array, nearby: Array) -> Array:
+    def run(
+        self,
+        plan: Plan,
+        values: Array,
+        rows: Array,
+        ranked: bool,
+        found: Array,
+        reaches: Array,
+        nearby: Array,
+    ) -> Array:
         """Screen ``values[rows]`` as `search.screen` does, and return its counts."""
         work = _new_work(plan, bool(self.mode.short))
-        search.screen(values, rows, plan, nearby, ranked, self.mode, work, found)
+        search.screen(values, rows, plan, nearby, ranked, self.mode, work, found, reaches)
         return work.counts
 
     def nearby(self, near: Shortcut | None) -> Array:
@@ -92,8 +98,10 @@ class Screen:
         width = -(-features // 2)
         lines = aligned((groups, frame.shape[1] // 2 + features if corrected else width, GROUP), np.int32)
         bias = aligned(names.shape, np.int32)
-        bias[count:] = search.NO_SCORE if self.products else LARGEST_SHORT if self.mode.greatest else 2**30
-        frames.pack_shorts(points, names, frame, self.products, lines, bias, np.zeros(2 * width, np.int16))
+        bias[count:] = NO_SCORE if self.products else LARGEST_SHORT if self.mode.greatest else 2**30
+        frames.pack_shorts(
+            points, names, frame, self.products, lines.view(np.int16), bias, np.zeros(2 * width, np.int32)
+        )
         return Panel(lines, bias, count, width)
 
     def _plain_plan(self) -> Plan:
@@ -104,7 +112,7 @@ class Screen:
         listed = self.products and self.sizes.used_share * LISTED_COST * units.width + 2 < units.width
         weights = np.zeros(frame.shape[1])
         weights[: len(self.metric.weights)] = self.metric.weights
-        bounds = self._bounds(scale * self.sizes.unit_length)
+        bounds = self._bounds(scale)
         bounds = bounds if self.sizes.unit_length < inf else bounds._replace(longest=-1.0)
         none = _NO_SINGLES
         return Plan(
@@ -122,26 +130,23 @@ class Screen:
         product = sizes.unit_length * (sizes.unit_length / 2 + sizes.row_length)
         return float(min((LARGEST_SHORT - 1) / value, (0.98 * MOST_SCORE / max(product, 1e-280)) ** 0.5))
 
-    def _bounds(self, unit_length: float) -> Bounds:
+    def _bounds(self, scale: float) -> Bounds:
         features = self.points.shape[1]
         ties = (features + 16) * 2.0**-50, float(self.metric.is_angular)
         ones = {"cityblock": features, "chebyshev": 1}.get(self.metric.name, features**0.5)  # |(1, 1, ...)|
         if not self.mode.short:
             row_slack = 4 * SINGLE_ROUNDING * max(ones / features**0.5, 1)
             return Bounds(
-                1e30, 1e37, *ties, 1e-17 * ones, row_slack, 1 + (2 * features + 16) * SINGLE_ROUNDING
+                scale, 1e30, 1e37, *ties, 1e-17 * ones, row_slack, 1 + (2 * features + 16) * SINGLE_ROUNDING
             )
         slack = 1.01 * ones  # Rounding moves a row and a unit by half a step in each column.
         if not self.products:
-            return Bounds(LARGEST_SHORT // 2 - 1.0, inf, *ties, slack, halves=1.0)
-        length = unit_length + slack
+            return Bounds(scale, LARGEST_SHORT // 2 - 1.0, inf, *ties, slack, halves=1.0)
+        length = scale * self.sizes.unit_length + slack
         longest = MOST_SCORE / length - length / 2  # A longer row's score could overflow.
-        return Bounds(LARGEST_SHORT - 1.0, longest * max(longest, 0), *ties, slack, halves=features / 2 + 2)
-
-
-def whole(count: int, step: int) -> int:
-    """Round up to a multiple."""
-    return -(-count // step) * step
+        return Bounds(
+            scale, LARGEST_SHORT - 1.0, longest * max(longest, 0), *ties, slack, halves=features / 2 + 2
+        )
 
 
 def slots(order: Array) -> Array:

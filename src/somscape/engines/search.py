@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from somscape.arrays import Array
-from somscape.engines.metric import Metric
+from somscape.engines.metric import Metric, read_only
 from somscape.engines.pruning import quickest_plan
 from somscape.engines.screens import Screen, Shortcut
 from somscape.engines.sources import LARGEST_VALUE, ArraySource, Block, Source
@@ -31,6 +31,7 @@ class Found(NamedTuple):
     winners: Array
     runners_up: Array
     has_missing: bool
+    reaches: Array | None = None  # At least each winner's distance, where the search knows that
 
 
 class UnmeasurableRow(ValueError):
@@ -71,7 +72,7 @@ class Search:
     @property
     def least_block_rows(self) -> int:
         """The fewest rows that are worth a block's own sums."""
-        return min(4 * len(self.codebook), 2**15)
+        return min(12 * len(self.codebook), 2**15)
 
     def prepare(self, source: Source) -> None:
         """Get ready for these rows, with as much care as all the rows so far will repay."""
@@ -104,22 +105,28 @@ class Search:
         found = np.empty((2, len(values)), np.int32)
         found[0] = search.DOUBTFUL
         rows = np.arange(len(values))
+        reaches = np.empty(len(values))
         has_missing = False
         near = self.shortcut and self.shortcut._replace(
             homes=self.shortcut.homes[start : start + len(values)]
         )
         screen = self._screen
+        screened = screen is not None and not self.metric.is_angular
         points = self._as_points(values)
         while screen:
-            counts = screen.run(screen.plan, points, rows, ranked, found, screen.nearby(near)).tolist()
+            counts = screen.run(
+                screen.plan, points, rows, ranked, found, reaches, screen.nearby(near)
+            ).tolist()
             has_missing |= counts[search.INCOMPLETE] > 0
             if not counts[search.DOUBTS]:
-                return Found(found[0], found[1], has_missing)
+                break
             rows = np.flatnonzero(found[0] == search.DOUBTFUL)
             many = len(rows) > max(SAMPLE_ROWS, len(values) // 50)
             self.misfit |= len(rows) > len(values) / 4
             screen = self._single_screen if many and screen.mode.short else None
-        return Found(found[0], found[1], self.settle(values, found) or has_missing)
+        else:
+            has_missing |= self.settle(values, found)
+        return Found(found[0], found[1], has_missing, reaches if screened and not has_missing else None)
 
     def settle(self, values: Array, found: Array) -> bool:
         """Decide in float64 the rows that `found` marks as doubtful, and say whether they have missing values."""
@@ -136,11 +143,17 @@ class Search:
 
     def total(self, block: Block, want: Want, start: int = 0) -> Totals:
         """The pass over one block."""
-        values = _read_only(block.values)
+        values = read_only(block.values)
         units = len(self.codebook)
-        winners, runners_up, has_missing = self.find(values, want.pairs, start)
+        winners, runners_up, has_missing, reaches = self.find(values, want.pairs, start)
         weights = np.ones(len(values)) if block.weights is None else np.array(block.weights, np.float64)
-        distances = self.metric.distances(values, self.codebook, winners) if want.measured else None
+        distances = None
+        if want.measured and reaches is not None and not (want.errors or want.distances):
+            distances = reaches  # Only those that may be far are needed.
+            rows = np.flatnonzero(reaches > want.far)
+            distances[rows] = self.metric.distances(values[rows], self.codebook, winners[rows])
+        elif want.measured:
+            distances = self.metric.distances(values, self.codebook, winners)
         totals = add_up(winners, runners_up, distances, weights, units, want)
         if want.sums:
             totals.sums, observed = _sums(values, weights, winners, units, has_missing)
@@ -158,10 +171,10 @@ class Search:
 
     def _as_points(self, values: Array) -> Array:
         if not self.metric.is_angular:
-            return _read_only(values)
+            return read_only(values)
         points = np.empty(values.shape)
-        search.to_sphere(_read_only(values), self.metric.weights, self.metric.code, points)
-        return _read_only(points)
+        search.to_sphere(read_only(values), self.metric.weights, self.metric.code, points)
+        return read_only(points)
 
     @cached_property
     def _single_screen(self) -> Screen:
@@ -190,13 +203,6 @@ def reused(search: Search, owner: object) -> Search:
 def _same(a: Search, b: Search) -> bool:
     arrays = (a.codebook, b.codebook), (a.metric.weights, b.metric.weights)
     return a.metric.name == b.metric.name and all(np.array_equal(*pair) for pair in arrays)
-
-
-def _read_only(values: Array) -> Array:
-    """Numba would compile once more for each of read-only and writable."""
-    values = values.view()
-    values.flags.writeable = False
-    return values
 
 
 def _sums(

@@ -70,6 +70,6 @@ def _find(rows: sparse.csr_array, search: Search, weighted: Array, lengths: Arra
     for part in np.array_split(doubtful, 1 + len(doubtful) * rows.shape[1] // BLOCK_CELLS):
         if len(part):
             values = rows[part].toarray()
-            winners[part], runners_up[part], _ = search.find(values, ranked=True)
+            winners[part], runners_up[part] = search.find(values, ranked=True)[:2]
             distances[part] = search.metric.distances(values, search.codebook, winners[part])
     return winners, runners_up, distances

@@ -9,7 +9,7 @@ from scipy import sparse
 from somscape.arrays import Array
 from somscape.kernels import tally
 
-MOST_FAR_ROWS = 1024
+MOST_FAR_ROWS = 400
 
 
 class Want(NamedTuple):

@@ -15,18 +15,22 @@ from somscape.kernels.lanes import (
     filled,
     fma,
     if_present,
+    least,
     loader,
     lowest_bit,
+    minimum,
     store,
     total,
+    where_less,
 )
-from somscape.kernels.terms import TILE_GROUPS, Mode, add_term, finished, low_halves
+from somscape.kernels.terms import HALF_STEP, LANE_STEP, TILE_GROUPS, Mode, add_term, finished, low_halves
 
 GROUP = 16  # Units are stored, and ruled out, in groups of this many.
 CHUNK = 4 * GROUP  # One row is scored against this many at once.
 TILE_ROWS = 4
 LARGEST_SHORT = 32_767
 MISSING_CELL = 2**14 + (1 << 16)  # The pair (16384, 1), which joins the two halves of a correction
+NO_SCORE = 2**31 - 1
 UNUSABLE = -1.0
 _SLAB = 64  # Lines of a chunk that stay in the first cache
 _ROUNDER = 1.5 * 2**23  # Added to a float32, it leaves the nearest whole number in the low bits.
@@ -53,6 +57,18 @@ class Batch(NamedTuple):
     lists: Array  # The lines of the panel that the row needs
     lengths: Array  # Of those lists
     squares: Array  # At least the row's squared length, or `UNUSABLE`
+
+
+def whole(count: int, step: int) -> int:
+    """Round up to a multiple."""
+    return -(-count // step) * step
+
+
+@helper
+def put_short(shorts: Array, slot: int, k: int, value: int) -> None:
+    """Write one column of one unit into a panel's lines, seen as int16."""
+    place = np.uintp((slot & (GROUP - 1)) * LANE_STEP + (np.intp(k) & 1) * HALF_STEP)
+    shorts[np.uintp(slot // GROUP), np.uintp(np.intp(k) >> 1), place] = value
 
 
 @helper
@@ -159,7 +175,7 @@ def add_listed(
     stride = panel.lines.shape[1] * GROUP
     a, b, c, d = groups
     for entry in range(np.uintp(start), np.uintp(stop)):
-        line = batch.lists[np.uintp(i), entry]
+        line = np.uint32(batch.lists[np.uintp(i), entry])
         at = np.intp(line) * GROUP
         units = load_group(panel.lines, (a * stride + at, b * stride + at, c * stride + at, d * stride + at))
         sums = add_term(sums, units, batch.cells[np.uintp(i), line], mode)
@@ -183,3 +199,42 @@ def score_lists(batch: Batch, rows: int, panel: Panel, skip: int, mode: Mode, sc
                 store(
                     scores, i * spacing + first, add_listed(sums, batch, i, start, stop, panel, groups, mode)
                 )
+
+
+@helper
+def least_by_lane(scores: Array, at: int, count: int) -> Lanes:
+    """The least of `count` scores, from the flat index `at` on, in each lane of a chunk."""
+    lowest = load_chunk(scores, at)
+    first = CHUNK
+    while first < count:
+        lowest = minimum(lowest, load_chunk(scores, at + first))
+        first += CHUNK
+    return lowest
+
+
+@helper
+def next_least(lowest: Lanes, score: int) -> int:
+    """The least lane above `score`. If that is the best score, at least two units are as good as the result."""
+    return int(least(where_less(filled(lowest, score), lowest, lowest, NO_SCORE)))
+
+
+@helper
+def pick(scores: Array, at: int, count: int, lowest: Lanes, limit: int, picks: Array) -> int:
+    """List the places whose score is at most `limit`, looking only in the lanes whose `lowest` is."""
+    lanes = at_most(lowest, limit)
+    length = 0
+    while lanes:
+        lane = lowest_bit(lanes)
+        lanes &= lanes - np.uint64(1)
+        first = (count - 1) & -CHUNK
+        while first >= 0:
+            chunks = np.uint64(0)  # A bit for each of up to 64 chunks, so that no branch hangs on a score
+            stop = max(first - 64 * CHUNK, -CHUNK)
+            while first > stop:
+                chunks += chunks + np.uint64(scores[0, np.uintp(at + first + lane)] <= limit)
+                first -= CHUNK
+            while chunks:
+                picks[np.uintp(length)] = first + (1 + lowest_bit(chunks)) * CHUNK + lane
+                length += 1
+                chunks &= chunks - np.uint64(1)
+    return length

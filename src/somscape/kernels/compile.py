@@ -19,7 +19,7 @@ _EDITION = f"_{crc32(b''.join(map(Path.read_bytes, sorted(Path(__file__).parent.
 
 def kernel(function: F) -> F:
     """Compile a function that Python calls. Floating-point arithmetic is strict."""
-    return _cached(function, **_OPTIONS)
+    return _cached(function, _nrt=True, **_OPTIONS)
 
 
 def reordering_kernel(function: F) -> F:

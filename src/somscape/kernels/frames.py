@@ -1,21 +1,36 @@
 """A *frame* is a center and a scale for each column, which make the most of a low precision."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from somscape.arrays import Array
-from somscape.kernels.batches import GROUP
+from somscape.kernels.batches import put_short
 from somscape.kernels.compile import bare_kernel, reordering_kernel
 
-HEADROOM = 1.5  # For rows larger than the sampled ones
+HEADROOM = 1.8  # For rows larger than the sampled ones
+
+
+class Sizes(NamedTuple):
+    """What a frame must hold. Those of the rows have room to spare."""
+
+    unit_length: float
+    unit_value: float
+    row_length: float
+    row_value: float
+    used_share: float  # Of the rows' pairs of columns, those that are not zero
+    missing_share: float  # Of the rows, those with a missing value
+
+
+def fit_frame(points: Array, rows: Array, factors: Array, frame: Array) -> Sizes:
+    """Center a zeroed frame on the points, or on zero where the sampled `rows` often hold it. `factors` scale it."""
+    sizes = np.zeros(len(Sizes._fields))
+    _fit_frame(points, rows, factors, frame, sizes)
+    return Sizes(*sizes.tolist())
 
 
 @reordering_kernel
-def fit_frame(points: Array, rows: Array, factors: Array, frame: Array, sizes: Array) -> None:
-    """Center the frame on the points, or on zero where the sampled `rows` often hold it. Its scales are `factors`.
-
-    `sizes` receives, in that frame: the points' greatest length and value; the rows' too, with room to spare; the
-    share of the rows' pairs of columns that are not zero; and the share of the rows that have missing values.
-    """
+def _fit_frame(points: Array, rows: Array, factors: Array, frame: Array, sizes: Array) -> None:
     features = points.shape[1]
     center = frame[0]
     zeros = frame[1]
@@ -64,30 +79,27 @@ def fit_frame(points: Array, rows: Array, factors: Array, frame: Array, sizes: A
 
 @bare_kernel
 def pack_shorts(
-    points: Array, names: Array, frame: Array, products: bool, lines: Array, bias: Array, row: Array
+    points: Array, names: Array, frame: Array, products: bool, shorts: Array, bias: Array, row: Array
 ) -> None:
-    """Write the named points, in the frame, into a panel's `lines`. `row` is room for one point, as int16.
+    """Write the named points, in the frame, into a panel. `row` is room for one of them, as int32.
 
     For `products` they are negated, the bias is half their squared length, and any further lines take that half
-    back for a missing column. Slots that are not named stay as they are.
+    back for a missing column.
     """
     features = points.shape[1]
-    cells = row.view(np.int32)
-    corrections = lines.shape[1] - features if lines.shape[1] > len(cells) else 0
-    for slot in range(len(names)):
-        if names[slot] < 0:
-            continue
+    corrections = shorts.shape[1] - features if 2 * shorts.shape[1] > len(row) else 0
+    for slot in range(len(points)):
         point = points[names[slot]]
-        group = lines[slot // GROUP]
-        lane = np.uintp(slot % GROUP)
         squares = np.int64(0)
         for k in range(features):
             value = np.int32(np.rint((point[k] - frame[0, k]) * frame[1, k]))
             row[k] = -value if products else value
             squares += value * value
         bias[slot] = squares // 2 if products else 0
-        for line in range(len(cells)):
-            group[line, lane] = cells[line]
+        for line in range(len(row) // 2):
+            put_short(shorts, slot, 2 * line, row[2 * line])
+            put_short(shorts, slot, 2 * line + 1, row[2 * line + 1])
         for k in range(features if corrections else 0):
             half = row[k] * row[k] // 2
-            group[corrections + k, lane] = (-(half >> 14) & 0xFFFF) | (-(half & (2**14 - 1)) << 16)
+            put_short(shorts, slot, 2 * (corrections + k), -(half >> 14))
+            put_short(shorts, slot, 2 * (corrections + k) + 1, -(half & (2**14 - 1)))

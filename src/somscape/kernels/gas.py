@@ -3,8 +3,8 @@
 import numpy as np
 
 from somscape.arrays import Array
-from somscape.kernels import mostly_zero, nearest
-from somscape.kernels.compile import helper, kernel
+from somscape.kernels import mirror, nearest
+from somscape.kernels.compile import bare_kernel, helper, kernel
 from somscape.kernels.graph import (
     DEGREE,
     LAST_USED,
@@ -26,12 +26,15 @@ from somscape.kernels.graph import (
     split_edge,
     unlink,
 )
+from somscape.kernels.mirror import Mirror
 
 
-@kernel
-def learn(graph: Graph, rows: Array, rule: Rule, max_age: int, relief: float, longest_idle: float) -> int:
+@bare_kernel
+def learn(
+    graph: Graph, image: Mirror, rows: Array, rule: Rule, max_age: int, relief: float, longest_idle: float
+) -> int:
     """Take a step for each float64 row, until the graph is crowded. Returns the number of rows used."""
-    work = mostly_zero.new_work(graph.units)
+    stale = True
     features = rows.shape[1]
     for i in range(len(rows)):
         if is_crowded(graph):
@@ -40,25 +43,20 @@ def learn(graph: Graph, rows: Array, rule: Rule, max_age: int, relief: float, lo
         present = nearest.count_present(row)
         if present == 0:
             continue
-        count = graph.counts[UNITS]
-        winner = -1
-        runner_up = -1
-        if mostly_zero.suits(row, work):
-            winner, runner_up = mostly_zero.two_nearest(graph.units, count, row, work)
-        if winner < 0:
-            nearest.score_euclidean(graph.units, count, row, work.scores)
-            winner, runner_up = nearest.two_lowest(work.scores, count)
-        squared = work.scores[winner] * (features / present)
+        if stale:
+            mirror.renew(graph, image)
+        winner, runner_up = mirror.two_nearest(graph, image, rows, i)
+        squared = image.scores[winner] * (features / present)
         adapt(graph, winner, row, rule.winner_rate, rule.neighbor_rate)
-        mostly_zero.follow(graph, winner, rule, work)
+        mirror.follow(graph, image, winner, rule)
         credit(graph, winner, squared, rule.decay)
         ends_interval = count_step(graph, np.sqrt(squared), rule.interval)
-        if _refresh_edges(graph, winner, runner_up, max_age):
+        has_lone_units = _refresh_edges(graph, winner, runner_up, max_age)
+        if has_lone_units:
             drop_lone_units(graph)
-            mostly_zero.forget(work)
         if ends_interval:
             _reshape(graph, rule, relief, longest_idle)
-            mostly_zero.forget(work)
+        stale = ends_interval or has_lone_units
     return len(rows)
 
 

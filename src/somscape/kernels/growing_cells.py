@@ -3,8 +3,8 @@
 import numpy as np
 
 from somscape.arrays import Array
-from somscape.kernels import mostly_zero, nearest
-from somscape.kernels.compile import helper, kernel
+from somscape.kernels import mirror, nearest
+from somscape.kernels.compile import bare_kernel, helper, kernel
 from somscape.kernels.graph import (
     DEGREE,
     NEIGHBOR,
@@ -23,17 +23,19 @@ from somscape.kernels.graph import (
     should_grow,
     split_edge,
 )
+from somscape.kernels.mirror import Mirror
 from somscape.kernels.nearest import WIDTH
 
 WIDE = 1.25  # Times the median unit's mean edge length
 
 
-@kernel
-def learn(graph: Graph, rows: Array, rule: Rule, min_density: float, first_removal: int) -> int:
+@bare_kernel
+def learn(
+    graph: Graph, image: Mirror, rows: Array, rule: Rule, min_density: float, first_removal: int
+) -> int:
     """Take a step for each float64 row, until the graph is crowded. Returns the number of rows used."""
-    work = mostly_zero.new_work(graph.units)
+    stale = True
     features = rows.shape[1]
-    shares = np.empty(len(graph.counters))
     for i in range(len(rows)):
         if is_crowded(graph):
             return i
@@ -41,22 +43,18 @@ def learn(graph: Graph, rows: Array, rule: Rule, min_density: float, first_remov
         present = nearest.count_present(row)
         if present == 0:
             continue
-        count = graph.counts[UNITS]
-        winner = -1
-        if mostly_zero.suits(row, work):
-            winner, _ = mostly_zero.two_nearest(graph.units, count, row, work)
-        if winner < 0:
-            nearest.score_euclidean(graph.units, count, row, work.scores)
-            winner = nearest.lowest(work.scores, count)
+        if stale:
+            mirror.renew(graph, image)
+        winner, _ = mirror.two_nearest(graph, image, rows, i)
         adapt(graph, winner, row, rule.winner_rate, rule.neighbor_rate)
-        mostly_zero.follow(graph, winner, rule, work)
+        mirror.follow(graph, image, winner, rule)
         credit(graph, winner, 1.0, rule.decay)
-        if count_step(graph, np.sqrt(work.scores[winner] * (features / present)), rule.interval):
+        stale = count_step(graph, np.sqrt(image.scores[winner] * (features / present)), rule.interval)
+        if stale:
             if min_density > 0 and graph.counts[STEP] >= first_removal:
                 _remove_sparsest_unit(graph, min_density)
             if should_grow(graph, rule):
-                insert(graph, shares)
-            mostly_zero.forget(work)
+                insert(graph, image.scores)  # As room for the shares, which are not needed
     return len(rows)
 
 

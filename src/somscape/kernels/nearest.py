@@ -217,8 +217,8 @@ def distance_from_score(value: float, present: int, features: int, metric: int) 
 @helper
 def move(units: Array, unit: int, row: Array, rate: float) -> None:
     """Move one unit by ``rate * (row - unit)``, in the columns that are present."""
-    block = unit // WIDTH
-    lane = unit % WIDTH
+    block = np.uintp(unit // WIDTH)  # Numba checks signed indices for wrapping round.
+    lane = np.uintp(unit % WIDTH)
     for k in range(len(row)):
         if row[k] == row[k]:
             units[block, k, lane] += rate * (row[k] - units[block, k, lane])

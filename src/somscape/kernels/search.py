@@ -15,6 +15,7 @@ from somscape.kernels import batches, nearest
 from somscape.kernels.batches import (
     CHUNK,
     GROUP,
+    NO_SCORE,
     UNUSABLE,
     Batch,
     Panel,
@@ -32,16 +33,13 @@ from somscape.kernels.lanes import (
     if_present,
     least,
     lowest_bit,
-    minimum,
     store,
     total,
-    where_less,
 )
 from somscape.kernels.terms import Mode, as_score, score_values
 
 NO_VALUES = -1
 DOUBTFUL = -2
-NO_SCORE = 2**31 - 1
 AXIS_SCALE = 2**15  # A unit vector, as int16
 CHUNKS, MEASURED, DOUBTS, INCOMPLETE = range(4)  # What `screen` counts
 
@@ -49,6 +47,7 @@ CHUNKS, MEASURED, DOUBTS, INCOMPLETE = range(4)  # What `screen` counts
 class Bounds(NamedTuple):
     """What rounding can do, in the frame's own measure."""
 
+    scale: float  # From a true distance to one in the frame
     largest: float  # Value of a usable row
     longest: float  # Squared length of a usable row
     tie: float  # Float64 scores that differ by less than this times (score + `floor`) are left to `settle`.
@@ -59,7 +58,6 @@ class Bounds(NamedTuple):
     halves: float = 0.0  # A score is wrong by at most this, for halves that were rounded.
     axis_slack: float = 0.0  # A row's components are wrong by at most this.
     excess: float = 0.0  # Apart from that, its squared residual is too great by at most this.
-    scale: float = 0.0  # From a true distance to one in components
 
 
 class Plan(NamedTuple):
@@ -92,11 +90,20 @@ class Work(NamedTuple):
 
 @bare_kernel
 def screen(
-    values: Array, rows: Array, plan: Plan, nearby: Array, ranked: bool, mode: Mode, work: Work, found: Array
+    values: Array,
+    rows: Array,
+    plan: Plan,
+    nearby: Array,
+    ranked: bool,
+    mode: Mode,
+    work: Work,
+    found: Array,
+    reaches: Array,
 ) -> None:
     """Write the winners of ``values[rows]`` into `found`, and if `ranked` the runners-up.
 
-    If `nearby` has a line for each row of `values`, only the groups in it are searched.
+    `reaches` receives at least each winner's distance over the present columns. If `nearby` has a line for each
+    row of `values`, only the groups in it are searched.
     """
     size = len(work.scores)
     for first in range(0, len(rows), size):
@@ -119,6 +126,7 @@ def screen(
             row = np.uintp(part[i])
             found[0, row], found[1, row] = _decide(values, part[i], plan, work, i, ranked, mode)
             work.counts[DOUBTS] += found[0, row] < 0
+            reaches[row] = work.reaches[0, i] * (1 / plan.bounds.scale) if found[0, row] >= 0 else np.inf
 
 
 @helper
@@ -200,8 +208,8 @@ def _queue(plan: Plan, work: Work, i: int, nearby: Array, row: int, step: int, m
         for j in range(length):
             queue[j] = nearby[row, j]
     elif step == 0:
-        lowest = _least_by_lane(work.first_scores, at, plan.centers.size)
-        _pick(work.first_scores, at, plan.centers.size, lowest, least(lowest), work.picks)
+        lowest = batches.least_by_lane(work.first_scores, at, plan.centers.size)
+        batches.pick(work.first_scores, at, plan.centers.size, lowest, least(lowest), work.picks)
         length = 4
         for j in range(length):
             queue[j] = (work.picks[0] & ~3) + j
@@ -225,49 +233,25 @@ def _queue(plan: Plan, work: Work, i: int, nearby: Array, row: int, step: int, m
 @helper
 def _score_queue(units: Panel, work: Work, i: int, mode: Mode) -> None:
     queue = work.queues[i]
-    for j in range(work.queued[0, i], work.queued[1, i], 4):
-        a, b, c, d = queue[j], queue[j + 1], queue[j + 2], queue[j + 3]
+    j = work.queued[0, i]
+    while j < work.queued[1, i]:
+        a, b, c, d = (
+            queue[np.uintp(j)],
+            queue[np.uintp(j + 1)],
+            queue[np.uintp(j + 2)],
+            queue[np.uintp(j + 3)],
+        )
         sums = load_group(units.bias, (a * GROUP, b * GROUP, c * GROUP, d * GROUP))
         sums = batches.add_listed(sums, work.batch, i, 0, work.batch.lengths[i], units, (a, b, c, d), mode)
         store(work.scores, i * work.scores.shape[1] + j * GROUP, sums)
-        work.counts[CHUNKS] += 1
-
-
-@helper
-def _least_by_lane(scores: Array, at: int, count: int) -> Lanes:
-    lowest = load_chunk(scores, at)
-    for first in range(CHUNK, count, CHUNK):
-        lowest = minimum(lowest, load_chunk(scores, at + first))
-    return lowest
-
-
-@helper
-def _pick(scores: Array, at: int, count: int, lowest: Lanes, limit: int, picks: Array) -> int:
-    """List the places whose score is at most `limit`, looking only in the lanes whose `lowest` is."""
-    lanes = at_most(lowest, limit)
-    length = 0
-    while lanes:
-        lane = lowest_bit(lanes)
-        lanes &= lanes - np.uint64(1)
-        hits = 0
-        last = 0
-        for first in range(0, count, CHUNK):
-            place = first + lane
-            hit = scores[0, np.uintp(at + place)] <= limit
-            hits += hit
-            last = max(last, place * hit)
-        for place in range(lane, last if hits > 1 else 0, CHUNK):
-            picks[np.uintp(length)] = place
-            length += scores[0, np.uintp(at + place)] <= limit
-        picks[np.uintp(length)] = last
-        length += 1
-    return length
+        j += 4
+    work.counts[CHUNKS] += (j - work.queued[0, i]) >> 2
 
 
 @helper
 def _slot(work: Work, i: int, pick: int) -> int:
     place = work.picks[np.uintp(pick)]
-    return np.uintp(work.queues[i, np.uintp(place >> 4)] * GROUP + (place & (GROUP - 1)))  # type: ignore[return-value]
+    return np.uintp(work.queues[np.uintp(i), np.uintp(place >> 4)] * GROUP + (place & (GROUP - 1)))  # type: ignore[return-value]
 
 
 @helper
@@ -291,14 +275,14 @@ def _find_best(plan: Plan, work: Work, i: int, ranked: bool, mode: Mode) -> None
     """Note a score that the best unit has or, if `ranked`, that two units reach; and their greatest residual."""
     at = i * work.scores.shape[1]
     count = work.queued[1, i] * GROUP
-    lowest = _least_by_lane(work.scores, at, count)
+    lowest = batches.least_by_lane(work.scores, at, count)
     store(work.lowest, i * CHUNK, lowest)
     score = least(lowest)
     if ranked:
-        score = least(where_less(filled(lowest, score), lowest, lowest, NO_SCORE))
+        score = batches.next_least(lowest, score)
     residual = 0.0
     if plan.axes.size and count:
-        for pick in range(_pick(work.scores, at, count, lowest, score, work.picks)):
+        for pick in range(batches.pick(work.scores, at, count, lowest, score, work.picks)):
             residual = max(residual, plan.residuals[_slot(work, i, pick)])
         residual *= work.batch.cells[i, plan.axes.size // 2] >> 16
     work.reaches[0, i] = score_values(score, mode)
@@ -331,7 +315,7 @@ def _decide(
     limit = _as_value(work.reaches[0, i], squares, mode) + plan.bounds.halves
     if not limit < (1e38 if mode.short is None else NO_SCORE):
         return DOUBTFUL, DOUBTFUL
-    picked = _pick(work.scores, at, count, lowest, as_score(limit, mode), work.picks)
+    picked = batches.pick(work.scores, at, count, lowest, as_score(limit, mode), work.picks)
     if picked > 1:
         return _measure_picks(values, row, plan, work, i, picked, ranked, mode)
     winner = plan.names[_slot(work, i, 0)]

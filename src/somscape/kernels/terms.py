@@ -15,7 +15,6 @@ from somscape.kernels.lanes import (
     REGISTER_BYTES,
     LanesType,
     call_llvm,
-    constants,
     intrinsic,
     joined,
     part,
@@ -51,6 +50,8 @@ _X86 = {
     "AVX-512 VNNI": (16, "avx512.vpdpwssd.512"),
 }
 TILE_GROUPS = 4 if REGISTER_BYTES == 64 else 1  # As many groups as leave four rows' sums in registers
+# Where a unit's int16 lie among the 32 of a line: x86 multiplies pairs, and NEON widens 16 halves at a time.
+LANE_STEP, HALF_STEP = (2, 1) if INSTRUCTION_SET in _X86 else (1, 16)
 _SHORT = ir.IntType(16)
 _INT = ir.IntType(32)
 _FLOAT = ir.FloatType()
@@ -69,8 +70,6 @@ def _call(builder: Any, name: str, *args: Any) -> Any:
 
 def _add_products(builder: Any, sums: Any, a: Any, b: Any) -> Any:
     """Add to each int32 lane the two products of its int16 halves. Sums wrap round, so only the last must fit."""
-    if INSTRUCTION_SET not in _X86:
-        return _add_widening(builder, sums, a, b)
     lanes, name = _X86[INSTRUCTION_SET]
     results = []
     for start in range(0, sums.type.count, lanes):
@@ -83,12 +82,18 @@ def _add_products(builder: Any, sums: Any, a: Any, b: Any) -> Any:
     return joined(builder, results)
 
 
-def _add_widening(builder: Any, sums: Any, a: Any, b: Any) -> Any:
-    """On NEON, `ld2` parts the halves as it loads them, and `smlal` multiplies and adds each."""
+def _add_widening(builder: Any, sums: Any, units: Any, cell: Any, absolute: bool, greatest: bool) -> Any:
+    """The plain form, which on NEON becomes one `smlal` or `sabal` for each four columns and units."""
+    units = _view(builder, units, _SHORT)
     for half in (0, 1):
-        lanes = constants(range(half, a.type.count, 2))
-        x, y = (builder.sext(builder.shuffle_vector(v, v, lanes), sums.type) for v in (a, b))
-        sums = builder.add(sums, builder.mul(x, y))
+        starts = range(half * HALF_STEP, units.type.count, 2 * HALF_STEP)
+        w = builder.sext(
+            joined(builder, [part(builder, units, start, HALF_STEP) for start in starts]), sums.type
+        )
+        x = builder.trunc(builder.lshr(cell, _INT(16 * half)), _SHORT)
+        x = builder.sext(repeat(builder, x, sums.type.count), sums.type)
+        term = _call(builder, "abs", builder.sub(w, x), ir.IntType(1)(0)) if absolute else builder.mul(w, x)
+        sums = _call(builder, "smax", sums, term) if greatest else builder.add(sums, term)
     return sums
 
 
@@ -127,6 +132,8 @@ def add_term(_: Any, sums: Any, units: Any, cell: Any, mode: Any) -> Any:
     short, absolute, greatest = _switches(mode)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        if short and INSTRUCTION_SET not in _X86:
+            return _add_widening(builder, args[0], args[1], args[2], absolute, greatest)
         row = repeat(builder, args[2], sums.count)
         return (_add_shorts if short else _add_floats)(builder, args[0], args[1], row, absolute, greatest)
 

@@ -276,7 +276,9 @@ class Map(Stored, Displayed, TransformerMixin, BaseEstimator, ABC):
         return self
 
     def _label(self, source: Source) -> Self:
-        self.labels_, self.hits_ = self._engine().label(source, self._search())
+        totals = self._engine().label(source, self._search())
+        self.labels_ = totals.winners
+        self.hits_ = totals.hits
         return self
 
     def _source(self, X: Any, *, reset: bool = False, sample_weight: Any = None) -> Source:

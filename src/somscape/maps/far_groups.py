@@ -8,56 +8,78 @@ apart from all others, a unit is moved there.
 import numpy as np
 
 from somscape.arrays import Array
-from somscape.engines import Block, Metric, Search
+from somscape.engines import Metric, Search, Source, Totals
+from somscape.engines.totals import MOST_FAR_ROWS
 from somscape.maps.starts import SampleStatistics
 
 LEAST_ROWS = 5  # Fewer are outliers, which should stay far from their unit so that they can be found.
-MOST_TRIES = 32
+MOST_PASSES = 3
+MOST_TRIES = 24
 NEAREST_UNITS = 8  # The unit that moves is one of these, so that the map keeps its order.
 TYPICAL_ROWS = 128
 
 
-def far_distance(search: Search, stats: SampleStatistics) -> float:
-    """Three times the usual distance to the winner, and at least a quarter of the usual distance to the mean."""
-    rows = stats.rows[:TYPICAL_ROWS]
-    errors = search.metric.distances(rows, search.codebook, search.find(rows).winners)
-    spreads = search.metric.distances(rows, stats.mean[None], np.zeros(len(rows), np.int32))
-    return max(3 * float(np.median(errors)), float(np.median(spreads)) / 4)
+class FarGroups:
+    """Finds the groups among the rows of `source` that are farther than `limit` from the units of a trained map."""
 
+    def __init__(self, source: Source, search: Search, stats: SampleStatistics) -> None:
+        rows = stats.rows[:TYPICAL_ROWS]
+        usual_error = np.median(stats.metric.distances(rows, search.codebook, search.find(rows).winners))
+        self.source = source
+        self.metric = stats.metric
+        self.spread = float(np.median(_distances_to(stats.mean, rows, self.metric)))
+        self.limit = max(3 * float(usual_error), self.spread / 4)
+        self.least_weight = LEAST_ROWS * min(stats.mean_weight, 1)
 
-def with_units_moved(search: Search, hits: Array, far: Block, row_weight: float) -> Array | None:
-    """The codebook with a unit at each group among the `far` rows, or None if no unit moves.
+    def moves(self, search: Search, totals: Totals) -> dict[int, Array]:
+        """A unit, and its new place, for each group among the far rows of a pass."""
+        noted = totals.far.distances
+        # The end of a tail looks like a group if the rows next to it were not noted. Far out, that risk is taken.
+        least_distance = 3 * min(noted.min() if len(noted) == MOST_FAR_ROWS else self.limit, self.spread)
+        if not (noted > least_distance).any():
+            return {}
+        codebook = search.codebook.copy()
+        values, weights = self.source.take(totals.far.numbers)
+        winners = search.find(values).winners
+        rows = np.where(np.isnan(values), codebook[winners], values)
+        weights = np.ones(len(rows)) if weights is None else weights
+        errors = self.metric.distances(rows, codebook, winners)
+        moved: dict[int, Array] = {}
+        for center in self._centers(rows, weights, errors * (errors > least_distance)):
+            to_units = _distances_to(center, codebook, self.metric)
+            size = _group_size(_distances_to(center, rows, self.metric), weights, to_units.min())
+            if size < self.least_weight or to_units.min() < least_distance:
+                continue
+            for unit in np.argsort(to_units, kind="stable")[:NEAREST_UNITS]:
+                if (
+                    unit not in moved
+                    and self._loss(unit, codebook, totals.hits) < size * to_units.min() ** 2 / 2
+                ):
+                    moved[unit] = codebook[unit] = center
+                    break
+        return moved
 
-    A weight of `row_weight` counts as one row.
-    """
-    metric = search.metric
-    weights = np.ones(len(far.values)) if far.weights is None else far.weights
-    codebook = search.codebook.copy()
-    winners = search.find(far.values).winners
-    rows = np.where(np.isnan(far.values), codebook[winners], far.values)
-    errors = metric.distances(rows, codebook, winners)
-    movable = np.ones(len(codebook), bool)
-    others = Search(rows, metric).find(rows, ranked=True)
-    nearest = np.where(others.winners == np.arange(len(rows)), others.runners_up, others.winners)
-    untried = (metric.distances(rows, rows, nearest) < errors / 2) & (weights > 0)
-    for _ in range(MOST_TRIES):
-        if not untried.any():
-            break
-        seed = np.argmax(errors * untried)
-        close = _distances_to(rows[seed], rows, metric) <= errors[seed] / 2
-        untried &= ~close
-        if weights[close].sum() < LEAST_ROWS * row_weight:
-            continue
-        center = np.average(rows[close], 0, weights[close])
-        to_units = _distances_to(center, codebook, metric)
-        size = _group_size(_distances_to(center, rows, metric), weights, to_units.min())
-        gain = size * to_units.min() ** 2 * (size >= LEAST_ROWS * row_weight)
-        for unit in np.argsort(to_units, kind="stable")[: NEAREST_UNITS if gain else 0]:
-            if movable[unit] and _loss(unit, codebook, hits, metric) < gain / 2:
-                codebook[unit] = center
-                movable[unit] = False
+    def _centers(self, rows: Array, weights: Array, errors: Array) -> list[Array]:
+        """The means of rows that are much nearer to each other than to the map, the farthest first."""
+        others = Search(rows, self.metric).find(rows, ranked=True)
+        nearest = np.where(others.winners == np.arange(len(rows)), others.runners_up, others.winners)
+        untried = (self.metric.distances(rows, rows, nearest) < errors / 2) | (weights >= self.least_weight)
+        centers = []
+        for _ in range(MOST_TRIES):
+            seed = np.argmax(errors * untried)
+            if not errors[seed] * untried[seed] > 0:
                 break
-    return None if movable.all() else codebook
+            close = _distances_to(rows[seed], rows, self.metric) <= errors[seed] / 2
+            untried &= ~close
+            if weights[close].sum() >= self.least_weight:
+                centers.append(weights[close] @ rows[close] / weights[close].sum())
+        return centers
+
+    def _loss(self, unit: int, codebook: Array, hits: Array) -> float:
+        """About what the squared error of a unit's rows would grow by, if they went to the next unit."""
+        distances = _distances_to(codebook[unit], codebook, self.metric)
+        distances[unit] = np.inf
+        return float(max(hits[unit], 1e-300) * distances.min() ** 2)
 
 
 def _distances_to(point: Array, rows: Array, metric: Metric) -> Array:
@@ -68,11 +90,4 @@ def _group_size(distances: Array, weights: Array, to_map: float) -> float:
     """The weight of the rows round a center that is `to_map` from the units; 0 unless the space round them is clear."""
     inner = weights[distances <= 0.4 * to_map].sum()
     ring = weights[distances <= 0.7 * to_map].sum() - inner
-    return float(inner) if ring <= inner / 4 else 0.0
-
-
-def _loss(unit: int, codebook: Array, hits: Array, metric: Metric) -> float:
-    """About what the squared error of a unit's rows would grow by, if they went to the next unit."""
-    distances = _distances_to(codebook[unit], codebook, metric)
-    distances[unit] = np.inf
-    return float(max(hits[unit], 1e-300) * distances.min() ** 2)
+    return float(inner) if ring <= inner / 6 else 0.0

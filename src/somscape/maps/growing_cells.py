@@ -5,6 +5,7 @@ from collections.abc import Callable
 from somscape.arrays import Array, Seed
 from somscape.kernels import growing_cells
 from somscape.kernels.graph import Graph, Rule
+from somscape.kernels.mirror import new_mirror
 from somscape.maps.dynamic import GROWING_SHARE
 from somscape.maps.growth import GrowingGraph, Growth
 from somscape.maps.parameters import check_count, check_number
@@ -120,7 +121,7 @@ class GrowingCellStructures(GrowingGraph):
     def _kernel(self, rule: Rule) -> Callable[[Graph, Array], int]:
         first_removal = int(GROWING_SHARE * self.steps_)  # A coarse mesh would lose whole clusters.
         return lambda graph, rows: growing_cells.learn(
-            graph, rows, rule, float(self.min_density), first_removal
+            graph, new_mirror(graph, rows), rows, rule, float(self.min_density), first_removal
         )
 
     def _check_parameters(self) -> None:

@@ -17,6 +17,7 @@ from somscape.maps.base import Map
 from somscape.maps.batch import BatchTraining
 from somscape.maps.callbacks import Callback, Frame, should_stop
 from somscape.maps.checkpoint import Checkpointer
+from somscape.maps.far_groups import MOST_PASSES, FarGroups
 from somscape.maps.lattice import Lattice
 from somscape.maps.online import OnlineTraining, presentations
 from somscape.maps.parameters import as_weights, check_count
@@ -291,9 +292,37 @@ class SOM(Map):
         self._lay_out()
         return self._mark_missing_columns(source)._label(source)
 
-    def _train(self, source: Source, rng: np.random.Generator, callbacks: Sequence[Callback]) -> None:
-        source = HoldingOut(source, self.holdout) if self.holdout else source
-        stats = SampleStatistics(source, self._metric())
+    def _fit(self, source: Source, callbacks: Sequence[Callback]) -> Self:
+        training = HoldingOut(source, self.holdout) if self.holdout else source
+        with one_blas_thread():
+            stats = SampleStatistics(training, self._metric())
+            self._train(training, generator(self.random_state), callbacks, stats)
+            self._mark_missing_columns(source)
+            if som_plan.is_online(self):
+                return self._label(source)
+            search = self._search()
+            groups = FarGroups(training, search, stats)
+            for turn in reversed(range(MOST_PASSES)):
+                totals = self._engine().label(source, search, groups.limit if turn else np.inf)
+                moves = groups.moves(search, totals) if turn else {}
+                if not moves:
+                    break
+                for unit, center in moves.items():
+                    self.codebook_[unit] = np.where(np.isnan(self.codebook_[unit]), np.nan, center)
+                self._lay_out()
+                search = self._search()
+        self.labels_ = totals.winners
+        self.hits_ = totals.hits
+        return self
+
+    def _train(
+        self,
+        source: Source,
+        rng: np.random.Generator,
+        callbacks: Sequence[Callback],
+        stats: SampleStatistics | None = None,
+    ) -> None:
+        stats = stats or SampleStatistics(source, self._metric())
         self.shape_ = som_plan.shape_of(self, stats)
         lattice = self._lattice()
         training: BatchTraining | OnlineTraining

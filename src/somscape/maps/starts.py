@@ -14,6 +14,7 @@ MAX_DEFAULT_UNITS = 2500
 MAX_SIDE_RATIO = 4
 SAMPLE_ROWS = 2000
 SAMPLE_CELLS = 2**19
+CACHED_CELLS = 2**16
 COMPONENTS = 32  # Wide rows are ordered in this many principal components.
 WIDE = 2 * COMPONENTS
 
@@ -89,7 +90,8 @@ class SampleStatistics:
     def _principal(self) -> tuple[Array, Array, Array]:
         """Deviations along the leading axes, those axes as columns, and each as a step of one deviation in a row."""
         roots = np.sqrt(self.shares)[:, None]
-        centered = (self.rows - self.mean) * roots
+        centered = self.rows - self.mean
+        centered *= roots
         size = max(centered.max(), -centered.min()) or 1.0
         points = centered * (self.metric.factors / size)
         basis = _leading_subspace(points) if points.shape[1] > WIDE else np.eye(points.shape[1])
@@ -109,10 +111,15 @@ class SampleStatistics:
     def project(self, rows: Array) -> Array:
         """Rows as principal components. A missing value counts as the mean."""
         axes = (self._principal[1] * self.metric.factors[:, None]).astype(rows.dtype)
-        centered = self._as_measured(rows) - self.mean.astype(rows.dtype)
-        if np.isnan(centered.min()):
-            centered = np.fmax(centered, 0) + np.fmin(centered, 0)  # Zeros for NaN, with no branch.
-        return np.asarray(centered @ axes)
+        mean = self.mean.astype(rows.dtype)
+        scores = np.empty((len(rows), axes.shape[1]), rows.dtype)
+        step = 1 + CACHED_CELLS // len(mean)
+        for start in range(0, len(rows), step):
+            centered = self._as_measured(rows[start : start + step]) - mean
+            if np.isnan(centered.min()):
+                centered = np.fmax(centered, 0) + np.fmin(centered, 0)  # Zeros for NaN, with no branch.
+            np.matmul(centered, axes, out=scores[start : start + step])
+        return scores
 
     def restore(self, scores: Array) -> Array:
         """Undo `project`, as far as the components reach."""
@@ -176,7 +183,8 @@ def _first_usable(source: Source) -> Block:
 
 def _leading_subspace(points: Array) -> Array:
     """An orthonormal basis near the leading components, by two rounds of subspace iteration."""
+    points = points.astype(np.float32)
     basis = points[:COMPONENTS].T
     for _ in range(2):
         basis = np.linalg.qr(points.T @ (points @ basis))[0]
-    return basis
+    return basis.astype(np.float64)

@@ -174,7 +174,7 @@ def _edges(totals: Totals, codebook: Array) -> Array:
     seen = np.column_stack(totals.pairs.nonzero())
     lone = np.setdiff1d(np.arange(len(codebook)), seen)
     if len(lone):
-        first, second, _ = Search(codebook).find(codebook[lone], ranked=True)
+        first, second = Search(codebook).find(codebook[lone], ranked=True)[:2]
         seen = np.vstack([seen, np.column_stack([lone, np.where(first == lone, second, first)])])
     return distinct_pairs(seen)
 
