@@ -39,7 +39,7 @@ PIMA_MODELS = {
     ),
     "multilayer": MultilayerSOM([(6, 6), (4, 4), (3, 3)], rates=[0.95, 0.55, 0.25]),
 }
-# Published accuracies in percent, at no harm and then at each level
+# Published accuracies in percent, at no perturbation and then at each level
 IRIS_NOISE = {
     "basic": [86.5, 84.3, 79.8, 68.2],
     "cells": [87.5, 84.7, 81.2, 70.0],
@@ -90,19 +90,21 @@ def report(args, name, title, result, published=None):
     show(f"{title}: {result.target.measures[0]}, by {result.protocol}", rows)
 
 
-def report_curve(title, result, harm, published):
+def report_curve(title, result, perturbation, published):
     rows = []
-    for (model,), curve in result.curve(harm).group_by("model", maintain_order=True):
+    for (model,), curve in result.curve(perturbation).group_by("model", maintain_order=True):
         points = zip(curve["level"], curve["mean"], published.get(model, [None] * len(curve)), strict=True)
         rows.append(
             {"model": model} | {f"{level:.0%}": beside(mean, figure) for level, mean, figure in points}
         )
-    show(f"{title} under {harm}: accuracy (published), by {result.protocol}", rows)
+    show(f"{title} under {perturbation}: accuracy (published), by {result.protocol}", rows)
 
 
-def dykom(file, target, models, repeats, **harm):
+def dykom(file, target, models, repeats, **perturbation):
     """No labels in training, no scaling, random 70/30 splits."""
-    return compare(file, target, models, repeats=repeats, labels=False, prepare={"scale": "none"}, **harm)
+    return compare(
+        file, target, models, repeats=repeats, labels=False, prepare={"scale": "none"}, **perturbation
+    )
 
 
 def iris(args):
@@ -125,10 +127,10 @@ def iris_defaults(args):
     )
 
 
-def iris_harm(args):
+def iris_perturbed(args):
     models = IRIS_MODELS | {"basic 4x4": SOM((4, 4), algorithm="online", rate=(1, 0.01))}
     result = dykom(args.data / "iris.csv", "Name", models, args.repeats // 4, noise=NOISE, damage=DAMAGE)
-    result.to_html(args.out / "iris-harm.html")
+    result.to_html(args.out / "iris-perturbation.html")
     report_curve("Iris", result, "noise", IRIS_NOISE)
     report_curve("Iris", result, "damage", IRIS_DAMAGE)
 
@@ -247,7 +249,7 @@ def letter(args):
 
 
 if __name__ == "__main__":
-    parts = (iris, iris_defaults, iris_harm, pima, skeletons, stress, sales, speech, letter)
+    parts = (iris, iris_defaults, iris_perturbed, pima, skeletons, stress, sales, speech, letter)
     parts = {part.__name__: part for part in parts}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter

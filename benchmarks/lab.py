@@ -1,6 +1,6 @@
 """What comparing and preparing cost, beside the same work done with scikit-learn and polars alone.
 
-python benchmarks/lab.py DATA [comparing] [aggregating] [steps]
+python benchmarks/lab.py DATA [comparing] [training] [aggregating] [steps]
 """
 
 import argparse
@@ -17,14 +17,15 @@ from sklearn.preprocessing import OneHotEncoder
 from timing import best_time, show
 
 from somscape import read_table
-from somscape.lab import compare
+from somscape.lab import compare, train
 from somscape.lab.catalog import make_models
 from somscape.lab.search import STEPS
 from somscape.prepare import Aggregator, Preparation
+from somscape.tables import as_table
 
 
 def comparing(data):
-    """Five folds of LVQ, GMDH and the two yardsticks on a mixed table."""
+    """Five folds of LVQ, GMDH and the two baselines on a mixed table."""
     adult = read_table(data / "adult.csv.gz")
     target, models = adult.columns[-1], make_models("lvq,gmdh", classify=True)
     categories = [name for name in adult.columns[:-1] if not adult[name].dtype.is_numeric()]
@@ -44,6 +45,25 @@ def comparing(data):
             "rows": table.height,
             "compare, s": best_time(lambda: compare(table, target, models), 2)[0],
             "cross_validate, s": best_time(lambda: by_hand(table), 2)[0],
+        }
+
+
+def training(_):
+    """`train` with its defaults on generated tables, and then `apply` and `explain`."""
+    rng = np.random.default_rng(0)
+    train(rng.normal(size=(100, 2)), np.arange(100) % 2)
+    for rows, columns, classes in [(500, 10, 2), (4000, 10, 200), (100, 20_000, 3), (500_000, 30, 2)]:
+        y = np.arange(rows) % classes
+        X = rng.normal(size=(rows, columns))
+        X[:, :10] += 2 * rng.normal(size=(classes, 10))[y]
+        table = as_table(X)
+        seconds, model = best_time(lambda: train(table, y.astype(str)), 1)
+        yield {
+            "rows, columns, classes": f"{rows:,}, {columns:,}, {classes}",
+            "accuracy": next(line["mean"] for line in model.quality if line["model"] == "game"),
+            "train, s": seconds,
+            "apply, s": best_time(lambda: model.apply(table), 1)[0],
+            "explain, s": best_time(lambda: model.explain(table, [0]), 1)[0],
         }
 
 
@@ -69,7 +89,7 @@ def aggregating(_):
 
 
 def steps(_):
-    """Each step's fit on 100,000 rows of 20 columns, with 5% gaps."""
+    """Each step's fit on 100,000 rows of 20 columns, with 5% missing."""
     X, y = make_classification(100_000, 20, n_informative=6, random_state=0)
     X[np.random.default_rng(0).random(X.shape) < 0.05] = np.nan
     Preparation(outliers=True).fit(X[:1000])
@@ -84,7 +104,7 @@ def steps(_):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (comparing, aggregating, steps)}
+    parts = {part.__name__: part for part in (comparing, training, aggregating, steps)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("parts", nargs="*", default=list(parts))

@@ -17,6 +17,7 @@ from somscape.lab import ClusterClassifier, LinearClassifier, LinearRegressor, c
 from somscape.lab.catalog import make_models
 from somscape.lab.measures import DEPTHS, ranking
 from somscape.lab.perturbations import add_noise
+from somscape.notes import ReadingWarning
 from somscape.prepare import TypedRows
 from somscape.tables import Column, Settings
 
@@ -235,3 +236,12 @@ def test_a_perfect_ranking_has_the_greatest_lift_and_the_baseline_none():
 def test_a_model_with_no_probabilities_has_no_auc():
     result = compare(X, Y, {"svm": SVC()}, folds=2, class_weight={0: 2}, n_jobs=1)
     assert result.summary().filter(model="svm").select("auc", "lift", "splits").row(0) == (None, None, 2)
+
+
+def test_random_splits_of_a_series_get_a_note_and_a_sorted_table_none(rng):
+    walk = rng.normal(size=(200, 4)).cumsum(axis=0)
+    with pytest.warns(ReadingWarning, match="--in-order"):
+        compare(walk[:, :3], walk[:, 3], [], n_jobs=1)
+    assert not compare(walk[:, :3], walk[:, 3], [], in_order=True, n_jobs=1).notes
+    rising = np.sort(rng.normal(size=200))
+    assert not compare(rising[:, None] + rng.normal(0, 0.1, (200, 3)), rising, [], n_jobs=1).notes

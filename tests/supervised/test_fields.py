@@ -17,7 +17,9 @@ def test_units_hold_means_and_empty_ones_borrow_from_their_neighbors():
 
 
 def test_empty_units_and_empty_rows_have_probabilities():
-    model = MapClassifier(chain(3), scale=False).fit([[0.0], [0.0], [0.0], [2.0]], ["a", "a", "b", "c"])
+    model = MapClassifier(chain(3), smooth=False, scale=False).fit(
+        [[0.0], [0.0], [0.0], [2.0]], ["a", "a", "b", "c"]
+    )
     expected = [[2 / 3, 1 / 3, 0], [0.5, 0.25, 0.25], [0, 0, 1], [0.5, 0.25, 0.25]]
     np.testing.assert_allclose(model.predict_proba([[0.0], [1.0], [2.0], [np.nan]]), expected, atol=1e-3)
 
@@ -37,3 +39,17 @@ def test_the_target_takes_no_part_in_training():
     X, y = load_iris(return_X_y=True)
     first, second = (MapClassifier().fit(X, labels).map_.codebook_ for labels in (y, y % 2))
     np.testing.assert_array_equal(first, second)
+
+
+@pytest.mark.parametrize("kind", [MapClassifier, MapRegressor])
+def test_units_are_smoothed_where_the_target_is_noisy_and_not_where_it_is_exact(kind):
+    rng = np.random.default_rng(0)
+    X = rng.uniform(size=(2400, 2))
+    noisy = (rng.random(2400) < X[:, 0]).astype(int)
+    smooth, plain = (
+        kind(smooth=flag).fit(X[:400], noisy[:400]).score(X[400:], noisy[400:]) for flag in (True, False)
+    )
+    assert smooth > plain + 0.03
+    x = np.repeat(np.arange(4.0), 5)[:, None]
+    exact = kind(chain(4), scale=False).fit(x, x[:, 0] % 2)
+    assert (exact.predict(x) == x[:, 0] % 2).all()

@@ -36,7 +36,7 @@ def make_model(model: Any, classify: bool, labels: bool = True) -> Any:
         model = _parsed(model, classify)
     if isinstance(model, maps.Map):
         wrapper = supervised.MapClassifier if classify else supervised.MapRegressor
-        return wrapper(model) if labels else ClusterClassifier(model)
+        return wrapper(model, smooth=True) if labels else ClusterClassifier(model)
     if not isinstance(model, BaseEstimator) or not (is_classifier if classify else is_regressor)(model):
         raise ValueError(f"{model!r} cannot predict {'classes' if classify else 'a number'}.")
     return model

@@ -1,7 +1,7 @@
 """`compare`: any models on the same splits of the same rows."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from somscape.lab.problem import Problem
 from somscape.lab.scorebook import Scorebook
 from somscape.lab.splits import Splitting
 from somscape.lab.trials import Study, Trial, run_trials
+from somscape.notes import warn
 from somscape.prepare.base import whole_seed
 from somscape.supervised.base import ClassWeight
 from somscape.tables import Settings
@@ -170,7 +171,8 @@ class Experiment:
         # If even the baseline failed, the preparation is at fault.
         if comparison.runs["score"].is_null().all():
             raise ValueError(comparison.runs["error"][0])
-        return comparison
+        warn(doubts := self.splitting.doubts(rows))
+        return replace(comparison, notes=[*comparison.notes, *doubts])
 
     def _trials(self, names: list[str], n_splits: int, n_subgroups: int, n_jobs: int | None) -> list[Trial]:
         conditions: list[tuple[float, int | None]] = [

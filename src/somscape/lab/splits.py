@@ -8,9 +8,14 @@ from sklearn import model_selection
 
 from somscape.arrays import Array
 from somscape.maps.parameters import check_count, check_number
+from somscape.notes import Note
+from somscape.prepare import TypedRows
+from somscape.prepare.base import standard_scores
 
 MAX_REPEATS = 100_000
 MAX_SPLIT_ROWS = 200_000_000
+SERIES_ROWS = 2000
+SERIES_COLUMNS = 100
 
 
 @dataclass
@@ -61,6 +66,15 @@ class Splitting:
         with catch_warnings(action="ignore"):  # That a class is rarer than the folds shows in the results.
             return [split for splitter in self._splitters(y, seed) for split in splitter.split(y, y, groups)]
 
+    def doubts(self, rows: TypedRows) -> list[Note]:
+        """A note if the splits are random although the rows are a series."""
+        if self.in_order or self.together or not _is_series(rows):
+            return []
+        message = "Neighboring rows are alike, as in a series, so random splits flatter the models"
+        return [
+            Note("series", message, remedy="--in-order or --together tests them on rows that are really new")
+        ]
+
     def _splitters(self, y: Array, seed: int) -> list[model_selection.BaseCrossValidator]:
         if self.test_size:
             kind = model_selection.GroupShuffleSplit if self.together else model_selection.ShuffleSplit
@@ -71,3 +85,15 @@ class Splitting:
         kind = model_selection.StratifiedKFold if stratified else model_selection.KFold
         kind = model_selection.GroupKFold if self.together else kind
         return [kind(self.folds, shuffle=True, random_state=seed + turn) for turn in range(self.repeats or 1)]
+
+
+def _is_series(rows: TypedRows) -> bool:
+    """Whether most numbers are far closer between consecutive rows than between rows that only share their target."""
+    numbers = [place for place, column in enumerate(rows.columns) if column.kind == "number"][:SERIES_COLUMNS]
+    if len(numbers) < 3 or len(rows.values) < 50:
+        return False
+    X = standard_scores(rows.values[:SERIES_ROWS, numbers])
+    y = np.asarray(rows.target)[:SERIES_ROWS]
+    by_target = np.lexsort([np.random.default_rng(0).random(len(y)), y])
+    in_file, in_target = (abs(np.diff(ordered, axis=0)).mean(axis=0) for ordered in (X, X[by_target]))
+    return bool(np.mean(in_file < 0.6 * in_target) > 0.5)

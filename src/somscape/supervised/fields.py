@@ -7,8 +7,12 @@ from sklearn.base import clone
 from somscape.arrays import Array, Seed, unmasked
 from somscape.maps import SOM
 from somscape.maps.base import Map
+from somscape.maps.parameters import check_flags
 from somscape.storage import check_array
 from somscape.supervised.base import Classifier, ClassWeight, Regressor, Supervised
+
+RINGS = 3
+FADINGS = (0, 0.03, 0.1, 0.2, 0.35, 0.6, 1)  # How much a row counts for each step that it lies from a unit
 
 
 def output_fields(fitted: Map, values: Array) -> Array:
@@ -41,8 +45,37 @@ def output_fields(fitted: Map, values: Array) -> Array:
 
 def class_fields(fitted: Map, y: Array) -> Array:
     """`output_fields` for the class numbers `y`, with no table of rows by classes."""
-    sums = (_wins(fitted) @ sparse.csr_array((np.ones(len(y)), (np.arange(len(y)), y)))).toarray()
+    sums = _class_counts(fitted, y)
     return _means(fitted, sums, sums.sum(axis=1, keepdims=True) + np.zeros_like(sums))
+
+
+def _class_counts(fitted: Map, y: Array) -> Array:
+    return np.asarray((_wins(fitted) @ sparse.csr_array((np.ones(len(y)), (np.arange(len(y)), y)))).toarray())
+
+
+def _smoothed(fitted: Map, sums: Array, counts: Array, squares: Array) -> tuple[Array, Array]:
+    """Each unit's sums and count with those of nearby units, weighted as leaving one row out prefers.
+
+    `squares` are the sums of the rows' squared outputs.
+    """
+    step = fitted.geometry_.adjacency()
+    reached = sparse.eye_array(len(sums), format="csr")
+    rings = [np.column_stack([sums, counts])]
+    for _ in range(RINGS):
+        inner = reached
+        reached = (inner + inner @ step).sign()
+        rings.append((reached - inner) @ rings[0])
+    overall = rings[0].sum(axis=0) / counts.sum()
+
+    def error(totals: Array) -> float:
+        padded = totals + 1e-3 * overall  # A row that is alone is guessed from all rows.
+        near = padded[:, :-1]
+        size = padded[:, -1]
+        misses = size**2 * squares - 2 * size * np.vecdot(near, sums) + counts * np.vecdot(near, near)
+        return float((misses / np.maximum(size - 1, 1e-3) ** 2).sum())
+
+    best = min((np.tensordot(fading ** np.arange(RINGS + 1), rings, 1) for fading in FADINGS), key=error)
+    return best[:, :-1], best[:, -1]
 
 
 def _wins(fitted: Map) -> sparse.csr_array:
@@ -69,23 +102,34 @@ class _MapModel(Supervised):
     outputs_: Array
     prior_: Array
 
-    def __init__(self, map: Map | None = None, *, scale: bool = True, random_state: Seed = 0) -> None:
+    def __init__(
+        self, map: Map | None = None, *, smooth: bool = False, scale: bool = True, random_state: Seed = 0
+    ) -> None:
         self.map = map
+        self.smooth = smooth
         self.scale = scale
         self.random_state = random_state
 
     def _check_parameters(self) -> None:
         if not isinstance(self.map, Map | None):
             raise ValueError(f"map must be one of somscape's maps, such as SOM(), not {self.map!r}.")
+        check_flags(self, "smooth")
 
     def _fit(self, Z: Array, y: Array, rng: np.random.Generator) -> None:
         self.map_ = (SOM(random_state=self.random_state) if self.map is None else clone(self.map)).fit(Z)
+        wins = _wins(self.map_)
+        counts = wins.sum(axis=1)
         if isinstance(self, Classifier):
-            self.outputs_ = class_fields(self.map_, y)
             self.prior_ = np.bincount(y) / len(y)
+            sums = _class_counts(self.map_, y)
+            squares = counts
         else:
-            self.outputs_ = output_fields(self.map_, y[:, None])
             self.prior_ = y.mean(keepdims=True)
+            sums = wins @ y[:, None]
+            squares = wins @ y**2
+        if self.smooth and counts.any():
+            sums, counts = _smoothed(self.map_, sums, counts, squares)
+        self.outputs_ = _means(self.map_, sums, counts[:, None] + np.zeros_like(sums))
 
     def _outputs(self, Z: Array) -> Array:
         winners = self.map_.predict(Z)
@@ -102,7 +146,9 @@ class MapClassifier(Classifier, _MapModel):
     Parameters
     ----------
     map : Map, default=None
-        Any unfitted map; None means ``SOM()``. On a small, noisy table a smaller map predicts better.
+        Any unfitted map; None means ``SOM()``.
+    smooth : bool, default=True
+        Let the rows of nearby units count too, as much as predicts a left-out row best. A unit's few rows are noisy.
     scale : bool, default=True
         Measure distances between standard scores. If False, the columns are used as given.
     class_weight : "balanced" or dict, default=None
@@ -142,11 +188,12 @@ class MapClassifier(Classifier, _MapModel):
         self,
         map: Map | None = None,
         *,
+        smooth: bool = True,
         scale: bool = True,
         class_weight: ClassWeight = None,
         random_state: Seed = 0,
     ) -> None:
-        super().__init__(map, scale=scale, random_state=random_state)
+        super().__init__(map, smooth=smooth, scale=scale, random_state=random_state)
         self.class_weight = class_weight
 
 
@@ -156,7 +203,10 @@ class MapRegressor(Regressor, _MapModel):
     Parameters
     ----------
     map : Map, default=None
-        Any unfitted map; None means ``SOM()``. On a small, noisy table a smaller map predicts better.
+        Any unfitted map; None means ``SOM()``.
+    smooth : bool, default=False
+        Let the rows of nearby units count too, as much as predicts a left-out row best. It fits the training rows
+        less closely, and new ones better. `train` and `compare` turn it on.
     scale : bool, default=True
         Measure distances between standard scores. If False, the columns are used as given.
     random_state : int, Generator or None, default=0

@@ -7,11 +7,13 @@ from somscape.storage.nodes import Node, State, Upgrade
 
 
 def predictor(tag: str) -> Upgrade:
-    """Classes had no weights and shared no networks, and no regressor went past the training range."""
+    """There were no class weights, shared networks or smoothed units, and nothing went past the training range."""
 
     def upgrade(state: State) -> Node:
         if tag.endswith("classifier"):
             state["class_weight"] = None
+        if tag.startswith("map-"):
+            state["smooth"] = False
         if "classes_" in state:
             state["class_weight_"] = np.ones(len(state["classes_"]))
         if "target_" in state:

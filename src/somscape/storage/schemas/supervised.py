@@ -71,14 +71,14 @@ SCHEMAS = [
     Schema(
         "map-classifier",
         "supervised:MapClassifier",
-        "map scale class_weight random_state",
+        "map smooth scale class_weight random_state",
         fitted="n_features_in_ scaler_ classes_ class_weight_ map_ outputs_ prior_",
         optional="feature_names_in_",
     ),
     Schema(
         "map-regressor",
         "supervised:MapRegressor",
-        "map scale random_state",
+        "map smooth scale random_state",
         fitted="n_features_in_ scaler_ target_ trend_ map_ outputs_ prior_",
         optional="feature_names_in_",
     ),
