@@ -180,7 +180,8 @@ def _notes(table: Table, target: Target, labelled: int, roles: Roles) -> list[No
             Note("no_target", f"Left out {count(table.n_rows - labelled, 'row')} with no {target.name}")
         )
     if unused := [name for name, role in roles.items() if role != Role.INPUT and name != target.name]:
-        notes.append(Note("unused_columns", f"Not used as inputs: {some(unused, 8)}"))
+        remedy = "--include trains on a date or a place" * bool(roles.having(Role.CONTEXT))
+        notes.append(Note("unused_columns", f"Not used as inputs: {some(unused, 8)}", remedy=remedy))
     return notes
 
 
