@@ -15,7 +15,7 @@ from pathlib import Path
 
 import psutil
 from distributed import Client
-from table_job import mixed_table
+from table_job import chunk, peak_bytes
 from timing import show
 
 FILES = 8
@@ -26,7 +26,7 @@ def make_files(folder, rows):
     if not folder.exists():
         folder.mkdir(parents=True)
         for number in range(FILES):
-            mixed_table(rows // FILES, seed=number).write_parquet(folder / f"part-{number}.parquet")
+            chunk(number * rows // FILES, rows // FILES).write_parquet(folder / f"part-{number}.parquet")
     return folder
 
 
@@ -36,7 +36,11 @@ def run(table, out, *options):
     sent = psutil.net_io_counters(pernic=True)["lo"].bytes_sent
     start = time.perf_counter()
     child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(child.pid, 0)
+    peak = 0
+    while not (ended := os.wait4(child.pid, os.WNOHANG))[0]:
+        peak = max(peak, peak_bytes(child))
+        time.sleep(0.02)
+    _, status, usage = ended
     seconds = time.perf_counter() - start
     if status:
         raise SystemExit(f"{command} failed.")
@@ -44,7 +48,7 @@ def run(table, out, *options):
     return {
         "s": seconds,
         "command's CPU s": usage.ru_utime + usage.ru_stime,
-        "command's MB": usage.ru_maxrss / 1e3,
+        "command's MB": peak / 1e6,
         "MB sent": sent / 1e6,
     }
 
