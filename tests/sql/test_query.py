@@ -162,6 +162,12 @@ def test_a_step_that_sql_cannot_take_is_refused_by_name(step, named):
         Segmenter(2, prepare=step).fit(typed_rows(100, 0)).to_sql("t")
 
 
+def test_vectors_are_refused_by_name():
+    frame = pl.DataFrame({"embedding": np.random.default_rng(0).normal(size=(60, 5)).tolist()})
+    with pytest.raises(ValueError, match=r"embedding.* holds vectors"):
+        Segmenter(2).fit(frame).to_sql("t")
+
+
 def test_another_dialect_is_marked_as_untested():
     query = typed_model().to_sql("sales.t", "snowflake")
     assert "untested" in query.splitlines()[-1]

@@ -19,6 +19,8 @@ _ASCII_LOWER = str.maketrans(ascii_uppercase, ascii_lowercase)
 
 def cell_value(program: Program, column: Column) -> Sql:
     """What `Table.values` would give: a number, which is NULL if missing, or the code of a level."""
+    if column.kind == "vector":
+        raise ValueError(f"The column {quote(column.name)} cannot be put into SQL, for it holds vectors.")
     cell = f"source.{identifier(column.name)}"
     if column.has_levels:
         return _level_code(program, text_of(program, cell), column)

@@ -39,7 +39,11 @@ def prepared(program: Program, values: dict[str, Sql], preparation: TablePrepara
                 )
                 has_levels.add(name)
             else:
-                raise refusal(f'{stage.key} = "{getattr(step, "method", "regression")}"')
+                raise refusal(
+                    f'{stage.key} = "{step.method}"'
+                    if hasattr(step, "method")
+                    else f"{stage.key} by {type(step).__name__}"
+                )
     return values
 
 

@@ -24,6 +24,8 @@ def segments_query(seg: Segmenter, table: str | Sequence[str], dialect: str) -> 
 
 
 def _segment(program: Program, seg: Segmenter) -> str:
+    if seg.reading_.layout.format == "fcs":
+        raise ValueError("A model of FCS files cannot be put into SQL, for its reader compensates the cells.")
     preparation = seg.preparation_
     if preparation and preparation.aggregator:
         raise features.refusal("aggregate")
