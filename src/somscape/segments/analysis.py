@@ -12,7 +12,7 @@ from somscape.maps import Map
 from somscape.segments.explain.explainer import Explainer
 from somscape.segments.explain.histograms import Binned, count_columns
 from somscape.segments.findings import Partition, Unusual
-from somscape.segments.partition.choice import READABLE, Choice, choose, choose_steered, top_level
+from somscape.segments.partition.choice import READABLE, Candidate, Choice, choose, choose_steered, top_level
 from somscape.segments.partition.discrete import Columns
 from somscape.segments.partition.gaps import Gaps, least_depth
 from somscape.segments.partition.grouping import MOST_NODES, AutoGrouping, Grouping, by_size
@@ -100,10 +100,12 @@ class Analysis:
         if self.steering:
             predicted = self.steering.predictions(self.sample.means)[self.sample.units]
             return choose_steered(offered, explained(predicted, self.sample.units, self._splits))
-        steady = {number: trust.steadiness for number, trust in self._trials[0].items()}
-        return choose(
-            offered, self._leads, steady, [number for number in offered if self._is_trivial(number)]
-        )
+        trust = self._trials[0]
+        candidates = {
+            k: Candidate(gaps, self._leads[k], trust[k].steadiness, self._is_one_column(k))
+            for k, gaps in offered.items()
+        }
+        return choose(candidates, self._has_structure)
 
     def verdict(self, units: Array) -> str:
         """One sentence on the gaps between these segments."""
@@ -194,7 +196,10 @@ class Analysis:
             shares = explained(self.auto.space.features, competition.graph.node, compact)
         return {number: share - trust[number].explained_shuffled for number, share in shares.items()}
 
-    def _is_trivial(self, number: int) -> bool:
+    def _has_structure(self, number: int) -> bool:
+        return self.auto.space.are_related(self._splits[number][self.sample.units[self.auto.rows]] == 0)
+
+    def _is_one_column(self, number: int) -> bool:
         return number in READABLE and self.auto.is_one_column(self._splits[number])
 
     def _top(self, explainer: Explainer, units: Array) -> Partition:

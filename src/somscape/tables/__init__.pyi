@@ -18,7 +18,7 @@ from .opening import open_table as open_table
 from .opening import read_table as read_table
 from .scaler import Scaler as Scaler
 from .table import Table as Table
+from .vector_coder import VectorCoder as VectorCoder
 from .writing import defuse as defuse
 from .writing import write_csv as write_csv
 from .writing import write_rows as write_rows
-from .vector_coder import VectorCoder as VectorCoder

@@ -1,6 +1,6 @@
 """Choosing the number of segments, and saying which of them gaps part."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -47,41 +47,51 @@ class Choice(NamedTuple):
         return f"No clear gaps found: these {size} segments shade into each other{peaks}."
 
 
-def choose(
-    gaps: Mapping[int, Gaps],
-    leads: Mapping[int, float],
-    steadiness: Mapping[int, float],
-    trivial: Collection[int],
-) -> Choice:
-    """Take the most groups that each have a peak, or else the few that explain most. Then divide a dominant one.
+class Candidate(NamedTuple):
+    """What is known of one number of segments.
 
-    Parameters
+    Attributes
     ----------
-    gaps : mapping
-        For each number of segments that may be chosen.
-    leads : mapping
+    gaps : Gaps
+    lead : float
         The share of the variance that so many compact groups explain, less the same in a shuffled table.
-    steadiness : mapping
-    trivial : collection of int
-        The numbers at which the segments differ in little but one discrete column.
+    steadiness : float
+    is_one_column : bool
+        Whether the segments differ in little but one discrete column.
     """
-    readable = [k for k in leads if k in READABLE] or [min(leads)]
-    sound = [k for k in readable if k not in trivial] or readable
-    bar = min(STEADY, max((steadiness[k] for k in sound if k > 2), default=0) - 0.05)
-    steady = {k: leads[k] for k in sound if steadiness[k] >= bar}
-    enough = min(NEAR_BEST * max(steady.values()), max(steady.values()) - NOISE)
-    useful = min(k for k, lead in steady.items() if lead >= enough)
-    peaked = [k for k in gaps if gaps[k].are_peaks]
-    number = max(peaked, default=useful)
-    largest = gaps[number].shares.argmax()
-    if gaps[number].shares[largest] > DOMINANT and (gaps[number].is_convex[largest] or not peaked):
-        finer = [k for k in sound if k > number and leads[k] > leads[number] + NOISE]
-        number = min(
-            finer,
-            key=lambda k: (max(gaps[k].shares.max(), DOMINANT), k not in steady, k < useful),
-            default=number,
-        )
-    return Choice(number, gaps[number])
+
+    gaps: Gaps
+    lead: float
+    steadiness: float
+    is_one_column: bool
+
+
+def choose(candidates: Mapping[int, Candidate], has_structure: Callable[[int], bool]) -> Choice:
+    """Take the most groups that each have a peak, or else a useful few. Then divide a dominant group.
+
+    ``has_structure(number)`` says whether the columns are related within the largest of that many segments.
+    """
+    readable = {k: each for k, each in candidates.items() if k in READABLE} or candidates
+    sound = {k: each for k, each in readable.items() if not each.is_one_column} or readable
+    peaked = [k for k, each in candidates.items() if each.gaps.are_peaks]
+    number = max(peaked, default=_useful_number(sound))
+    gaps = candidates[number].gaps
+    is_figure = peaked and not gaps.is_convex[0]  # A ring or a crescent is one thing, however large.
+    if gaps.shares[0] > DOMINANT and not is_figure and has_structure(number):
+        finer = {k: each for k, each in sound.items() if k > number}
+        even = {k: each for k, each in finer.items() if each.gaps.shares[0] <= DOMINANT}
+        number = min(even or finer, key=lambda k: (not even and finer[k].gaps.shares[0], k), default=number)
+    return Choice(number, candidates[number].gaps)
+
+
+def _useful_number(candidates: Mapping[int, Candidate]) -> int:
+    """The smallest steady number whose lead is near the best."""
+    steadiest = max((each.steadiness for k, each in candidates.items() if k > 2), default=0)
+    leads = {
+        k: each.lead for k, each in candidates.items() if each.steadiness >= min(STEADY, steadiest - 0.05)
+    }
+    enough = min(NEAR_BEST * max(leads.values()), max(leads.values()) - NOISE)
+    return min(k for k, lead in leads.items() if lead >= enough)
 
 
 def choose_steered(gaps: Mapping[int, Gaps], explained: Mapping[int, float]) -> Choice:

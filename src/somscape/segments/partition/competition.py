@@ -19,7 +19,9 @@ FEW_GROUPS = 3  # With more groups, more of the graph's modes matter, and the bl
 
 # The score. Its weights were fitted on generated tables and on two thirds of the benchmark's.
 LEAST_CROSSING = 0.03  # Below this, a boundary is hardly better for being thinner still
+THICK = 0.1
 DEPTH_WEIGHT = 0.3
+DEPTH_RANGE = 0.5, 6  # From what noise reaches to what is certain
 FIT_WEIGHT = 5.0
 MOST_SHORTFALL = 0.5  # In nats for each row
 MISFIT = 0.2  # In nats for each row and dimension
@@ -89,27 +91,39 @@ class Competition:
 
     def scores(self, partitions: list[Array]) -> Array:
         """How good each of some partitions into the same number of groups is."""
-        likelihoods = self.mixtures.likelihoods(partitions)
-        space = self.graph.space
-        is_comparable = space.has_density and self.mixtures.size == space.scores.shape[1]
-        misfit = max(space.log_densities.mean() - likelihoods.max(), 0) / self.mixtures.size * is_comparable
-        shortfalls = np.minimum(likelihoods.max() - likelihoods, MOST_SHORTFALL) * np.exp(-misfit / MISFIT)
-        return np.array([self._separation(labels) for labels in partitions]) - FIT_WEIGHT * shortfalls
+        shares = np.array([np.bincount(labels, self.graph.hits) for labels in partitions]) / len(
+            self.graph.node
+        )
+        information = -shares * np.log(shares)
+        crossings = np.array(
+            [self._crossing(labels, each) for labels, each in zip(partitions, shares, strict=True)]
+        )
+        depths = np.array([self.valleys.boundaries(labels).weakest(shares.shape[1]) for labels in partitions])
+        # Where no boundary is thin, cutting off a few stray rows would else do as well as anything.
+        thickness = crossings.min() / (crossings.min() + THICK)
+        return np.asarray(
+            -np.log(crossings + LEAST_CROSSING)
+            + DEPTH_WEIGHT * (information * depths.clip(*DEPTH_RANGE)).sum(axis=1)
+            - FIT_WEIGHT * self._shortfalls(partitions)
+            + thickness * information.sum(axis=1) / np.log(shares.shape[1])
+        )
 
-    def crossing(self, labels: Array) -> float:
+    def _crossing(self, labels: Array, shares: Array) -> float:
         """The share of the links that cross a boundary, over that share for labels drawn at random."""
-        shares = np.bincount(labels, self.graph.hits) / self.graph.hits.sum()
         groups = members(labels)
         between = groups @ self.graph.flow @ groups.T
         leaving = 1 - between.diagonal() / np.maximum(between.sum(axis=1), 1e-12)
         return float(shares @ leaving / (1 - shares @ shares))
 
-    def _separation(self, labels: Array) -> float:
-        shares = np.bincount(labels, self.graph.hits) / self.graph.hits.sum()
-        depths = self.valleys.boundaries(labels).weakest(len(shares))
-        information = -shares * np.log(shares)
-        depth = DEPTH_WEIGHT * information @ depths.clip(0.5, 6)
-        return float(depth - np.log(self.crossing(labels) + LEAST_CROSSING))
+    def _shortfalls(self, partitions: list[Array]) -> Array:
+        """How much less likely than the best each partition's mixture is. It counts less if even the best fits ill."""
+        space = self.graph.space
+        likelihoods = self.mixtures.likelihoods(partitions)
+        is_comparable = space.has_density and self.mixtures.size == space.scores.shape[1]
+        misfit = max(space.log_densities.mean() - likelihoods.max(), 0) / self.mixtures.size * is_comparable
+        return np.asarray(
+            np.minimum(likelihoods.max() - likelihoods, MOST_SHORTFALL) * np.exp(-misfit / MISFIT)
+        )
 
     def _propose(self, entries: list[tuple[int, Proposer]]) -> list[Array]:
         """A partition for each entry. Where a mixture loses a group, its start stands."""

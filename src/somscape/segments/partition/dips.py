@@ -24,7 +24,7 @@ def dips(graph: Graph, mixtures: Mixtures, labels: Array, first: Array, second: 
     sizes, means, covariances = mixtures.moments(members(labels))
     steps = means[second] - means[first]
     scatters = covariances * sizes[:, None, None]
-    blur = graph.space.level_blur[: mixtures.size, : mixtures.size]
+    blur = graph.space.step_noise[: mixtures.size, : mixtures.size]
     scatters += blur * sizes[:, None, None]
     axes = _discriminants(scatters[first] + scatters[second], sizes[first] + sizes[second], steps)
     spreads = np.sqrt(abs(np.einsum("pi,ij,pj->p", axes, blur, axes)))

@@ -11,7 +11,7 @@ RARE_BLOCK = 0.02
 FEW_VALUES = 10
 SAME_FACT = 0.97  # Blocks with this correlation mark the same rows
 RELATED = 0.2  # A category counts in full if the other columns explain this share of its variance
-LEAST_WEIGHT = 0.05
+LEAST_WEIGHT = 0.01
 
 
 class Columns(NamedTuple):
@@ -45,29 +45,45 @@ class Blocks(NamedTuple):
         is_level = (widths[column] > 1) | (shares[0] + shares[-1] > 0.98) & (shares[0] < 1)
         return cls(value, shares.max(axis=0), is_level, column)
 
-    def step_variances(self, rows: Array) -> Array:
-        """The part of each feature's variance that lies between its block and its other values."""
+    def step_shares(self, rows: Array) -> Array:
+        """The share of each feature's variance that lies between its block and its other values."""
         odds = self.share / np.maximum(1 - self.share, 1e-9)
-        return np.where(self.share >= BLOCK, (rows.mean(axis=0) - self.value) ** 2 * odds, 0)
+        between = (rows.mean(axis=0) - self.value) ** 2 * odds
+        return np.where(self.share >= BLOCK, between / np.maximum(rows.var(axis=0), 1e-300), 0)
+
+    def step_noise(self, rows: Array) -> Array:
+        """For each feature, the variance of noise that fills the steps between its common values."""
+        marks = np.sort(rows, axis=0)[np.linspace(0, len(rows) - 1, round(2 / RARE_BLOCK)).astype(int)]
+        steps = np.diff(marks, axis=0)
+        widest = (steps[1:-1] * (steps[:-2] == 0) * (steps[2:] == 0)).max(axis=0) * (len(rows) > len(marks))
+        sides = np.minimum(np.bincount(self.column), 2)[self.column]
+        return np.where(self.is_level, sides * rows.var(axis=0), widest**2 / 4)
 
     def weights(self, rows: Array, columns: Columns) -> Array:
-        """Each feature's weight: less for a category that goes with no other column, and for a repeated fact."""
-        weights = np.ones(len(columns.starts))
-        categories = np.flatnonzero(np.logical_and.reduceat(self.is_level, columns.starts))
-        if len(categories) and len(weights) > 1:
-            related = _explained_by_others(rows, columns.starts, categories)
-            weights[categories] = np.clip(related / RELATED, LEAST_WEIGHT, 1)
-        return np.where(columns.is_weighted[self.column], 1.0, weights[self.column] / self._repeats(rows))
+        """Each feature's weight. The columns that repeat a fact share one weight.
+
+        A category or a repeated fact counts only as far as it goes with other columns.
+        """
+        repeats = self._repeats(rows)
+        mates = np.logical_or.reduceat(repeats, columns.starts)
+        is_category = np.logical_and.reduceat(self.is_level, columns.starts)
+        asked = np.flatnonzero((is_category | (mates.sum(axis=1) > 1)) & ~mates.all(axis=1))
+        weights = np.ones(len(mates))
+        if len(asked):
+            related = _explained_by_others(rows, self.column, asked, mates)
+            weights[asked] = np.clip(related / RELATED, LEAST_WEIGHT, 1)
+        return np.where(columns.is_weighted[self.column], 1.0, weights[self.column] / repeats.sum(axis=1))
 
     def _repeats(self, rows: Array) -> Array:
-        """For each feature, the number of columns with a block of the same rows as its own."""
+        """For each feature and column, whether that is its own column or has a block of the same rows."""
+        repeats = self.column[:, None] == np.arange(self.column[-1] + 1)
         blocks = np.flatnonzero((self.share >= BLOCK) & (self.share <= SAME_FACT))
-        repeats = np.ones(rows.shape[1])
         if len(blocks) > 1:
-            alike = abs(np.corrcoef((rows[:, blocks] == self.value[blocks]).T)) >= SAME_FACT
-            starts = np.flatnonzero(np.diff(self.column[blocks], prepend=-1))
-            repeats[blocks] = np.logical_or.reduceat(alike, starts, axis=1).sum(axis=1)
-        return repeats
+            first, second = np.nonzero(
+                abs(np.corrcoef((rows[:, blocks] == self.value[blocks]).T)) >= SAME_FACT
+            )
+            repeats[blocks[first], self.column[blocks[second]]] = True
+        return np.asarray(repeats)
 
 
 def closed_up(rows: Array, few: Array, blocks: Blocks) -> Array:
@@ -98,16 +114,17 @@ def dequantized(values: Array, rng: np.random.Generator) -> Array:
     return np.asarray(values - below[place] + rng.random(len(values)) * (below + above)[place])
 
 
-def _explained_by_others(rows: Array, starts: Array, asked: Array) -> Array:
-    """For each column in `asked`, the adjusted R squared of its linear regression on all other columns."""
+def _explained_by_others(rows: Array, column: Array, asked: Array, mates: Array) -> Array:
+    """For each column in `asked`, the adjusted R squared of its linear regression on all but its `mates`."""
     covariance = np.cov(rows.T, bias=True)
-    ridge = 1e-3 * covariance.diagonal().mean() + 1e-12
+    variances = covariance.diagonal()
+    ridge = 1e-3 * variances.mean() + 1e-12
     precision = np.linalg.inv(covariance + ridge * np.eye(len(covariance)))
     freedom = max(1 - (len(covariance) - len(asked)) / len(rows), 0.5)
-    stops = [*starts[1:], len(covariance)]
     shares = []
-    for column in asked:
-        span = slice(starts[column], stops[column])
-        residual = np.trace(np.linalg.inv(precision[span, span])) - ridge * (span.stop - span.start)
-        shares.append(1 - residual / freedom / (np.trace(covariance[span, span]) or 1.0))
+    for own in asked:
+        left_out = np.flatnonzero(mates[own, column])
+        residuals = np.linalg.inv(precision[np.ix_(left_out, left_out)]).diagonal() - ridge
+        residual = residuals[column[left_out] == own].sum()
+        shares.append(1 - residual / freedom / (variances[column == own].sum() or 1.0))
     return np.array(shares)

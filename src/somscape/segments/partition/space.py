@@ -21,6 +21,7 @@ SEARCHED_NODES = 24  # A row's neighbors are sought among the rows of this many 
 SCALE_RANK = 6  # The neighbor whose distance is a row's own scale, as in Zelnik-Manor and Perona (2004)
 CATEGORICAL = 0.5  # A table is categorical if its categories carry this share of the variance
 BLUR = 0.3  # The share of the variance between discrete values that a group is taken to have within
+RELATED = 0.05  # For two columns, the square of their correlation
 FEW_DIMENSIONS = 3
 FEWEST_ROWS = 4  # That can make a group
 BY_ROW = ("features", "scores", "smooth", "in_block", "log_densities")
@@ -34,13 +35,13 @@ class Space:
     Attributes
     ----------
     features : ndarray of shape (rows, features)
-        Centered, and weighted as `Blocks.weights` says.
+        Centered, weighted as `Blocks.weights` says, and of total variance 1.
     scores : ndarray of shape (rows, components)
         Their leading principal components.
     blur : ndarray of shape (components, components)
         A covariance that keeps a mixture's component from shrinking onto one discrete value.
-    level_blur : ndarray of shape (components, components)
-        The covariance of noise that just fills the gap between the levels of any one column.
+    step_noise : ndarray of shape (components, components)
+        The covariance of noise that just fills the gap between any one column's levels or whole numbers.
     smooth : ndarray of shape (rows, dimensions)
         The features without the steps of whole numbers and of a few categories.
     links : sparse array of shape (rows, rows)
@@ -59,7 +60,7 @@ class Space:
     features: Array
     scores: Array
     blur: Array
-    level_blur: Array
+    step_noise: Array
     smooth: Array
     links: csr_array
     in_block: Array
@@ -74,38 +75,26 @@ class Space:
         rows, name = as_points(rows, metric)
         few = _few(rows).astype(np.float64)
         blocks = Blocks.of(few, columns)
-        weights = blocks.weights(few, columns)
-        in_block = rows == blocks.value
-        steps = blocks.step_variances(few) / np.maximum(few.var(axis=0), 1e-300)
-        rows = closed_up(rows, few, blocks)
-        few = _few(rows).astype(np.float64)
-        variances = few.var(axis=0) * weights
-        gains = np.sqrt(weights / (variances.sum() or 1.0))
-        features = (rows - few.mean(axis=0).astype(rows.dtype)).astype(np.float32) * gains.astype(np.float32)
-        level_share = float(variances[blocks.is_level].sum() / (variances.sum() or 1.0))
+        features = _weighted(closed_up(rows, few, blocks), blocks.weights(few, columns))
+        variances = features.var(axis=0)
+        level_share = float(variances[blocks.is_level].sum())
         axes = _principal_axes(features)
-        blur = (axes.T * (BLUR * steps * features.var(axis=0))) @ axes
-        sides = np.minimum(np.bincount(blocks.column), 2)[blocks.column]
-        level_blur = (axes.T * (blocks.is_level * sides * features.var(axis=0))) @ axes
         smooth = _smoothed(features, blocks.is_level, level_share, name)
         if name == "euclidean" and smooth.shape[1] > COMPONENTS:
             smooth = smooth @ (_principal_axes(smooth) if 0 < level_share < CATEGORICAL else axes)
         near, squared = _neighbors(smooth, node, name)
-        links = _links(near, squared)
-        densities = _log_densities(squared, smooth.shape[1])
-        scores = (features @ axes).astype(np.float64)
         return cls(
-            features,
-            scores,
-            blur,
-            level_blur,
-            smooth,
-            links,
-            in_block,
-            blocks.column,
-            name,
-            densities,
-            level_share,
+            features=features,
+            scores=(features @ axes).astype(np.float64),
+            blur=(axes.T * (BLUR * blocks.step_shares(few) * variances)) @ axes,
+            step_noise=(axes.T * blocks.step_noise(_few(features))) @ axes,
+            smooth=smooth,
+            links=_links(near, squared),
+            in_block=rows == blocks.value,
+            column=blocks.column,
+            metric=name,
+            log_densities=_log_densities(squared, smooth.shape[1]),
+            level_share=level_share,
         )
 
     @property
@@ -132,6 +121,14 @@ class Space:
         """Whether `log_densities` hold for `scores` too."""
         return self.smooth.shape == self.scores.shape and not self.level_share
 
+    def are_related(self, rows: Array) -> bool:
+        """Whether the columns go together in some rows, beyond chance: whether those rows have any structure."""
+        few = _few(self.features[rows])
+        squares = np.atleast_2d(np.cov(few.T, dtype=np.float32)) ** 2
+        same = self.column[:, None] == self.column
+        by_chance = (np.sqrt(np.outer(squares.diagonal(), squares.diagonal())) * ~same).sum() / len(few)
+        return bool(squares[~same].sum() - 2 * by_chance > RELATED * squares[same].sum())
+
     def take(self, rows: Array) -> "Space":
         """The same for some of the rows."""
         by_row = {name: getattr(self, name)[rows] for name in BY_ROW}
@@ -140,6 +137,12 @@ class Space:
 
 def _few(rows: Array) -> Array:
     return rows[:: 1 + len(rows) // PROFILED_ROWS]
+
+
+def _weighted(rows: Array, weights: Array) -> Array:
+    centered = rows - _few(rows).mean(axis=0, dtype=np.float64).astype(rows.dtype)
+    total = np.einsum("ij,ij->j", centered, centered, dtype=np.float64) @ weights / len(rows)
+    return np.asarray(centered * np.sqrt(weights / (total or 1.0)).astype(rows.dtype), np.float32)
 
 
 def _principal_axes(rows: Array) -> Array:
