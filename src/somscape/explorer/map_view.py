@@ -224,7 +224,7 @@ class BareMapView(MapView):
         if hasattr(self.map, "field_"):
             names = {i: self.map.field_.label(int(i)) for i in self.features}
         columns = [Column(names[i], names[i], self.map.codebook_[:, i]) for i in self.features]
-        if self.X is None or not self.hits.any() or len(self.winners) * len(columns) > MOST_COUNTED_CELLS:
+        if self.X is None or not self.hits.any() or len(self.winners) * self.n_inputs > MOST_COUNTED_CELLS:
             return columns
         counted = self._histograms()
         return [

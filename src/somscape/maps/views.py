@@ -11,6 +11,7 @@ from somscape.maps.parameters import check_number
 
 PARETO_PERCENTILE = 18  # Ultsch: a ball of this percentile of the distances holds about a fifth of the rows.
 PARETO_PAIRS = 20_000
+MOST_CELLS = 2**23
 
 
 def u_matrix(codebook: Array, geometry: Geometry, metric: Metric) -> Array:
@@ -51,9 +52,10 @@ def p_matrix(
     check_number("radius", radius, optional=True)
     reach = pareto_radius(source, metric) if radius is None else float(radius)
     units = nearest.pack(codebook)
+    step = min(2048, _rows_at_once(source))
 
     def count(start: int) -> Array:
-        values, weights = source.rows(start, min(start + 2048, source.n_rows))
+        values, weights = source.rows(start, min(start + step, source.n_rows))
         weights = np.ones(len(values)) if weights is None else weights.astype(np.float64)
         counts = np.zeros(len(codebook))
         tally.count_within(
@@ -61,13 +63,17 @@ def p_matrix(
         )
         return counts
 
-    return sum(in_order(count, range(0, source.n_rows, 2048), n_jobs), np.zeros(len(codebook)))
+    return sum(in_order(count, range(0, source.n_rows, step), n_jobs), np.zeros(len(codebook)))
+
+
+def _rows_at_once(source: Source) -> int:
+    return max(64, MOST_CELLS // source.n_features)
 
 
 def pareto_radius(source: Source, metric: Metric) -> float:
     """The 18th percentile of the distances between rows, from a fixed sample of pairs."""
     rng = np.random.default_rng(0)
-    rows = source.sample(2000, rng).values.astype(np.float64)
+    rows = source.sample(min(2000, _rows_at_once(source)), rng).values.astype(np.float64)
     rows = rows[~np.isnan(rows).all(1)]
     pairs = int(
         np.clip(200_000 // source.n_features, 100, 2000)

@@ -333,7 +333,7 @@ class EncodedTable(Source):
 
         def read(places: slice) -> Array:
             if isinstance(coder := self._encoding.coders[places.start], VectorCoder):
-                values = coder.encode(self._table.vectors[coder.name].values, self._table.store.numbers(rows))
+                values = coder.encode(self._table.vectors[coder.name], self._table.store.numbers(rows))
             else:
                 values = read_values(self._table, self._encoding.names[places], rows)
             if empty.any():

@@ -23,6 +23,7 @@ MOST_COMPONENT_CELLS = 2**23
 SAMPLE_ROWS = 20_000
 SAMPLE_CELLS = 2**26
 BATCH_CELLS = 2**22
+LEAST_BATCH_ROWS = 128
 
 
 @dataclass
@@ -36,8 +37,10 @@ class VectorCoder(Coder):
     points : ndarray of shape (used,)
         Its positions that had a value in some row.
     center, factors : ndarray of shape (used,)
-        The factors are the square roots of the points' areas, on the scale at which the block has variance 1.
+        The factors are the square roots of the points' areas.
     components : ndarray of shape (used, features) or None
+    scale : float
+        What divides the features, so that the block has variance 1.
     """
 
     grid: Grid
@@ -45,6 +48,7 @@ class VectorCoder(Coder):
     center: Array
     factors: Array
     components: Array | None
+    scale: float = 1.0
 
     @classmethod
     def fit(cls, name: str, vectors: Vectors, angular: bool, notes: list[Note]) -> "VectorCoder":
@@ -58,36 +62,42 @@ class VectorCoder(Coder):
         areas = vectors.grid.areas() if field and field.area else np.ones(vectors.grid.size)
         factors = np.sqrt(areas[points]).astype(np.float32)
         coder = cls(name, [], 1.0, 1.0, vectors.grid, points, 0 * means if angular else means, factors, None)
-        most = (
-            SAMPLE_ROWS
-            if sparse.issparse(values)
-            else min(SAMPLE_ROWS, max(500, SAMPLE_CELLS // len(points)))
-        )
-        sample = values[np.sort(np.random.default_rng(0).permutation(values.shape[0])[:most])]
+        order = np.random.default_rng(0).permutation(values.shape[0])
         if len(points) > (limits.MAX_FEATURES if angular else MOST_FEATURES):
-            notes.append(coder._reduce(sample))
+            most = SAMPLE_ROWS if sparse.issparse(values) else max(500, SAMPLE_CELLS // len(points))
+            notes.append(coder._reduce(values[np.sort(order[: min(most, SAMPLE_ROWS)])]))
         width = len(points) if coder.components is None else coder.components.shape[1]
         coder.feature_names = [f"{name}[{place}]" for place in range(width)]
-        features = coder.encode(sample[: 1 + BATCH_CELLS // width])
+        features = coder.encode(vectors, np.sort(order[: min(SAMPLE_ROWS, 1 + BATCH_CELLS // width)]))
         variance = float(np.ma.masked_invalid(features).var(axis=0, dtype=float).filled(0).sum())
-        coder.variance = float(variance > 0)
-        coder.factors /= np.float32(variance**0.5 or 1)
+        coder.variance = 1.0 if variance else 0.0
+        coder.scale = variance**0.5 or 1.0
         coder.gain = field.weights.get(name, 1) ** 0.5 if field else 1.0
         return coder
 
-    def encode(self, values: Any, rows: Array | None = None) -> Array:
-        """The features of `values`, of shape (rows, grid.size), or of some `rows` of them."""
-        rows = np.arange(values.shape[0]) if rows is None else rows
+    def encode(self, vectors: Vectors, rows: Array) -> Array:
+        """The features of some rows. Scores on components are costly and small, so all are kept with the vectors."""
+        if self.components is None:
+            features = self._in_batches(vectors.values, rows)
+        else:
+            if vectors.scores is None or vectors.scores[0] is not self.components:
+                every = np.arange(vectors.values.shape[0])
+                vectors.scores = self.components, self._in_batches(vectors.values, every)
+            features = vectors.scores[1][rows]
+        features *= np.float32(self.gain / self.scale)
+        return features
+
+    def _in_batches(self, values: Any, rows: Array) -> Array:
         features = np.empty((len(rows), self.width), np.float32)
         is_thin = sparse.issparse(values) and self.components is not None
-        size = max(1, BATCH_CELLS // (self.width if is_thin else self.grid.size))
+        size = max(LEAST_BATCH_ROWS, BATCH_CELLS // (self.width if is_thin else self.grid.size))
         for batch in gen_batches(len(rows), size) if len(rows) else ():
-            features[batch] = self._features(values[rows[batch]]) * np.float32(self.gain)
+            features[batch] = self._features(values[rows[batch]])
         return features
 
     def decode(self, features: Array) -> Array:
         """Vectors in their own units, of shape (rows, grid.size); NaN at the points that never had a value."""
-        scaled = (features / (self.gain or 1)).astype(np.float32)
+        scaled = (features * self.scale / (self.gain or 1)).astype(np.float32)
         scaled = scaled if self.components is None else scaled @ self.components.T
         vectors = np.full((len(features), self.grid.size), np.nan, np.float32)
         vectors[:, self.points] = self.center + scaled / self.factors
@@ -101,9 +111,11 @@ class VectorCoder(Coder):
                 self._thin(values) @ self.components - (self.center * self.factors) @ self.components
             )
         scaled = self._scaled(values)
-        missing = np.isnan(scaled)
-        scaled[missing] = 0
-        return np.where(missing.all(axis=1, keepdims=True), np.nan, scaled @ self.components)
+        scores: Array = scaled @ self.components
+        for row in np.flatnonzero(np.isnan(scores[:, 0])):
+            if not np.isnan(scaled[row]).all():  # A missing point counts as the mean.
+                scores[row] = np.nan_to_num(scaled[row]) @ self.components
+        return scores
 
     def _scaled(self, values: Array) -> Array:
         scaled: Array = (
@@ -124,13 +136,14 @@ class VectorCoder(Coder):
         _, strengths, directions = randomized_svd(points, size, n_iter=2, random_state=0)
         self.components = np.ascontiguousarray(directions.T, np.float32)
         cells: Any = points.data if sparse.issparse(points) else points.ravel()
-        kept = (strengths.astype(float) ** 2).sum() / (
-            float(np.einsum("i,i->", cells, cells, dtype=float)) or 1
-        )
-        message = f"its {len(self.points):,} numbers are mapped by {size} principal components, which hold {kept:.0%}"
+        total = float(np.einsum("i,i->", cells, cells, dtype=float))
+        kept = np.square(strengths, dtype=float).sum() / (total or 1)
+        message = f"its {len(self.points):,} numbers are mapped by {size} principal components, which hold {kept:.1%}"
         return Note("principal_components", f"{message} of the variance", self.name)
 
     def _check_loaded(self) -> None:
+        if not 0 < self.scale < np.inf:
+            raise ValueError("a vector has no scale")
         check_indices("points", self.points, (None,), self.grid.size)
         check_array("center", self.center, self.points.shape, np.floating)
         check_array("factors", self.factors, self.points.shape, np.floating)

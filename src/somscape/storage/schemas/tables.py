@@ -19,7 +19,7 @@ SCHEMAS = [
     Schema(
         "vector-coder",
         "tables:VectorCoder",
-        "name feature_names variance gain grid points center factors components",
+        "name feature_names variance gain grid points center factors components scale",
     ),
     Schema("coder", "tables:Coder", "name feature_names variance gain"),
     Schema("scaler", "tables:Scaler", "center scale log_unit low high mean soft"),

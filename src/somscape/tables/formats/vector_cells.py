@@ -26,11 +26,14 @@ class Vectors:
     grid : Grid
     field : Field or None
         The field of which they are a layer.
+    scores : (components, scores) or None
+        What the last `VectorCoder` with principal components made of them.
     """
 
     values: Any
     grid: Grid
     field: Field | None = None
+    scores: tuple[Array, Array] | None = None
 
     @classmethod
     def plain(cls, name: str, values: Any) -> "Vectors":
