@@ -15,6 +15,11 @@ PROGRAMS = {
     "chromium": ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome"),
     "firefox": ("firefox-esr", "firefox"),
 }
+# As in headless Chromium, scroll bars take no room and a download does not take the focus.
+FIREFOX_PREFERENCES = {"ui.useOverlayScrollbars": 1, "browser.download.alwaysOpenPanel": False}
+# To take a screenshot in Firefox, Playwright adds the style "body {}", which a page's policy refuses.
+SCREENSHOT_STYLE = "sha256-YjaKGiklmzC6wjXA513HAMmzus8VE61XCOT+SmwNZWA="
+LAUNCH = {"chromium": {}, "firefox": {"channel": "moz-firefox", "firefox_user_prefs": FIREFOX_PREFERENCES}}
 WINDOW = {"width": 1280, "height": 860}
 DOWNLOADS = tempfile.TemporaryDirectory(prefix="downloads-")
 
@@ -31,9 +36,8 @@ def browser():
 
     with sync_playwright() as playwright:
         playwright.selectors.set_test_id_attribute("data-test")
-        channel = "moz-firefox" if BROWSER == "firefox" else None  # The stock Firefox, by WebDriver BiDi
         launched = getattr(playwright, BROWSER).launch(
-            executable_path=path, channel=channel, downloads_path=DOWNLOADS.name
+            executable_path=path, downloads_path=DOWNLOADS.name, **LAUNCH[BROWSER]
         )
         yield launched
         launched.close()
@@ -68,7 +72,8 @@ def browse(browser, tmp_path):
     yield open_page
     for context in contexts:
         context.close()
-    assert not faults
+    faults = [fault for fault in faults if SCREENSHOT_STYLE not in fault]
+    assert not faults, faults
 
 
 def settle(page):

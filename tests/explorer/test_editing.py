@@ -6,9 +6,11 @@ from copy import copy
 import numpy as np
 import pytest
 from browsing import downloaded, settle
-from explored import drag, loop_round, rename, report, segmenter, spots
+from explored import customers, drag, loop_round, rename, report, segmenter, spots
 from playwright.sync_api import expect
 
+from somscape import Segmenter
+from somscape.reports import segmenter_page
 from somscape.segments.reasons import row_reasons
 
 
@@ -91,3 +93,17 @@ def test_a_row_says_what_holds_it_in_its_segment(page):
     t("row-box").fill("601")
     t("explain-row").click()
     expect(t("reasons")).to_have_text("This report does not hold that row.")
+
+
+def test_a_steering_outcome_stays_honest_after_an_edit(browse):
+    table = customers().with_columns(
+        left=np.random.default_rng(0).random(600) < np.repeat([0.2, 0.5, 0.8], 200)
+    )
+    seg = Segmenter(3, target="left", ignore=["kind"]).fit(table)
+    page = browse(segmenter_page(seg))
+    expect(page.get_by_test_id("outcomes")).to_contain_text("rows that did not steer")
+    page.get_by_test_id("edit").last.click()
+    page.get_by_test_id("target").last.click()
+    assert_shows(page, seg.merge([1, 2]))
+    tallies = page.get_by_test_id("outcome-tally").all_text_contents()
+    assert sum(int(text.split()[0]) for text in tallies) < 600

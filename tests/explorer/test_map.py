@@ -138,8 +138,8 @@ def test_borders_names_edges_and_sizes_lie_over_any_layer(page):
         page.get_by_role("button", name=name).click()
     expect(view.locator("path, circle")).to_have_count(0)
 
-    off_center = main_spots(page)[[fitted.hits_.argmax(), fitted.hits_.argmin()]] + [25, 0]
     page.get_by_test_id("sized").click()
+    off_center = main_spots(page)[[fitted.hits_.argmax(), fitted.hits_.argmin()]] + [25, 0]
     busiest, idlest = colors_at(page.screenshot(), off_center)
     assert busiest != idlest == "#ffffff"
     page.get_by_test_id("edges").click()
@@ -242,28 +242,28 @@ def test_the_keyboard_moves_selects_extends_and_clears(page):
 
 
 def test_zooming_and_panning_keep_the_pointer_on_its_unit(page):
-    points, tooltip = main_spots(page), page.get_by_test_id("tooltip")
+    tooltip = page.get_by_test_id("tooltip")
 
-    def assert_unit_at(point, unit):
-        page.mouse.move(*point + 1)
+    def assert_unit_at(unzoomed, unit):
+        page.mouse.move(*main_spots(page)[unzoomed] + 1)
         expect(tooltip).to_contain_text(f"Unit {unit} ")
 
-    page.mouse.move(*points[22])
+    page.mouse.move(*main_spots(page)[22])
     page.keyboard.down("Control")
     page.mouse.wheel(0, -100)
     page.mouse.wheel(0, -100)
     page.keyboard.up("Control")
     settle(page)
-    assert_unit_at(points[22], 22)
-    assert_unit_at(points[24], 23)
+    assert_unit_at(22, 22)
+    assert_unit_at(24, 23)
     page.get_by_test_id("pan").click()
-    drag(page, [points[22], points[24]])
-    assert_unit_at(points[24], 22)
+    drag(page, main_spots(page)[[22, 24]])
+    assert_unit_at(24, 22)
     expect(page.get_by_test_id("selection-name")).to_have_count(0)
     page.get_by_test_id("zoom-reset").click()
-    assert_unit_at(points[24], 24)
+    assert_unit_at(24, 24)
     page.get_by_test_id("zoom-in").click()
-    assert_unit_at(points[18], 20)
+    assert_unit_at(18, 20)
 
 
 def test_a_click_on_an_empty_cell_or_outside_the_map_breaks_nothing(page):

@@ -25,7 +25,7 @@ def page(browse):
 
 def test_it_opens_on_a_card_for_each_segment(page):
     order = page.locator("main > section").evaluate_all("all => all.map(section => section.id)")
-    assert order == ["segments", "profiles", "outcomes", "time", "map", "planes", "unusual", "reading"]
+    assert order == ["segments", "profiles", "outcomes", "time", "map", "planes", "unusual", "row", "reading"]
     expect(page.get_by_test_id("size")).to_have_text([f"{size} rows" for size in SIZES.values()])
     for card, segment in zip(page.get_by_test_id("card").all(), segmenter().segments_, strict=True):
         expect(card).to_be_in_viewport(ratio=1)

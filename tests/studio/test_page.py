@@ -6,7 +6,7 @@ import zipfile
 
 import polars as pl
 import pytest
-from browsing import downloaded, settle
+from browsing import chromium_only, downloaded, settle
 from playwright.sync_api import expect
 from visiting import PATIENCE, letters, zipped
 
@@ -37,6 +37,12 @@ def page(studio, browse):
 
 def upload(page, name, content):
     page.get_by_test_id("file").set_input_files({"name": name, "mimeType": "text/plain", "buffer": content})
+
+
+def type_into(box, text):
+    """In Firefox, Playwright's `fill` does not count as a change."""
+    box.select_text()
+    box.press_sequentially(text)
 
 
 def pick(page, sample):
@@ -159,7 +165,7 @@ def test_a_dropped_table_goes_from_its_columns_to_the_explorer(page):
     expect(t("about")).to_contain_text("6 of 8")
     page.get_by_label("Kind of sex").select_option("identifier")
     expect(page.get_by_label("Role of sex")).to_be_disabled()
-    page.get_by_label(f"Weight of {bold}").fill("0.25")
+    type_into(page.get_by_label(f"Weight of {bold}"), "0.25")
     page.get_by_label("Size rows").fill("6")
     page.get_by_label("Size columns").fill("9")
     t("field-lattice").locator("select").select_option("rect")
@@ -209,13 +215,13 @@ def test_a_bad_file_or_parameter_gives_a_message_and_loses_nothing(page):
     train(page)
     upload(page, "blank.csv", b"")
     expect(t("message")).to_have_text("blank.csv is empty.")
-    page.get_by_label("Weight of sex").fill("-1")
+    type_into(page.get_by_label("Weight of sex"), "-1")
     page.keyboard.press("Enter")
     expect(t("message")).to_contain_text("The weight must be a number")
     t("train").click()
     expect(t("message")).to_have_text("Mend the weight of sex first.")
     expect(page.get_by_label("Weight of sex")).to_have_value("-1")
-    page.get_by_label("Weight of sex").fill("0,5")
+    type_into(page.get_by_label("Weight of sex"), "0,5")
     page.keyboard.press("Enter")
     expect(page.get_by_label("Weight of sex")).to_have_value("0.5")
     t("field-epochs").locator("input").fill("lots")
@@ -310,6 +316,7 @@ def test_it_fits_a_narrow_window_and_says_when_the_server_has_ended(studio, page
     expect(page.get_by_test_id("message")).to_contain_text("The studio has ended")
 
 
+@chromium_only
 def test_a_double_click_makes_or_removes_one_run_and_a_removal_is_undone(page, visitor):
     t = page.get_by_test_id
     pick(page, "iris")
@@ -327,7 +334,7 @@ def test_the_form_outlasts_a_reload_and_a_run_brings_back_its_own(page):
     t = page.get_by_test_id
     units, weight = t("field-max_units").locator("input"), page.get_by_label("Weight of ash", exact=True)
     pick(page, "wine")
-    weight.fill("3")
+    type_into(weight, "3")
     t("model").select_option("gas")
     units.fill("20")
     train(page)

@@ -239,6 +239,16 @@ def test_the_command_is_quoted_for_windows(monkeypatch):
     assert line == 'somscape map "R&D.csv" --ignore "my id"'
 
 
+def test_a_run_is_steered_and_shares_out_a_total_as_its_command_does(visitor, tmp_path, monkeypatch):
+    visitor.send_json("sample", name="penguins")
+    visitor.send_json("column/target", name="sex")
+    visitor.send_json("column/total", name="body_mass_g")
+    run = visitor.train()
+    assert "--target sex" in run["command"]
+    ours, _ = assert_repeats(visitor, run, tmp_path, monkeypatch)
+    assert any(each.held_out for each in ours.histograms_) and "body_mass_g" in ours.segments_[0].totals
+
+
 def columns_of(visitor):
     return {
         each["name"]: (each["kind"], each["role"], each["weight"])

@@ -1,6 +1,6 @@
 """Component planes: each column's value on every unit, and which planes to show side by side."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -71,6 +71,7 @@ class Column:
     center: float = 0.0
     periods: Periods | None = None
     marker: Marker | None = None
+    held_out: "Column | None" = None
     is_sample: bool = False
 
     @classmethod
@@ -85,9 +86,8 @@ class Column:
             plane = ratio(filled @ np.arange(len(h.bins)), filled.sum(axis=1))
         sums = h.sums if h.kind == "number" else None
         periods = Periods.of(h.edges) if h.kind == "date" and h.edges is not None else None
-        return cls(
-            h.name, h.label, plane, h.kind, h.role, h.bins, h.values, h.counts, sums, h.center, periods
-        )
+        column = cls(h.name, h.label, plane, h.kind, h.role, h.bins, h.values, h.counts, sums, h.center)
+        return replace(column, periods=periods, held_out=cls.of(h.held_out) if h.held_out else None)
 
     def on_units(self, bin: int | None = None) -> Array:
         """The plane, or the share of one bin, of shape (units,)."""

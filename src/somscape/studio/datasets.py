@@ -139,7 +139,9 @@ class Rows:
     def measured_rows(self, fitted: Segmenter) -> Source:
         """The rows that a run's errors are measured on, as its map sees them."""
         return ArraySource(
-            *fitted.encoding_.source(self.content).sample(MEASURED_ROWS, np.random.default_rng(0))
+            *fitted.encoding_.source(fitted.table_ or self.content).sample(
+                MEASURED_ROWS, np.random.default_rng(0)
+            )
         )
 
     def payload(self) -> dict[str, Any]:

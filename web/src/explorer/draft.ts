@@ -30,7 +30,9 @@ function describe(report: Report, whole: Profile, units: number[], template: Seg
     rule: null,
     steadiness: null,
     significance: report.columns.map((column) => significance(profile.counts(column), whole.counts(column))),
-    outcomes: template.outcomes.map((each) => outcome(each, named(each.column), profile)),
+    outcomes: template.outcomes.map((each) =>
+      outcome(each, named(each.column).held_out ?? named(each.column), profile),
+    ),
     totals: Object.fromEntries(Object.keys(template.totals).map((name) => [name, totalShare(name)])),
     typical: [],
     warnings: [],

@@ -32,7 +32,8 @@ function groupsOf(session: Session): Group[] {
       column,
       facets: range(outcomes.length).filter((i) => outcomes[i].column === column.name),
     }))
-    .filter(({ column, facets }) => column.kind !== "date" && facets.length);
+    .filter(({ column, facets }) => column.kind !== "date" && facets.length)
+    .sort((a, b) => Number(!a.column.held_out) - Number(!b.column.held_out));
 }
 
 /** A mean; or a share, with a decimal where whole percents would hide the differences. */
@@ -44,9 +45,10 @@ function words(column: Column, { level }: Outcome, value: number | null): string
 /** "120 of 760", or "total 9,100". */
 function tally(session: Session, column: Column, segment: Segment, { level }: Outcome): string {
   const profile = session.profileOf(segment);
+  const counted = column.held_out ?? column;
   return level === null
     ? `total ${number(profile.total(column))}`
-    : `${count(profile.having(column, level))} of ${count(profile.filled(column))}`;
+    : `${count(profile.having(counted, level))} of ${count(profile.filled(counted))}`;
 }
 
 /** For a card: each column's mean, the rarer of two levels, or the level that is most clearly above its usual share. */
@@ -211,7 +213,13 @@ export function outcomesSection(session: Session): Section | null {
       chart(session, group, Math.min(1250, 400 + FACET * group.facets.length)),
     ]);
   const tools = pictureButtons("outcomes", () => arrange(groups.map(titled), 1, 24));
-  const lead = "These columns played no part in forming the segments. Each line is a 95% interval.";
+  const steering = groups.find(({ column }) => column.held_out)?.column.label;
+  const lead = [
+    steering
+      ? `The segments were steered by ${steering}, so its rates and means come from rows that did not steer.`
+      : "These columns played no part in forming the segments.",
+    " Each line is a 95% interval.",
+  ];
   return section(
     { id: "outcomes", link: "Outcomes", title: "Outcomes", lead, tools },
     h("div", { class: "outcomes" }, groups.map(panel)),
