@@ -56,6 +56,7 @@ class MapConfig:
     map: Map | None = None
     like: str | None = None
     totals: list[str] = field(default_factory=list)
+    row_weights: str | None = None
 
     @classmethod
     def of(cls, table: Mapping[str, Any], map: Map | None = None) -> Self:
@@ -69,6 +70,7 @@ class MapConfig:
             model=options.pop("model", "som"),
             like=options.pop("like", None),
             totals=[total] if isinstance(total := options.pop("total", []), str) else total,
+            row_weights=options.pop("row_weights", None),
             options={name: _from_toml(value) for name, value in options.items()},
             map=map,
         )
@@ -79,6 +81,8 @@ class MapConfig:
         self.method.check()
         if not isinstance(self.totals, list) or not all(isinstance(name, str) for name in self.totals):
             raise ValueError(f"total takes the names of columns, not {self.totals!r}.")
+        if not isinstance(self.row_weights, str | None):
+            raise ValueError(f"row_weights must be the name of a column, not {self.row_weights!r:.60}.")
         generator(self.seed)
         if self.map is not None and not isinstance(self.map, Map):
             raise ValueError(f"map must be one of somscape's maps, such as SOM(); not {self.map!r}.")
@@ -105,6 +109,7 @@ class MapConfig:
         table = {"model": model, "segments": self.n_segments, "method": grouping.pop("name")}
         table |= {key: value for key, value in grouping.items() if value != Method._field_defaults[key]}
         table["total"] = self.totals or None
+        table["row_weights"] = self.row_weights
         table["seed"] = options.pop("random_state", None) or self.seed
         return {key: _plain(value) for key, value in (table | options).items() if _plain(value) is not None}
 

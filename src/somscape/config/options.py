@@ -84,6 +84,7 @@ MAP_OPTIONS = {
     "total": Option(
         list[str], "A,B", "Segments", "Show each segment's share of these columns' totals.", parse_names
     ),
+    "row_weights": Option(str, "COLUMN", "Segments", "How much each row counts, as in a survey."),
     "seed": Option(int, "N", "Segments", "For whatever is drawn at random; 0 by default."),
     "model": Option(str, "NAME", "Map", f"One of {', '.join(MAPS)}; by default som."),
     "max_units": Option(int, "N", "Map", "By default 5 * sqrt(rows), and at most 900."),
@@ -101,7 +102,17 @@ MAP_OPTIONS = {
     "checkpoint": Option(str, "FILE", "SOM", "Lets a run that was cut short go on."),
 }
 # What [map] says of the segments, whatever the model
-SEGMENT_KEYS = ("segments", "method", "weighted", "neighbors_only", "on", "seed", "like", "total")
+SEGMENT_KEYS = (
+    "segments",
+    "method",
+    "weighted",
+    "neighbors_only",
+    "on",
+    "seed",
+    "like",
+    "total",
+    "row_weights",
+)
 # An option also wins over the settings that would undo it.
 _RIVALS = {"max_units": ("shape", "shapes"), "epochs": ("steps",), "steps": ("epochs",)}
 

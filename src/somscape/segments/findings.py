@@ -41,6 +41,8 @@ class Histogram(Record):
     center : float
     held_out : Histogram or None
         For the target, the same of the rows that did not steer. Its rates and means are taken from these.
+    squared_weights : ndarray of shape (units,) or None
+        If rows have weights, the counts and sums are weighted, and this is the sum of the weights' squares.
     """
 
     name: str
@@ -55,6 +57,7 @@ class Histogram(Record):
     squares: Array | None = None
     center: float = 0.0
     held_out: "Histogram | None" = None
+    squared_weights: Array | None = None
 
 
 @dataclass

@@ -63,7 +63,9 @@ def check_findings(
         if number != len(partition.segments):
             raise ValueError("a partition has the wrong number of segments")
     for histogram in histograms:
-        check_array("a histogram", histogram.counts, (n_units, len(histogram.bins) + 1), np.integer)
+        check_array("a histogram", histogram.counts, (n_units, len(histogram.bins) + 1), np.number)
+        if histogram.squared_weights is not None:
+            check_array("a histogram's weights", histogram.squared_weights, (n_units,))
         for totals in (histogram.sums, histogram.squares):
             if totals is not None:
                 check_array("a histogram's sums", totals, (n_units,))

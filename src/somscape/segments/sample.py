@@ -10,6 +10,7 @@ from somscape.engines import ArraySource, Source
 from somscape.maps import Map
 from somscape.segments.partition.kmeans import group_means
 from somscape.spread import summed
+from somscape.tables.weights import weighted_draw
 
 MOST_ROWS = 20_000
 LEAST_ROWS = 2_000
@@ -18,7 +19,7 @@ MOST_CELLS = 2**23
 
 @dataclass
 class Sample:
-    """Rows that have a unit, in the table's order.
+    """Rows that have a unit, in the table's order. Rows that have weights are drawn by those.
 
     Attributes
     ----------
@@ -41,7 +42,10 @@ class Sample:
     def of(cls, source: Source, fitted: Map, winners: Array) -> "Sample":
         """Draw the same sample on every call: all rows, if they are few."""
         index = _placed_rows(winners, source.n_features)
-        values = source.take(index).values
+        values, weights = source.take(index)
+        if weights is not None:
+            index = index[drawn := weighted_draw(weights)]
+            values = values[drawn]
         units = winners[index]
         means = fitted.scan(ArraySource(values), sums=True).means(fitted.filled_codebook_)
         rows = values.copy()

@@ -47,6 +47,7 @@ class Segmentation(Stored):
     encoding_: Encoding
     reading_: TableSchema
     outcome_columns_: list[Column]
+    weight_column_: Column | None
     found_: dict[int, Partition]
     n_found_: int
     found_verdict_: str
@@ -177,6 +178,8 @@ class Segmentation(Stored):
 
     @property
     def n_unplaced_(self) -> int:
+        if self.weight_column_ is not None:
+            return int(np.count_nonzero(self.units_ < 0))
         return self.n_rows_ - int(self.hits_.sum())
 
     @property

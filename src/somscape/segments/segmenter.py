@@ -22,7 +22,7 @@ from somscape.engines import on_cluster
 from somscape.engines.threads import one_blas_thread
 from somscape.fitting import all_or_nothing
 from somscape.maps import Callback, Map
-from somscape.notes import warn
+from somscape.notes import Note, warn
 from somscape.prepare import TablePreparation
 from somscape.segments import following, reviewing
 from somscape.segments.analysis import Analysis
@@ -37,6 +37,7 @@ from somscape.segments.validate.scoring import Assigned, Filler, Scored, judge
 from somscape.segments.vectors import VectorSegmentation
 from somscape.tables import Encoding, Role, Settings, Table, as_table, choose_roles
 from somscape.tables.samples import with_samples
+from somscape.tables.weights import reading_weights, with_weights
 
 
 class Segmenter(VectorSegmentation, Displayed, ClusterMixin, BaseEstimator):
@@ -65,6 +66,9 @@ class Segmenter(VectorSegmentation, Displayed, ClusterMixin, BaseEstimator):
         Column to its share in squared distances, which is otherwise 1.
     prepare : dict, default=None
         Steps that prepare the table first, as in the ``[prepare]`` part of the settings.
+    row_weights : str, default=None
+        A column that says how much each row counts, as a survey's weights do. The map, the segments and all their
+        figures follow it.
     total : list of str, default=None
         Numbers, such as revenue, of whose total each segment's share is shown.
     like : Segmenter or path, default=None
@@ -137,6 +141,7 @@ class Segmenter(VectorSegmentation, Displayed, ClusterMixin, BaseEstimator):
         kinds: Mapping[str, str] | None = None,
         weights: Mapping[str, float] | None = None,
         prepare: Mapping[str, Any] | None = None,
+        row_weights: str | None = None,
         total: Sequence[str] | None = None,
         like: "Segmenter | str | PathLike[str] | None" = None,
         settings: Settings | str | PathLike[str] | None = None,
@@ -152,6 +157,7 @@ class Segmenter(VectorSegmentation, Displayed, ClusterMixin, BaseEstimator):
         self.kinds = kinds
         self.weights = weights
         self.prepare = prepare
+        self.row_weights = row_weights
         self.total = total
         self.like = like
         self.settings = settings
@@ -182,9 +188,14 @@ class Segmenter(VectorSegmentation, Displayed, ClusterMixin, BaseEstimator):
         self.settings_text_ = replace(settings, map=config.table()).to_toml(given)
         if preparation := TablePreparation.from_settings(settings):
             table, training, settings = preparation.fit_table(table, settings)
-        sampled = with_samples(table)
-        training = sampled if training is table else training
-        table = sampled
+        is_whole = training is table
+        table = with_samples(table)
+        self.weight_column_ = None
+        if config.row_weights is not None:
+            table = with_weights(table, config.row_weights)
+            training = training if is_whole else with_weights(training, config.row_weights)
+            self.weight_column_ = table.column(config.row_weights)
+        training = table if is_whole else training
         roles = choose_roles(table, settings)
         self.totals_ = config.totals
         check_totals(self.totals_, table, roles.profiled())
@@ -243,7 +254,7 @@ class Segmenter(VectorSegmentation, Displayed, ClusterMixin, BaseEstimator):
         >>> Segmenter().fit(penguins()).apply(penguins().head(100)).drift.mix_drifted
         True
         """
-        rows = self._assign(self.read(X, settings))
+        rows = self._assign(self._weighted(self.read(X, settings)))
         return judge(rows, copy(self), None if key is None else self._moves(rows, key, before))
 
     def explain(self, X: Any, rows: Sequence[int] | None = None) -> Reasons:
@@ -276,7 +287,7 @@ class Segmenter(VectorSegmentation, Displayed, ClusterMixin, BaseEstimator):
 
     def attach(self, X: Any) -> Self:
         """Give a loaded or unpickled model its training rows `X` again, for `export`, the report and exact rules."""
-        table = self.read(X)
+        table = self._weighted(self.read(X))
         if not self._has_training_rows(table):
             raise ValueError(
                 f"{table.title} does not hold the {self.n_rows_:,} training rows in their order."
@@ -361,9 +372,9 @@ class Segmenter(VectorSegmentation, Displayed, ClusterMixin, BaseEstimator):
         settings = self._merged_settings()
         like = settings.map.get("like") if self.like is None else self.like
         if like is None:
-            return settings, None
+            return reading_weights(settings), None
         earlier = following.earlier_model(like)
-        return following.settings_like(earlier, settings), earlier
+        return reading_weights(following.settings_like(earlier, settings)), earlier
 
     def _merged_settings(self) -> Settings:
         base = Settings() if self.settings is None else self.settings
@@ -379,6 +390,7 @@ class Segmenter(VectorSegmentation, Displayed, ClusterMixin, BaseEstimator):
         own: dict[str, Any] = {
             "segments": self.n_segments,
             "method": self.method,
+            "row_weights": self.row_weights,
             "total": _names(self.total) or None,
         }
         own = {key: value for key, value in own.items() if value is not None}
@@ -442,6 +454,19 @@ class Segmenter(VectorSegmentation, Displayed, ClusterMixin, BaseEstimator):
             self.found_warnings_.append(reviewing.withheld_names(withheld))
             warnings.warn(self.found_warnings_[-1], reviewing.NameWithheld, stacklevel=4)
         self._use([], withheld)
+
+    def _weighted(self, table: Table) -> Table:
+        """New rows count by their own weights, if the training rows had weights and these have too."""
+        if (column := self.weight_column_) is None:
+            return table
+        try:
+            cells = as_table(table, like=replace(self.reading_, columns=[column]))
+            return with_weights(table, column.name, cells)
+        except ValueError:  # Placing a row needs no weight.
+            message = (
+                "these rows have no usable weights, so they count equally, while the training rows did not"
+            )
+            return replace(table, notes=[*table.notes, Note("no_row_weights", message, column.name)])
 
     def _assign(self, table: Table) -> Assigned:
         units = self._best_units(table)

@@ -8,7 +8,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from somscape.arrays import Array
 from somscape.notes import Note
-from somscape.segments.explain.histograms import Binned, bins_of
+from somscape.segments.explain.histograms import Binned, count_weighted
 from somscape.segments.findings import Histogram, Outcome, Partition
 from somscape.tables import Column, Encoding, Table
 from somscape.tables.encoder import read_values
@@ -95,18 +95,18 @@ class Steering:
     def held_out(self, binned: Binned, table: Table, winners: Array) -> Histogram:
         """The target's histogram, less the rows that steered."""
         histogram = binned.histogram
-        units = winners[self.rows]
-        rows = self.rows[units >= 0]
-        units = units[units >= 0]
-        values = table.values(self.target, table.store.locate(rows))
-        counts = histogram.counts.copy()
-        np.subtract.at(counts, (units, bins_of(histogram, binned.column, values)), 1)
-        if histogram.sums is None or histogram.squares is None:
-            return replace(histogram, counts=counts)
-        sums, squares = (np.bincount(units, (values - histogram.center) ** p, len(counts)) for p in (1, 2))
-        return replace(
-            histogram, counts=counts, sums=histogram.sums - sums, squares=histogram.squares - squares
+        steered = count_weighted(histogram, table, self.rows, winners[self.rows], len(histogram.counts))
+        parts = [
+            name
+            for name in ("counts", "sums", "squares", "squared_weights")
+            if getattr(steered, name) is not None
+        ]
+        rest = replace(
+            histogram, **{name: getattr(histogram, name) - getattr(steered, name) for name in parts}
         )
+        return replace(
+            rest, counts=np.where(rest.counts > 1e-9, rest.counts, 0)
+        )  # Weights leave rounding errors.
 
     @property
     def note(self) -> Note:

@@ -23,6 +23,7 @@ from somscape.tables.scaler import Scaler, moments
 from somscape.tables.store import Rows
 from somscape.tables.table import Table
 from somscape.tables.vector_coder import VectorCoder
+from somscape.tables.weights import weighted_draw
 from somscape.wording import some
 
 T = TypeVar("T")
@@ -322,10 +323,10 @@ class EncodedTable(Source):
 
     def _block(self, rows: slice | Array) -> Block:
         if self._table.is_spread or self.n_rows * self.n_features * 4 > _CACHED_BYTES:
-            return Block(self.encode(self._table.store.locate(rows)))
+            return Block(self.encode(self._table.store.locate(rows)), self._table.weights_of(rows))
         if self._matrix is None:
             self._matrix = self.encode(self._table.store.locate(slice(None)))
-        return Block(self._matrix[rows])
+        return Block(self._matrix[rows], self._table.weights_of(rows))
 
     def encode(self, rows: Rows) -> Array:
         """The features of some located rows."""
@@ -372,7 +373,12 @@ def _with_ends(X: Array, columns: list[Column]) -> Array:
 
 
 def _spread_rows(table: Table, most: int) -> Rows:
-    """All rows, or about `most` of them, the same in every run."""
-    if table.n_rows <= most:
+    """All rows, or about `most` of them, the same in every run. Rows that have weights are drawn by those."""
+    if table.n_rows <= most and table.row_weights is None:
         return table.store.locate(slice(None))
-    return table.store.locate(np.unique(np.random.default_rng(0).integers(table.n_rows, size=most)))
+    rng = np.random.default_rng(0)
+    index = (
+        np.arange(table.n_rows) if table.n_rows <= most else np.unique(rng.integers(table.n_rows, size=most))
+    )
+    weights = table.weights_of(index)
+    return table.store.locate(index if weights is None else index[weighted_draw(weights)])

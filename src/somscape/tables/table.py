@@ -38,6 +38,8 @@ class Table:
         For each column, the number of cells that held no number or date and are missing.
     vectors : dict
         For each column of vectors, those.
+    row_weights : ndarray of shape (n_rows,) or None
+        How much each row counts, with a mean of 1.
     cell_names : dict
         For each column whose values were prepared, the name of the added cells that show them.
 
@@ -57,6 +59,7 @@ class Table:
     unreadable: dict[str, int] = field(default_factory=dict)
     cell_names: dict[str, str] = field(default_factory=dict)
     vectors: dict[str, Vectors] = field(default_factory=dict)
+    row_weights: Array | None = None
     _gathering: "_Gathering | None" = field(default=None, init=False)
 
     def __len__(self) -> int:
@@ -149,6 +152,10 @@ class Table:
         return self.store.read(
             name, located, np.empty(located.size, np.int32 if column.has_levels else float)
         )
+
+    def weights_of(self, rows: slice | Array) -> Array | None:
+        """The weights of some rows; None if all rows count the same."""
+        return None if self.row_weights is None else self.row_weights[rows]
 
     def batches(self) -> Iterator[tuple[slice, pl.DataFrame]]:
         """Every row as it was typed, in batches, each with its place in the table."""

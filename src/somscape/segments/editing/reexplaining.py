@@ -88,7 +88,7 @@ def _drawn_bins(counts: Array, units: Array, rng: np.random.Generator) -> Array:
     """For rows on these units, bins drawn from each unit's own histogram."""
     ends = counts.cumsum()
     hits = counts.sum(axis=1)
-    places = (hits.cumsum() - hits)[units] + rng.integers(hits[units])
+    places = (hits.cumsum() - hits)[units] + rng.random(len(units)) * hits[units]
     return np.asarray(np.searchsorted(ends, places, "right") % counts.shape[1], np.uint8)
 
 

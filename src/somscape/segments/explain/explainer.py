@@ -60,7 +60,7 @@ class Explainer:
             Segment(
                 number=number,
                 name=names[number],
-                size=int(size),
+                size=round(size),
                 share=float(size / sizes.sum()),
                 facts=facts[number],
                 rule=self._rules.find(candidates[number], labels == number),

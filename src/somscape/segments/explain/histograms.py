@@ -53,14 +53,38 @@ def count_columns(
 def count_rows(histograms: list[Histogram], table: Table, winners: Array, n_units: int) -> list[Histogram]:
     """The rows of `table`, counted by unit in the bins of `histograms`, which may be those of an earlier table."""
 
+    if table.row_weights is not None:
+        return [count_weighted(each, table, slice(None), winners, n_units) for each in histograms]
+
     def count_part(part: Table, first: int, winners: Array) -> list[Histogram]:
         def count(histogram: Histogram) -> Histogram:
             counter = _count_levels if histogram.edges is None else _count_numbers
-            return counter(histogram, part, winners, n_units)
+            return counter(replace(histogram, squared_weights=None), part, winners, n_units)
 
         return list(in_order(count, histograms, _threads(part)))
 
     return table.reduce(count_part, lambda parts: list(map(_added, *parts)), winners)
+
+
+def count_weighted(
+    histogram: Histogram, table: Table, rows: slice | Array, units: Array, n_units: int
+) -> Histogram:
+    """Some `rows`, which are on these `units`, counted by their weights, or as 1 if they have none."""
+    column = table.column(histogram.name)
+    values = table.values(column.name, rows)
+    weights = table.weights_of(rows)
+    width = len(histogram.bins) + 1
+
+    def by_unit(amounts: Array) -> Array:
+        return np.bincount(units + 1, amounts if weights is None else amounts * weights, n_units + 1)[1:]
+
+    cells = (units + 1) * width + bins_of(histogram, column, values)
+    counts = np.bincount(cells, weights, (n_units + 1) * width).reshape(-1, width)[1:]
+    counted = replace(histogram, counts=counts, squared_weights=None if weights is None else by_unit(weights))
+    if histogram.edges is None:
+        return counted
+    offsets = np.nan_to_num(values / _scale(column) - histogram.center)
+    return replace(counted, sums=by_unit(offsets), squares=by_unit(offsets**2))
 
 
 def _added(*parts: Histogram) -> Histogram:

@@ -82,7 +82,12 @@ def profile_table(histograms: Sequence[Histogram], partition: Partition) -> pl.D
         ]
         counts = by_segment(histogram.counts, partition.units)
         if counts[:, -1].any():
-            estimates.append(("missing", _share(None, counts[:, -1], counts.sum(axis=1))))
+            estimates.append(
+                (
+                    "missing",
+                    _share(None, counts[:, -1], counts.sum(axis=1), _worth(histogram, partition.units)),
+                )
+            )
         for segment in partition.segments:
             start = (segment.number, segment.name, histogram.name, histogram.label, histogram.role)
             for statistic, (level, *by_number, overall) in estimates:
@@ -107,7 +112,15 @@ def _estimates(histogram: Histogram, units: Array) -> Iterator[Estimate]:
         yield _mean(histogram, units, counts.sum(axis=1))
     else:
         for name, level in zip(histogram.bins, counts.T, strict=True):
-            yield _share(name, level, counts.sum(axis=1))
+            yield _share(name, level, counts.sum(axis=1), _worth(histogram, units))
+
+
+def _worth(histogram: Histogram, units: Array) -> Array:
+    """What a counted row is worth as evidence in each segment: 1, unless the rows have weights (Kish, 1965)."""
+    if histogram.squared_weights is None:
+        return np.ones(units.max() + 1)
+    squares = by_segment(histogram.squared_weights, units)
+    return np.asarray(by_segment(histogram.counts.sum(axis=1), units) / np.maximum(squares, 1e-300))
 
 
 @np.errstate(all="ignore")
@@ -115,20 +128,24 @@ def _mean(histogram: Histogram, units: Array, size: Array) -> Estimate:
     assert histogram.sums is not None and histogram.squares is not None
     sums = by_segment(histogram.sums, units)
     squares = by_segment(histogram.squares, units)
-    variance = np.maximum(squares - sums**2 / size, 0) / (size - 1)
+    freedom = size * _worth(histogram, units) - 1
+    variance = np.maximum(squares - sums**2 / size, 0) / size
     mean = histogram.center + sums / size
-    margin = stdtrit(size - 1, 0.975) * np.sqrt(variance / size)
+    margin = stdtrit(freedom, 0.975) * np.sqrt(variance / freedom)
     return Estimate(
         None, mean, mean - margin, mean + margin, float(histogram.center + sums.sum() / size.sum())
     )
 
 
 @np.errstate(invalid="ignore", divide="ignore")
-def _share(level: str | None, count: Array, size: Array) -> Estimate:
+def _share(level: str | None, count: Array, size: Array, worth: Array) -> Estimate:
     """Wilson's interval."""
-    middle = (count + Z95**2 / 2) / (size + Z95**2)
-    margin = Z95 * np.sqrt(count * (size - count) / size + Z95**2 / 4) / (size + Z95**2)
+    overall = float(count.sum() / size.sum())
     share = count / size
+    count = count * worth
+    size = size * worth
+    middle = (count + Z95**2 / 2) / (size + Z95**2)
+    margin = Z95 * np.sqrt(np.maximum(count * (size - count), 0) / size + Z95**2 / 4) / (size + Z95**2)
     low = np.clip(middle - margin, 0, share)
     high = np.clip(middle + margin, share, 1)
-    return Estimate(level, share, low, high, float(count.sum() / size.sum()))
+    return Estimate(level, share, low, high, overall)

@@ -173,7 +173,9 @@ def _farthest(parts: list[tuple[Array, Array]]) -> tuple[Array, Array]:
 
 
 def unit_errors(table: Table, winners: Array, distances: Array, n_units: int) -> Array:
-    """The sum of the distances of each unit's rows."""
+    """The sum of the distances of each unit's rows, weighted as its hits are."""
+    if table.row_weights is not None:
+        distances = distances * table.row_weights
 
     def add(part: Table, first: int, winners: Array, distances: Array) -> Array:
         return np.asarray(

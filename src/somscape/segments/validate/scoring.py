@@ -165,7 +165,13 @@ class Scored(Assigned):
             table = as_table(self.table, like=replace(model.reading_, columns=columns)) if columns else None
         except ValueError:  # The column holds placeholders, for the outcome is not known yet.
             return []
-        return [] if table is None else column_changes(model.histograms_, table, self.units)
+        return (
+            []
+            if table is None
+            else column_changes(
+                model.histograms_, replace(table, row_weights=self.table.row_weights), self.units
+            )
+        )
 
 
 def judge(rows: Assigned, model: "Segmentation", moves: Moves | None) -> Scored:
@@ -208,7 +214,12 @@ def _sizes_and_moments(
         placed = units[span] >= 0
         scores = _new_scores(scorer, units[span], distances[span])[placed]
         capped = np.minimum(scores, scorer.limit, dtype=float) / max(scorer.mean, 0.1)
-        totals += [*np.bincount(labels[span][placed], minlength=n_segments), capped.sum(), capped @ capped]
+        weights = np.ones(len(capped)) if table.row_weights is None else table.row_weights[span][placed]
+        totals += [
+            *np.bincount(labels[span][placed], weights, n_segments),
+            weights @ capped,
+            weights @ capped**2,
+        ]
     return totals
 
 

@@ -13,8 +13,9 @@ def _segmenter(state: State) -> Node:
         _withhold_quoted_cells(state)
         _mark_given_names(state)
         state["outlier_scorer_"] = state.pop("yardstick_")
+        state["weight_column_"] = None
         state |= {"outcome_columns_": [], "edited_": [], "resamples_": {}, "lineage_": None, "totals_": []}
-    return Node("segmenter", state | {"total": None, "target": None})
+    return Node("segmenter", state | {"total": None, "target": None, "row_weights": None})
 
 
 def _segment(state: State) -> Node:
@@ -40,7 +41,9 @@ def _withhold_quoted_cells(state: State) -> None:
 UPGRADES: dict[str, Upgrade] = {
     "segments.Reading": "column-report",
     "segments.Fact": "fact",
-    "segments.Histogram": lambda state: Node("histogram", state | {"held_out": None}),
+    "segments.Histogram": lambda state: Node(
+        "histogram", state | {"held_out": None, "squared_weights": None}
+    ),
     "segments.Outcome": "outcome",
     "segments.Yardstick": lambda state: Node("outlier-scorer", state | {"tails": {}, "rarity": 1.0}),
     "segments.Partition": lambda state: Node("partition", state | {"top": None}),
