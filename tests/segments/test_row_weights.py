@@ -91,7 +91,9 @@ def test_the_command_and_its_settings_repeat_the_fit(seg, survey, tmp_path, monk
         "--row-weights w --describe voted --segments 2 --out a",
         "--settings a/settings.toml --out b",
     ):
-        CliRunner().invoke(app, f"map survey.csv --no-open {options}", catch_exceptions=False)
+        done = CliRunner().invoke(app, f"map survey.csv --no-open {options}", catch_exceptions=False)
+        assert done.stdout.count("w: rows count by this weight") == 1
+        assert "rows weighted by w" in (tmp_path / options[-1] / "report.html").read_text("utf-8")
         summary = json.loads((tmp_path / options[-1] / "summary.json").read_text("utf-8"))
         assert [s["share"] for s in summary["segments"]] == pytest.approx([s.share for s in seg.segments_])
 

@@ -130,6 +130,7 @@ def _fit(
         seg = Segmenter(like=earlier, settings=settings).fit(table, callbacks=[watch], client=client)
     if settings.prepare and seg.table_ is not None:
         show_reading(seg.table_, Roles({reading.name: Role(reading.role) for reading in seg.readings_}))
-    for text in seg.encoding_.notes:
+    later = [] if settings.prepare or seg.table_ is None else seg.table_.notes[len(table.notes) :]
+    for text in [*later, *seg.encoding_.notes]:
         note(text)
     return seg

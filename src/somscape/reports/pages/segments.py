@@ -66,7 +66,10 @@ def segmenter_payload(
     refuse_after_fork()
     view = SegmenterView(segmenter)
     partitions = list(segmenter.partitions_.values())
-    return view_payload(view, title or segmenter.title_, [partition.units for partition in partitions]) | {
+    payload = view_payload(view, title or segmenter.title_, [partition.units for partition in partitions])
+    if segmenter.weight_column_ is not None:
+        payload["model"] += f" · rows weighted by {segmenter.weight_column_.label}"
+    return payload | {
         "n_rows": segmenter.n_rows_,
         "sample": sample_payload(segmenter, identifiers) if rows else None,
         "findings": {
