@@ -28,9 +28,9 @@ plugins:
 nav:
   - index.md
   - kohonen-maps.md
-  - Tutorials: [tutorials/accident-types.md, tutorials/customer-segments.md]
+  - Tutorials: [tutorials/accident-types.md, tutorials/customer-segments.md, tutorials/weather-types.md]
   - Tables: [tables.md, segments.md, life-cycle.md, sql.md, preparation.md, explorer.md, studio.md]
-  - Models: [choosing.md, som.md, dynamic-maps.md, documents.md, supervised.md, lab.md, large-data.md, moving.md]
+  - Models: [choosing.md, som.md, dynamic-maps.md, fields.md, documents.md, supervised.md, lab.md, large-data.md, moving.md]
   - Performance:
       - performance.md
       - performance/overall.md
@@ -38,6 +38,7 @@ nav:
       - performance/segments.md
       - performance/dynamic.md
       - performance/documents.md
+      - performance/fields.md
       - performance/supervised.md
       - performance/lab.md
       - performance/explorer.md

@@ -9,7 +9,7 @@ from pathlib import Path
 from mkdocs.structure.files import File
 
 import somscape
-from somscape import maps, plots
+from somscape import fields, maps, plots
 
 ROOT = Path(__file__).parents[1]
 
@@ -35,7 +35,9 @@ def python_names():
         getattr(plots, name) for name in plots.__all__
     ]
     things = [
-        thing for thing in [*public, maps.Map, maps.Geometry, maps.Frame] if not inspect.ismodule(thing)
+        thing
+        for thing in [*public, maps.Map, maps.Geometry, maps.Frame, fields.Timeline]
+        if not inspect.ismodule(thing)
     ]
     paths = sorted(f"{thing.__module__}.{thing.__name__}" for thing in things if hasattr(thing, "__name__"))
     lines, package = ["# Python"], None

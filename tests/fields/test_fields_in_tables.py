@@ -1,6 +1,8 @@
+import re
 import shlex
 from pathlib import Path
 
+import matplotlib
 import numpy as np
 import polars as pl
 import pytest
@@ -35,7 +37,7 @@ def test_a_netcdf_file_gives_named_patterns_and_their_fields(form):
     DATA.msl.where(DATA.longitude < 30).to_netcdf("p.nc", format=form, encoding={"msl": packing})
     assert "high msl at 60°N 10°W" in run("map p.nc --segments 3 --no-open")
     rows = pl.read_csv("p-map/rows.csv")
-    assert rows.row(0)[:2] == ("2001-01-01", "Jan") and adjusted_rand_score(KINDS, rows["segment"]) == 1
+    assert rows.row(0)[:2] == ("2001-01-01", "DJF") and adjusted_rand_score(KINDS, rows["segment"]) == 1
     with xr.open_dataset("p-map/fields.nc") as fields:
         means = DATA.msl.groupby(fields.sample_segment).mean()
         assert abs(fields.msl.values - means.values)[..., :-1].max() < 0.1
@@ -66,6 +68,26 @@ def test_a_fine_grid_is_mapped_by_its_principal_components(monkeypatch):
     seg = load("model.somscape")
     assert seg.map_.n_features_in_ == 6 and adjusted_rand_score(KINDS, seg.predict(field)) == 1
     assert abs(seg.means_like(field).values - field.groupby(seg.labels_like(field)).mean().values).max() < 30
+
+
+def test_an_array_file_of_three_dimensions_is_a_field():
+    np.save("days.npy", DATA.msl.values)
+    run("map days.npy --segments 3 --no-open")
+    assert adjusted_rand_score(KINDS, pl.read_csv("days-map/rows.csv")["segment"]) == 1
+
+
+def test_the_tutorial_runs_as_it_is_written():
+    matplotlib.use("Agg")
+    for name, field in {"mslp": DATA.msl, "later": DATA.msl[:40], "t850": DATA.t}.items():
+        field.to_netcdf(f"{name}.nc")
+    page = (Path(__file__).parents[2] / "docs/tutorials/weather-types.md").read_text("utf-8")
+    names = {}
+    for language, text in re.findall(r"^```(sh|py)\n(.*?)^```", page, re.MULTILINE | re.DOTALL):
+        run(text.removeprefix("somscape")) if language == "sh" else exec(text, names)
+    matplotlib.pyplot.close("all")
+    assert pl.read_csv("later-types.csv")["segment"].equals(pl.read_csv("types/rows.csv")["segment"][:40])
+    assert xr.load_dataarray("temperature-by-type.nc").dims == ("unit", "latitude", "longitude")
+    assert set(xr.load_dataset("joint-types/fields.nc")) >= {"msl", "t"}
 
 
 def cube():

@@ -52,6 +52,8 @@ class Column:
     plane : ndarray of shape (units,) or None
         A number in its own units, or the mean position among the bins of a date or an ordered category.
         NaN where a unit has no value; None for a category, which is shown as shares.
+    is_vector : bool
+        Whether it only stands for a column of vectors, and so has nothing to show.
     periods : Periods or None
         For a date, the time that each bin covers.
     marker : Marker or None
@@ -70,6 +72,7 @@ class Column:
     sums: Array | None = None
     center: float = 0.0
     periods: Periods | None = None
+    is_vector: bool = False
     marker: Marker | None = None
     held_out: "Column | None" = None
     is_sample: bool = False

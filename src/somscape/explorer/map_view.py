@@ -152,6 +152,8 @@ class SegmenterView(MapView):
     @cached_property
     def columns(self) -> list[Column]:
         columns = {histogram.name: Column.of(histogram) for histogram in self.segmenter.histograms_}
+        for name in self.segmenter.encoding_.grids:
+            columns[name].is_vector = True
         for histogram in self.segmenter.markers_:
             columns[histogram.name].marker = Marker(np.asarray(histogram.edges).tolist(), gate(histogram))
         if (sample := self.segmenter.reading_.layout.sample_column) in columns:
@@ -170,7 +172,8 @@ class SegmenterView(MapView):
 
     @property
     def ranking(self) -> Array:
-        return np.argsort(-self.segmenter.partition_.importance, kind="stable")
+        ranked = np.argsort(-self.segmenter.partition_.importance, kind="stable")
+        return np.array([i for i in ranked if not self.columns[i].is_vector] or ranked)
 
     @property
     def winners(self) -> Array:

@@ -9,7 +9,6 @@ from scipy import sparse
 from somscape.arrays import Array
 from somscape.fields.layout import FieldLayout
 
-MONTHS = np.array(["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"])
 LONGEST_STEP = 1.5  # Times the usual one. A longer step is a break, such as from one winter to the next.
 
 

@@ -12,9 +12,9 @@ from somscape.arrays import Array
 from somscape.explorer.fields import Fields
 from somscape.explorer.map_view import MapView, Model, SegmenterView, view_of
 from somscape.fields import Axis, Panel, Timeline
-from somscape.fields.timeline import MONTHS
 from somscape.plots.style import INK, axes_or_new, colormap, grid_or_new, literal, segment_color, wrapped
 
+MONTHS = np.array(["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"])
 MOST_PATTERNS = 150
 MOST_WRITTEN = 300  # Cells of a table that have room for their numbers
 LEVELS = 14

@@ -57,7 +57,7 @@ def _cells(seg: Segmenter, reasons: Reasons, table: Table, row: int) -> list[lis
     for place in np.argsort(-abs(weights), kind="stable")[:MOST_COLUMNS]:
         if abs(weights[place]) >= LEAST_WEIGHT:
             name = reasons.columns[place]
-            histogram = histograms.get(name)  # A vector has none.
+            histogram = None if name in seg.encoding_.grids else histograms.get(name)
             value, usual = (
                 _compared(seg, histogram, table, row) if histogram else ("", [""] * seg.n_segments_)
             )

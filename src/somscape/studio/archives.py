@@ -8,7 +8,7 @@ from somscape.tables import limits
 
 MODEL = "model.somscape"
 RESULTS = (MODEL, "rows.csv")
-TABLES = {".csv", ".tsv", ".parquet", ".xlsx", ".xls", ".ods", ".arff", ".jsonl", ".fcs"}
+TABLES = {".csv", ".tsv", ".parquet", ".xlsx", ".xls", ".ods", ".arff", ".jsonl", ".fcs", ".nc"}
 
 
 def holds_documents(path: Path) -> bool:

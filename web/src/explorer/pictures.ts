@@ -26,7 +26,10 @@ export function rankedColumns({ report, state }: Session): Column[] {
   const importance = new Map(
     report.columns.map((column, i) => [column, state.partition?.importance[i] ?? 0]),
   );
-  return report.columns.toSorted((a, b) => (importance.get(b) ?? 0) - (importance.get(a) ?? 0));
+  const shown = report.columns.filter((column) => !column.is_vector);
+  return (shown.length ? shown : report.columns).toSorted(
+    (a, b) => (importance.get(b) ?? 0) - (importance.get(a) ?? 0),
+  );
 }
 
 /** The one of `units` that is nearest to their middle. */

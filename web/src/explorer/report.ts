@@ -22,6 +22,8 @@ export interface Column {
   plane: Numbers | null;
   /** For a date: what its bins are called, such as "week", and the first and last day or minute of each. */
   periods: { name: string; firsts: string[]; lasts: string[] } | null;
+  /** Whether it only stands for a column of vectors, and so has nothing to show. */
+  is_vector: boolean;
   /** For the outcome that steered the segments: the same column, of the rows that did not steer. */
   held_out: Column | null;
   /** For a cytometer's marker: the edges of its bins, and the value from which a cell is positive. */

@@ -23,27 +23,30 @@ def pattern_names(encoding: Encoding, centers: Array, sizes: Array) -> list[str]
     strengths = np.array([np.square(offsets[:, encoding.spans[name]]).sum(axis=1) for name in names])
     fields = [encoding.decode_column(name, centers) for name in names]
     anomalies = [each - sizes @ each / sizes.sum() for each in fields]
-    return [
-        _extremes(names[layer], grids[names[layer]], anomalies[layer][segment])
+    found = [
+        _extremes(grids[names[layer]], anomalies[layer][segment])
         for segment, layer in enumerate(strengths.argmax(axis=0))
     ]
+    places = [place for place, _ in found]
+    return [f"{place} ({amount})" if places.count(place) > 1 else place for place, amount in found]
 
 
-def _extremes(name: str, grid: Grid, anomaly: Array) -> str:
+def _extremes(grid: Grid, anomaly: Array) -> tuple[str, str]:
+    """Where an anomaly is strongest, and how strong it is there."""
     known = anomaly[~np.isnan(anomaly)]
     anomaly = np.nan_to_num(anomaly)
-    if not anomaly.any():
-        return f"ordinary {name}"
     first = int(abs(anomaly).argmax())
     second = int((-np.sign(anomaly[first]) * anomaly).argmax())
+    amount = f"{float(f'{anomaly[first]:.2g}'):+g} {grid.units}".strip()
     word, opposite = ("high", "low") if anomaly[first] > 0 else ("low", "high")
+    if not anomaly[first]:
+        return f"ordinary {grid.name}", amount
     if (known / anomaly[first]).min() >= LEAST_EVEN:
-        amount = f"{float(f'{known.mean():.2g}'):+g} {grid.units}"
-        return f"{word} {name} throughout ({amount.strip()})"
-    text = f"{word} {name} at {grid.label(first)}"
+        return f"{word} {grid.name} throughout", amount
+    text = f"{word} {grid.name} at {grid.label(first)}"
     if -anomaly[second] / anomaly[first] >= LEAST_OPPOSITE:
         text += f", {opposite} at {grid.label(second)}"
-    return text
+    return text, amount
 
 
 def name_vectors(

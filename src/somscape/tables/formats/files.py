@@ -107,7 +107,7 @@ def _read(file: LocalFile, settings: Settings, like: TableSchema | None) -> RawT
     if start.startswith(b"PAR1") and b"\x15" in start:
         return parquet.parquet_cells(file.path, file.title)
     if start.startswith(b"\x93NUMPY"):
-        return npy.npy_cells(file.path, file.title)
+        return npy.npy_cells(file.path, file.title, settings, like)
     if start.startswith((ZIP, _OLD_WORKBOOK)):
         from somscape.tables.formats.workbook import workbook_cells
 

@@ -13,13 +13,13 @@ from scipy import sparse
 from somscape.arrays import Array, unmasked
 from somscape.config.settings import Settings
 from somscape.fields import Field, FieldLayout, Grid
-from somscape.fields.timeline import MONTHS
 from somscape.tables.columns import Layout, TableSchema
 from somscape.tables.formats.frames import array_cells
 from somscape.tables.formats.local_files import LocalFile
 from somscape.tables.formats.raw_table import RawTable
 from somscape.tables.formats.vector_cells import Vectors, blanks
 
+SEASONS = np.array(["DJF", "MAM", "JJA", "SON"])
 NETCDF = (b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF\r\n\x1a\n")
 
 
@@ -39,7 +39,7 @@ def matrix_cells(matrix: Any, like: TableSchema | None) -> RawTable:
 
 
 def field_cells(X: Any, settings: Settings, like: TableSchema | None, title: str = "The field") -> RawTable:
-    """A field's layers, beside its sample coordinates, their months, and the variables with one value for each."""
+    """A field's layers, beside its sample coordinates, their seasons, and the variables with one value for each."""
     field = _as_field(X, settings, like)
     grids = {grid.name: grid for grid in field.grids}
     needed = [column.name for column in like.columns if column.grid] if like else []
@@ -50,16 +50,14 @@ def field_cells(X: Any, settings: Settings, like: TableSchema | None, title: str
         if (names[name] in needed if like else not settings.is_unused(name))
     }
     columns = {name: _series(values) for name, values in field.series().items()}
-    orders = {}
-    if field.times is not None and np.ptp(field.times[:, 2]) and "month" not in columns:
-        columns["month"] = pl.Series(MONTHS[field.times[:, 2] - 1])
-        orders["month"] = MONTHS[np.unique(field.times[:, 2]) - 1].tolist()
+    if field.times is not None and len(set(seasons := SEASONS[field.times[:, 2] % 12 // 3])) > 1:
+        columns.setdefault("season", pl.Series(seasons))
     frame = pl.DataFrame(
         columns | {each.name: each for each in blanks(list(names.values()), field.samples.size)}
     )
     cells = RawTable.of_frame(title, frame, Layout("field"))
     kinds = {name: "number" for name, dtype in frame.schema.items() if dtype.is_numeric()}
-    return replace(cells, kinds=kinds, orders=orders, vectors=vectors)
+    return replace(cells, kinds=kinds, vectors=vectors)
 
 
 def is_netcdf(file: LocalFile) -> bool:
