@@ -106,6 +106,9 @@ FORMATS = {
         Empty=[], Data=[["Report"], [], *rows_of(CLEAN), [], ["Source: us"]]
     ),
     "xlsx with notes": lambda: workbook(About=[["Made in May"]], Data=rows_of(CLEAN)),
+    "xlsx with a filtered copy": lambda: workbook(
+        Members=rows_of(CLEAN.filter(member="yes")), All=rows_of(CLEAN)
+    ),
     "xlsx by month": lambda: workbook(May=rows_of(CLEAN[:25]), June=rows_of(CLEAN[25:, ::-1])),
     "ods": lambda: open_document(rows_of(CLEAN.cast({"joined": pl.String}))),
 }

@@ -24,6 +24,9 @@ HEADER, *LINES = TEXT.splitlines(keepends=True)
         pytest.param(
             "Title\n\n" + TEXT + "Total,,,1,2,\n" + ",,,,,\n" * 9_000, id="title and a long empty end"
         ),
+        pytest.param(TEXT + "\nSummary\ncity,rows,mean\na,1,2\nb,3,4\n", id="a small table below"),
+        pytest.param("".join([HEADER, *LINES[:-5], "\n", HEADER, *LINES[-5:]]), id="a short export joined"),
+        pytest.param("".join([HEADER, *LINES[:-5], "\n", *LINES[-5:]]), id="a blank line near the end"),
         pytest.param("".join([HEADER, *LINES[:2000], "\n", HEADER, *LINES[2000:]]), id="two exports joined"),
     ],
 )

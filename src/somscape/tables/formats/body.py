@@ -12,12 +12,13 @@ from somscape.notes import Note, RemediableError
 from somscape.tables.columns import Layout
 from somscape.tables.formats.grid import Grid
 from somscape.tables.formats.raw_table import RawTable, tidy, unique_names
-from somscape.tables.formats.regions import Region
+from somscape.tables.formats.regions import Region, find_regions
 from somscape.tables.formats.totals import Totals
 from somscape.wording import count
 
 _TAIL_ROWS = 40
 _TAIL_COLUMNS = 100
+_SUMMARY_ROWS = 200
 
 
 class Body:
@@ -132,7 +133,7 @@ class Body:
         """Where the empty rows, totals and notes at the end of the last grid begin."""
         if self._totals is None:
             return 0
-        rows = self._last_rows(grid)
+        rows = self._last_rows(grid[: self._next_table(grid)] if self._rest else grid)
         tail = grid[rows]
 
         def above() -> Iterator[Grid]:
@@ -143,6 +144,16 @@ class Body:
             is_seen = len(tail) and any(tail.texts(slice(-1, None), self._places[:_TAIL_COLUMNS])[0])
             self._n_footers = self._totals.count_footers(self._blanked(tail), above) if is_seen else 0
         return int(rows.stop) - self._n_footers
+
+    def _next_table(self, grid: Grid) -> int | None:
+        """Where a large file's last rows begin a table of their own, such as a summary, if they do."""
+        end = grid[-_SUMMARY_ROWS:]
+        regions = [] if end.fields.all() else find_regions(end, frozenset())
+        if len(regions) < 2:
+            return None
+        names = [tidy(name or "") for name in end.frame.row(regions[-1].top)]
+        is_same = self._header and names[: len(self._header)] == self._header
+        return None if is_same else len(grid) - len(end) + regions[-2].stop
 
     def _is_subtotal(self, grid: Grid) -> Array:
         return np.isin(grid.offset + np.arange(len(grid)), self._subtotals)

@@ -95,7 +95,7 @@ def _flattened(record: object, prefix: str = "") -> dict[str, str | None]:
             cells |= _flattened(value, f"{prefix}{key}.")
         elif value is not None:
             cells[prefix + key] = well_formed(
-                value if type(value) is str else json.dumps(value, ensure_ascii=False)
+                value.replace("\0", "") if type(value) is str else json.dumps(value, ensure_ascii=False)
             )
         else:
             cells[prefix + key] = None

@@ -18,6 +18,7 @@ from somscape.wording import count, quote, some
 
 # A table or sheet with this share of all the cells is plainly the main one.
 _MAIN_SHARE = 0.75
+_NEARLY_ALL = 0.9
 
 
 def workbook_cells(path: Path, title: str, settings: Settings, like: TableSchema | None) -> RawTable:
@@ -41,11 +42,28 @@ def _main_sheets(sheets: list[Sheet], title: str, like: TableSchema | None) -> l
     sizes = {sheet.name: int(sheet.grid.filled.sum()) for sheet in sheets}
     names = {sheet.name: _column_names(sheet, title, like) for sheet in sheets}
     largest = max(sizes, key=sizes.__getitem__)
-    main = [s for s in sheets if s.name == largest or belong_together(names[s.name], names[largest])]
+    alike = [s for s in sheets if s.name != largest and belong_together(names[s.name], names[largest])]
+    rows = {sheet.name: _rows(sheet) for sheet in sheets if alike}
+    for sheet in alike:  # A filtered or sorted copy would count its rows twice.
+        if _is_copy(rows[sheet.name], rows[largest]):
+            del sizes[sheet.name]
+    main = [s for s in sheets if s.name in sizes and s.name in {largest, *(other.name for other in alike)}]
     if sum(sizes[sheet.name] for sheet in main) < _MAIN_SHARE * sum(sizes.values()):
         choices = {sheet.name: count(int(sheet.grid.used.sum()), "row") for sheet in sheets}
         raise AmbiguousError(f"{title} has tables on {len(sheets)} sheets.", "sheet", choices)
     return main
+
+
+def _is_copy(rows: pl.Series, original: pl.Series) -> bool:
+    """Whether nearly all rows are in the original, where they are too varied to have come again by chance."""
+    is_varied = original.n_unique() >= _NEARLY_ALL * len(original)
+    return is_varied and rows.is_in(original.implode()).sum() >= _NEARLY_ALL * len(rows)
+
+
+def _rows(sheet: Sheet) -> pl.Series:
+    """The rows of a sheet below its first, each as one text."""
+    lines = sheet.grid.frame.filter(sheet.grid.used)[1:]
+    return lines.select(pl.concat_str(pl.all(), separator="\t", ignore_nulls=True)).to_series()
 
 
 def _column_names(sheet: Sheet, title: str, like: TableSchema | None) -> list[str]:
