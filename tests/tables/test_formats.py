@@ -147,6 +147,14 @@ def test_each_of_several_files_keeps_its_own_order_of_dates(saved):
         open_table([saved("d,n\n13/02/2020,1\n", "a"), saved("d,n\n02/13/2020,1\n", "b")])
 
 
+@pytest.mark.parametrize(("start", "place", "byte"), [(b"PK\x01\x02", 46, 0), (b"PK\x05\x06", 17, 99)])
+def test_a_zip_with_a_damaged_directory(opened, start, place, byte):
+    content = bytearray(FORMATS["zip"]())
+    content[content.index(start) + place] = byte
+    with pytest.raises(ValueError, match=r"table\.csv (is damaged|holds no table)"):
+        opened(bytes(content))
+
+
 def test_open_files_and_patterns(saved, tmp_path):
     for source in (io.BytesIO(gzip.compress(TEXT)), io.StringIO(TEXT.decode()), io.BytesIO(parquet(CLEAN))):
         assert_frame_equal(read_table(source), CLEAN)

@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+from dataclasses import replace
 
 import pytest
 import xlsxwriter
@@ -61,6 +62,13 @@ def test_short_durations_are_seconds(opened, workbook, number_format):
     table = opened(workbook(number_format, [205 * SECOND, 59.5 * SECOND, 3_000 * SECOND]))
     assert table.values("x").tolist() == [205, 59.5, 3_000]
     assert table.column("x").role == "input"
+
+
+def test_a_model_of_the_first_edition_still_reads_fractions_and_hours(opened):
+    reading = opened(formatted_xlsx("0.00", [0.5, 1.5, 2.5])).reading
+    reading.columns = [replace(column, edition=1) for column in reading.columns]
+    assert opened(formatted_xlsx("0%", [0.12, 0.07, 1]), like=reading).values("x").tolist() == [0.12, 0.07, 1]
+    assert opened(formatted_xlsx("[h]:mm", [1.5, 0.25, 3]), like=reading).values("x").tolist() == [36, 6, 72]
 
 
 def test_a_label_merged_down_is_in_each_row(opened):

@@ -30,14 +30,14 @@ def gate(histogram: Histogram) -> float:
     below = counts.cumsum() / max(counts.sum(), 1)
     # Chance makes dips too, of about the root of the count.
     depth = (smooth + 2 * np.sqrt(smooth + 1)) / np.maximum(lower_peak, 1)
-    # The noise round 0 can have two humps under arcsinh, and they are both negative.
-    depth[(np.minimum(below, 1 - below) < FEWEST_CELLS) | (edges[:-1] <= 0)] = np.inf
+    low, middle = _quantiles(counts[None], edges, np.array([0.005, 0.5]))[0]
+    noise = max(-low / 2, 0)  # Under arcsinh the noise round 0 can have two humps, and both are negative.
+    depth[(np.minimum(below, 1 - below) < FEWEST_CELLS) | (edges[:-1] <= noise)] = np.inf
     if depth.min() <= DEEPEST_SADDLE:
         deepest = np.flatnonzero(depth == depth.min())
         return float(edges[deepest[len(deepest) // 2]])
-    low, middle = _quantiles(counts[None], edges, np.array([0.005, 0.5]))[0]
     cut, explained = _best_cut(counts, edges)
-    if explained >= TWO_GROUPS and cut > -low / 2:  # Two humps that overlap
+    if explained >= TWO_GROUPS and cut > noise:  # Two humps that overlap
         return cut
     if low > middle / 4:  # Every cell has it.
         return float(edges[0])

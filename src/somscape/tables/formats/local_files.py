@@ -1,6 +1,7 @@
 """From what a user names to plain files that can be read many times: patterns, folders, archives and streams."""
 
 import bz2
+import errno
 import glob
 import gzip
 import lzma
@@ -195,7 +196,7 @@ def _unpacked(file: LocalFile, depth: int = 0) -> list[LocalFile]:
     try:
         inner = list(_contents(file, start))
     except _FAULTS as error:
-        if isinstance(error, OSError) and error.errno:  # A full disk is no damage to the file.
+        if getattr(error, "errno", None) not in (None, errno.EINVAL):  # A full disk is no damage to the file.
             raise
         raise ValueError(f"{file.title} is damaged or locked ({error}).") from error
     if inner == [file]:
@@ -214,7 +215,11 @@ def _contents(file: LocalFile, start: bytes) -> Iterator[LocalFile]:
             return
     if start.startswith(ZIP):
         with zipfile.ZipFile(file.path) as archive:
-            members = {member_name(member): member for member in archive.infolist() if not member.is_dir()}
+            members = {
+                member_name(member): member
+                for member in archive.infolist()
+                if member.filename[-1:] not in "/"
+            }
             is_workbook = {"[Content_Types].xml", "content.xml"} & members.keys()
             yield from [file] if is_workbook else _copies(file, members, archive.open)
     elif start[257:] == b"ustar" and b"\0" in start[:156]:

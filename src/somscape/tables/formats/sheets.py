@@ -2,7 +2,7 @@
 
 import datetime
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -29,8 +29,11 @@ class Sheet(NamedTuple):
     durations: set[int]
 
 
-def read_sheets(path: Path, title: str, wanted: str | None) -> list[Sheet]:
-    """The sheet of that name or number, or else all that are visible."""
+def read_sheets(path: Path, title: str, wanted: str | None, first_edition: bool = False) -> list[Sheet]:
+    """The sheet of that name or number, or else all that are visible.
+
+    A model of the `first_edition` knows durations as hours, and a merged label only in its first row.
+    """
     faults = (calamine.CalamineError, zipfile.BadZipFile)
     if zipfile.is_zipfile(path):
         with unless_damaged(title, "a workbook", *faults), zipfile.ZipFile(path) as archive:
@@ -41,7 +44,7 @@ def read_sheets(path: Path, title: str, wanted: str | None) -> list[Sheet]:
             names = [_sheet_named(wanted, book.sheet_names)] if wanted is not None else _visible(book)
             with unless_damaged(title, "a workbook", Exception):  # xlrd raises all kinds.
                 styles = read_styles(path, names)
-            return [_sheet(book, name, styles.get(name, Styles()), title) for name in names]
+            return [_sheet(book, name, styles.get(name, Styles()), title, first_edition) for name in names]
     except faults as error:
         raise ValueError(f"{title} is damaged, locked, too large or not a workbook ({error}).") from error
 
@@ -66,37 +69,66 @@ def _sheet_named(wanted: str | int, names: list[str]) -> str:
     return choices[str(wanted).casefold()]
 
 
-def _sheet(book: calamine.CalamineWorkbook, name: str, styles: Styles, title: str) -> Sheet:
+def _sheet(
+    book: calamine.CalamineWorkbook, name: str, styles: Styles, title: str, first_edition: bool
+) -> Sheet:
     sheet = book.get_sheet_by_name(name, load_merged_cells=styles.merged is None)
-    top, left = sheet.start or (0, 0)
-    width = max(sheet.width, 1 + max((column - left for _, column in styles.uncalculated), default=0))
-    limits.check_area(top + sheet.height, width, title)
-    rows: list[list[Any]] = sheet.to_python()
-    columns: list[list[Any]] = [list(cells) for cells in zip(*rows, strict=True)]
-    columns += [[""] * len(rows) for _ in range(width - len(columns))]
+    cells = _Cells(sheet, max((column for _, column in styles.uncalculated), default=0), title)
+    cells.show_as(styles)
+    if first_edition:
+        cells.durations_to_hours()
+    else:
+        cells.fill_down(sheet.merged_cell_ranges if styles.merged is None else styles.merged)
+    return Sheet(name, cells.grid(title), cells.fractions, cells.durations)
 
-    def inside(places: Iterable[Place]) -> list[Place]:
-        moved = ((row - top, column - left) for row, column in places)
-        return [(row, column) for row, column in moved if 0 <= row < len(rows) and 0 <= column < width]
 
-    fractions = {at for at, cells in enumerate(columns) if any(type(c) is float and c % 1 for c in cells)}
-    durations = {at for at, cells in enumerate(columns) if _holds_durations(cells)}
-    for row, column in inside(styles.formats):
-        number_format = styles.formats[row + top, column + left]
-        columns[column][row] = _formatted(columns[column][row], number_format)
-        if number_format == MINUTES and isinstance(columns[column][row], datetime.time):
-            durations.add(column)
-        elif number_format == PERCENT:
-            fractions.add(column)
-    for row, column in inside(styles.uncalculated):
-        columns[column][row] = UNCALCULATED
-    for first, last in sheet.merged_cell_ranges if styles.merged is None else styles.merged:
-        for row, column in inside([first]):  # A label holds for each row that it is merged over.
-            stop = min(last[0] - top + 1, len(rows))
-            columns[column][row:stop] = [columns[column][row]] * (stop - row)
-    texts = [_texts(cells, at in durations) for at, cells in enumerate(columns)]
-    lines = [row if any(row) else () for row in zip(*texts, strict=True)]
-    return Sheet(name, Grid.of_rows([()] * top + lines, title), fractions, durations)
+class _Cells:
+    """A sheet's values by column, on their way to text. Formulas with no value may lie up to `last_column`."""
+
+    def __init__(self, sheet: calamine.CalamineSheet, last_column: int, title: str) -> None:
+        self._top, self._left = sheet.start or (0, 0)
+        self._height = sheet.height
+        width = max(sheet.width, last_column + 1 - self._left)
+        limits.check_area(self._top + sheet.height, width, title)
+        self._columns: list[list[Any]] = [list(cells) for cells in zip(*sheet.to_python(), strict=True)]
+        self._columns += [[""] * sheet.height for _ in range(width - len(self._columns))]
+        columns = list(enumerate(self._columns))
+        self.fractions = {at for at, cells in columns if any(type(c) is float and c % 1 for c in cells)}
+        self.durations = {at for at, cells in columns if _holds_durations(cells)}
+
+    def show_as(self, styles: Styles) -> None:
+        for row, column, number_format in self._inside(styles.formats.items()):
+            cell = self._columns[column][row]
+            self._columns[column][row] = _formatted(cell, number_format)
+            if number_format == MINUTES and isinstance(cell, datetime.time):
+                self.durations.add(column)
+            elif number_format == PERCENT:
+                self.fractions.add(column)
+        for row, column, text in self._inside((place, UNCALCULATED) for place in styles.uncalculated):
+            self._columns[column][row] = text
+
+    def fill_down(self, merged: Iterable[tuple[Place, Place]]) -> None:
+        """A label holds for each row that it is merged over."""
+        for row, column, last in self._inside(merged):
+            stop = min(last[0] - self._top + 1, self._height)
+            self._columns[column][row:stop] = [self._columns[column][row]] * (stop - row)
+
+    def durations_to_hours(self) -> None:
+        for cells in map(self._columns.__getitem__, self.durations):
+            cells[:] = [c.total_seconds() / 3600 if type(c) is datetime.timedelta else c for c in cells]
+        self.fractions |= self.durations
+        self.durations = set()
+
+    def grid(self, title: str) -> Grid:
+        texts = [_texts(cells, at in self.durations) for at, cells in enumerate(self._columns)]
+        lines = [row if any(row) else () for row in zip(*texts, strict=True)]
+        return Grid.of_rows([()] * self._top + lines, title)
+
+    def _inside(self, entries: Iterable[tuple[Place, Any]]) -> Iterator[tuple[int, int, Any]]:
+        """Entries by their place on the sheet, as rows and columns of the part that is in use."""
+        for (row, column), value in entries:
+            if 0 <= row - self._top < self._height and 0 <= column - self._left < len(self._columns):
+                yield row - self._top, column - self._left, value
 
 
 def _holds_durations(cells: list[Any]) -> bool:

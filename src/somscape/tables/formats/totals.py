@@ -30,6 +30,8 @@ _SUMMARY = re.compile(rf"{_SUM_OR_MEAN}|^\W*(?:{_OTHER})\W*$")
 _NOTE = re.compile(
     r"(?i)[#*©]|```|(?:source|note|generated|exported|printed|page)s?\b|\(?[0-9,]+ (?:rows|records)"
 )
+_DATE = re.compile("[0-9][-/:][0-9]")
+_PLAIN_NUMBER = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
 _MAX_SUMMARIES = 12
 _LABEL_COLUMNS = 4
 _ROUNDING = 0.01  # How far a labelled total may be from the sum of cells that were rounded.
@@ -167,11 +169,14 @@ def _is_plain_summary(label: str) -> bool:
 
 def _spellings(rows: Sequence[Row], values: list[int]) -> dict[int, str]:
     """The decimal mark of each column of numbers. Commas in one column settle a "1.000" in another."""
-    cells = [list({row[place] for row in rows}) for place in values]
-    spellings = best_spellings(cells, NUMBERS)
+    cells = {place: list({row[place] for row in rows if is_value(row[place])}) for place in values}
+    cells = {place: texts for place, texts in cells.items() if not any(map(_DATE.search, texts))}
+    if all(_PLAIN_NUMBER.fullmatch(text) for texts in cells.values() for text in texts):
+        return dict.fromkeys(cells, "point")
+    spellings = best_spellings(list(cells.values()), NUMBERS)
     if "comma" in spellings:
-        spellings = best_spellings(cells, ("comma", "point", "either"))
-    return {place: spelling for place, spelling in zip(values, spellings, strict=True) if spelling}
+        spellings = best_spellings(list(cells.values()), ("comma", "point", "either"))
+    return {place: spelling for place, spelling in zip(cells, spellings, strict=True) if spelling}
 
 
 def _tally(numbers: Array) -> Array:
