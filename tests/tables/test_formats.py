@@ -243,7 +243,7 @@ def test_som_paks_qualifiers_are_no_labels(opened):
 def test_npy(tmp_path):
     np.save(tmp_path / "x.npy", np.array([[1, 2.5], [np.nan, 4]], ">f4"))
     assert read_table(tmp_path / "x.npy").rows() == [(1, 2.5), (None, 4)]
-    for odd in (np.array([{}], object), np.zeros((2, 2, 2))):
+    for odd in (np.array([{}], object), np.array([["a", "b"]])):
         np.save(tmp_path / "x.npy", odd)
         with pytest.raises(ValueError, match=r"x\.npy"):
             read_table(tmp_path / "x.npy")

@@ -17,6 +17,7 @@ FEWEST_CELLS = 0.002  # The share of the cells that must lie on each side of a g
 LEADING_POSITIVES = 3
 LONGEST_NAME = 6
 CLEAR_SHARE = 0.7  # A marker is best for a name if so many of the cells are on one side of its gate.
+NEARLY_ALL = 0.95  # A marker that so many of all cells have, as CD45 in blood, says little of a population.
 CLEAR_STEP = 0.1  # As a share of a marker's range, the difference of medians that makes "hi" and "lo"
 
 
@@ -112,7 +113,7 @@ def _telling_markers(shares: Array, segment: int, overall: Array) -> list[int]:
     is_clear = np.maximum(own, 1 - own) >= CLEAR_SHARE
     differs = (shares >= 0.5) != (own >= 0.5)  # Segments by markers
     usable = is_clear & differs.any(axis=0) if differs.any() else is_clear
-    positives = np.flatnonzero(usable & (own >= 0.5))
+    positives = np.flatnonzero(usable & (own >= 0.5) & (overall < NEARLY_ALL))
     positives = positives if len(positives) else np.flatnonzero(differs.any(axis=0) & (own >= 0.5))
     chosen: list[int] = positives[np.argsort((overall - own)[positives], kind="stable")][
         :LEADING_POSITIVES
