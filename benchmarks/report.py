@@ -100,6 +100,7 @@ def opening(browser, folder, name):
         page.context.close()
         runs.append(times)
     shown, painted = np.median(runs, axis=0)
+    fitted.attach(mixed_table(CASES[name][0]))  # A pickle holds no rows.
     writing = best_time(partial(segmenter_page, fitted), 3)[0]
     sizes = {"report": name, "units": len(fitted.hits_), "MB": file.stat().st_size / 1e6}
     return sizes | {"write, s": writing, "first screen, s": shown, "all planes, s": painted}
