@@ -1,12 +1,13 @@
 """The data of the explorer's page, as `web/src/explorer/report.ts` describes it."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from somscape.arrays import Array
 from somscape.explorer.fields import fields_payload
-from somscape.explorer.glyphs import all_glyphs
+from somscape.explorer.glyphs import Glyphs, all_glyphs
 from somscape.explorer.map_view import MEASURES, MapView
 from somscape.explorer.tiling import Tiling
 from somscape.maps import Map
@@ -48,7 +49,7 @@ def view_payload(view: MapView, title: str, groupings: list[Array]) -> dict[str,
         "stand_ins": view.stand_ins,
         "layouts": [_layout(name, view.tiling(name), groupings) for name in offered if offered[name]],
         "full_u": _full_u(view) if is_lattice and is_detailed else None,
-        "glyphs": all_glyphs(view, MOST_PIES) if is_detailed else [],
+        "glyphs": list(map(_coarse, all_glyphs(view, MOST_PIES))) if is_detailed else [],
         "measures": [
             {"key": key, "title": MEASURES[key][0], "note": MEASURES[key][1], "values": view.measure(key)}
             for key in view.measures
@@ -105,6 +106,11 @@ def _layout(name: str, tiling: Tiling, groupings: list[Array]) -> dict[str, Any]
         "anchors": anchors,
         "radii": (tiling.radii / tiling.spacing).round(2),
     }
+
+
+def _coarse(glyphs: Glyphs) -> Glyphs:
+    """Finer steps than 256ths cannot be seen, and would not compress."""
+    return replace(glyphs, values=np.rint(256 * glyphs.values) / 256)
 
 
 def _full_u(view: MapView) -> dict[str, Any]:

@@ -57,7 +57,7 @@ async def _failure(_: Request, error: Exception) -> Response:
 @router.get("/")
 def page() -> Response:
     limits = {"max_upload": guard.MAX_UPLOAD_BYTES, "too_large": guard.TOO_LARGE}
-    kinds = [kind for kind in KINDS if kind != "empty"]
+    kinds = [kind for kind in KINDS if kind not in ("empty", "vector")]
     offer = (
         catalog.catalog_payload() | samples_payload() | limits | {"kinds": kinds, "dialects": list(TESTED)}
     )

@@ -73,14 +73,12 @@ function line(client: Client, column: Column, revert: () => void): Child[] {
     Object.assign(control.dataset, { test: what, key: `${what} ${name}` });
     return control;
   };
-  const kinds = (kind === "empty" ? [kind] : client.offer.kinds).map((each): [string, string] => [
-    each,
-    each,
-  ]);
+  const isFixed = !client.offer.kinds.includes(kind);
+  const kinds = (isFixed ? [kind] : client.offer.kinds).map((each): [string, string] => [each, each]);
   const box = weightBox(client, column, revert);
   return [
     h("strong", { class: role === "ignore" && "muted", test: "column-name" }, name),
-    named("kind", select(kinds, kind, change("kind")), kind !== "empty"),
+    named("kind", select(kinds, kind, change("kind")), !isFixed),
     named("role", select(ROLES, role, change("role")), usable),
     named("weight", box, role === "form"),
     missing ? count(missing) : "",
