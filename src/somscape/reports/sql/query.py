@@ -29,8 +29,6 @@ def _segment(program: Program, seg: Segmenter) -> str:
     preparation = seg.preparation_
     if preparation and preparation.aggregator:
         raise features.refusal("aggregate")
-    if seg.encoding_.grids:
-        raise ValueError("SQL cannot score segments that were formed from vectors. Use apply.")
     schema = (preparation and preparation.reading) or seg.reading_
     values = {column.name: cell_value(program, column) for column in schema.columns}
     if preparation:
