@@ -1,23 +1,28 @@
 """The quality of segments: python benchmarks/segments.py DATA_FOLDER [PART...]
 
-The parts are fcps, real, others, noise, ostrava, models and speed. The method was developed on the tables of "fcps"
-and "real". Those of "others" came later; docs/performance/segments.md says what was changed after seeing them.
+The parts are battery, fcps, cells, customers, noise, ostrava, steering, coverage, models and speed. Genie and
+Lumbermark join the battery if the packages genieclust and lumbermark are installed.
 """
 
 import sys
+import warnings
+from contextlib import suppress
 from itertools import combinations
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import polars as pl
-from sklearn import datasets
-from sklearn.cluster import KMeans
-from sklearn.metrics import adjusted_rand_score
-from sklearn.preprocessing import StandardScaler
+from sklearn.cluster import HDBSCAN, KMeans
+from sklearn.metrics import adjusted_rand_score, roc_auc_score, silhouette_score
+from sklearn.mixture import GaussianMixture
+from sklearn.model_selection import train_test_split
+from sklearn.tree import DecisionTreeClassifier
 from timing import best_time, show
 
 from somscape import SOM, read_table
-from somscape.segments import Segmenter, penguins
+from somscape.notes import ReadingWarning
+from somscape.segments import Segmenter
 from somscape.tables import Settings, open_table
 
 FCPS = ("atom", "chainlink", "engytime", "hepta", "lsun", "target", "tetra", "twodiamonds", "wingnut")
@@ -33,58 +38,176 @@ OSTRAVA_TYPES = {
 }
 
 
-def labelled(frame, target=None, without=()):
-    target = target or frame.columns[-1]
-    frame = frame.drop(without).drop_nulls()
-    classes = np.unique(frame[target].cast(pl.String).to_numpy(), return_inverse=True)[1]
-    return frame.drop(target).cast(pl.Float64).to_numpy(), classes
+STEERED = {
+    "telco": ("customers/telco.csv", "Churn", []),
+    "bank": ("customers/bank.csv.gz", "term deposit", ["duration"]),
+    "adult": ("adult.csv.gz", "column_15", []),
+}
+
+
+def labelled(frame):
+    classes = np.unique(frame[:, -1].cast(pl.String).to_numpy(), return_inverse=True)[1]
+    return frame[:, :-1].cast(pl.Float64).to_numpy(), classes
 
 
 def fcps_tables(data):
     return {name: labelled(read_table(data / "fcps" / f"{name}.arff")) for name in FCPS}
 
 
-def real_tables(data):
-    return {
-        "iris": labelled(pl.read_csv(data / "iris.csv")),
-        "pima": labelled(pl.read_csv(data / "pima.csv", infer_schema_length=None)),
-        "wholesale": labelled(pl.read_csv(data / "sales/wholesale.csv"), "Channel", ["Region"]),
-        "letter": labelled(pl.read_csv(data / "letter.csv"), "letter"),
-        "mnist": labelled(pl.read_csv(data / "mnist_5k.csv.gz", has_header=False)),
-        "penguins": labelled(penguins(), "species", ["island", "sex", "year"]),
-        "phonemes": labelled(read_table(data / "som_pak/ex1.dat")),
+def encoded(table):
+    """For the peers: standard scores, and categories as one-hot columns beside numbers of variance 0.5."""
+    numbers = table.select_dtypes("number")
+    categories = table.drop(columns=numbers.columns)
+    scores = ((numbers - numbers.mean()) / numbers.std()).fillna(0).to_numpy()
+    if categories.empty:
+        return scores
+    return np.hstack([scores * 0.5**0.5, pd.get_dummies(categories, dummy_na=True).to_numpy(float)])
+
+
+def kmeans(X, k):
+    return KMeans(k, n_init=10, random_state=0).fit_predict(X)
+
+
+def kmeans_by_silhouette(X):
+    fits = (kmeans(X, k) for k in range(2, 11))
+    return max(fits, key=lambda labels: silhouette_score(X, labels, sample_size=2000, random_state=0))
+
+
+def peers():
+    """Methods that are given the number of groups, and methods that find it."""
+    given = {
+        "k-means": kmeans,
+        "mixture": lambda X, k: GaussianMixture(k, n_init=3, reg_covar=1e-4, random_state=0).fit_predict(X),
     }
+    with suppress(ImportError):
+        from genieclust import Genie
 
+        given["Genie"] = lambda X, k: Genie(k).fit_predict(X)
+    with suppress(ImportError):
+        from lumbermark import Lumbermark
 
-def bundled_tables():
-    loaders = {
-        "wine": datasets.load_wine,
-        "breast cancer": datasets.load_breast_cancer,
-        "digits": datasets.load_digits,
+        given["Lumbermark"] = lambda X, k: Lumbermark(k).fit_predict(X)
+    found = {
+        "k-means": kmeans_by_silhouette,
+        "HDBSCAN": lambda X: HDBSCAN(max(5, len(X) // 100), copy=True).fit_predict(X),
     }
-    return {name: load(return_X_y=True) for name, load in loaders.items()}
+    return given, found
 
 
-def generated_tables():
-    blobs, classes = datasets.make_blobs(1500, centers=3, random_state=170)
-    return {
-        "moons": datasets.make_moons(1500, noise=0.07, random_state=1),
-        "circles": datasets.make_circles(1500, factor=0.5, noise=0.05, random_state=1),
-        "sheared": (blobs @ [[0.6, -0.6], [-0.4, 0.8]], classes),
-        "unequal spread": datasets.make_blobs(1500, cluster_std=[1.0, 2.5, 0.5], random_state=170),
-        "unequal size": datasets.make_blobs([3000, 300, 100, 60], n_features=5, random_state=1),
-        "15 blobs": datasets.make_blobs(6000, n_features=10, centers=15, random_state=1),
-        "noise columns": datasets.make_classification(
-            3000,
-            20,
-            n_informative=6,
-            n_redundant=0,
-            n_classes=4,
-            n_clusters_per_class=1,
-            class_sep=2.5,
-            random_state=1,
-        ),
-    }
+def battery_scores(path):
+    """A table's score is its best over its labelings. Rows of class 0 are noise, and are not scored."""
+    table = pd.read_csv(path)
+    truths = [table.pop(name).to_numpy() for name in table.filter(regex=r"^class\d$")]
+    X = encoded(table)
+    rows = table.to_numpy(float) if table.select_dtypes("number").shape == table.shape else table
+
+    def score(labels_for):
+        return max(adjusted_rand_score(y[y > 0], labels_for(len(set(y) - {0}))[y > 0]) for y in truths)
+
+    given, found = peers()
+    automatic = Segmenter().fit(rows)
+    scores = {("given", "somscape"): score(lambda k: Segmenter(k).fit(rows).labels_)}
+    scores |= {("given", name): score(lambda k, peer=peer: peer(X, k)) for name, peer in given.items()}
+    labelings = {"somscape": automatic.labels_} | {name: peer(X) for name, peer in found.items()}
+    scores |= {("found", name): score(lambda _, each=each: each) for name, each in labelings.items()}
+    return scores, "natural groups" in automatic.verdict_
+
+
+def battery(data):
+    for kind in ("shapes", "real"):
+        paths = sorted((data / "battery" / kind).glob("*.csv.gz"))
+        scores, claims = zip(*map(battery_scores, paths), strict=True)
+        scores = pd.DataFrame(scores, [path.name.removesuffix(".csv.gz") for path in paths])
+        is_set_aside = np.arange(len(paths)) % 3 == 1  # These played no part in making the method.
+        means = {"mean, developed on": ~is_set_aside, "mean, set aside": is_set_aside, "mean": slice(None)}
+        rows = [*scores.iterrows(), *((name, scores[part].mean()) for name, part in means.items())]
+        named = [
+            {"table": name} | {f"{who}, {how}": x for (how, who), x in row.items()} for name, row in rows
+        ]
+        show(f"{kind}: adjusted Rand index, with the number given or found", rounded(named))
+        claimed = scores["found", "somscape"][list(claims)]
+        print(f"Claims of natural groups: {len(claimed)}, of which {sum(claimed < 0.7)} score under 0.7")
+
+
+def fcps(data):
+    rows = []
+    for name, (X, y) in fcps_tables(data).items():
+        given = Segmenter(int(y.max()) + 1).fit(X)
+        found = Segmenter().fit(X)
+        scores = {
+            how: adjusted_rand_score(y, fit.labels_) for how, fit in (("given", given), ("found", found))
+        }
+        rows.append({"table": name, **scores, "steadiness": given.partition_.steadiness})
+    means = {key: np.mean([row[key] for row in rows]) for key in list(rows[0])[1:]}
+    show("FCPS: adjusted Rand index", rounded([*rows, {"table": "mean", **means}]))
+
+
+def cells(data):
+    frame = pl.read_csv(data / "cytometry/gated.csv.gz")
+    gates = frame["gate"].to_numpy()
+    is_gated = gates != "Unlabeled"
+    rows = []
+    for number in (10, None):
+        fit = Segmenter(number).fit(frame.drop("gate"))
+        scores = [best_f1(gates[is_gated] == gate, fit.labels_[is_gated]) for gate in set(gates[is_gated])]
+        rows.append(
+            {"asked": number, "segments": fit.n_segments_, "mean F1": np.mean(scores), "least": min(scores)}
+        )
+    show("Gated cells: F1 of each population's best segment, among the gated cells", rounded(rows))
+
+
+def customers(data):
+    mall = read_table(data / "customers/mall.csv")
+    tables = {"mall, income and spending": mall[:, -2:], "mall": mall}
+    tables |= {name: data / "customers" / name for name in ("bank.csv.gz", "telco.csv", "marketing.csv")}
+    rows = []
+    for name, table in tables.items():
+        fit = Segmenter().fit(table)
+        figures = {"segments": fit.n_segments_, "largest": fit.segments_[0].share}
+        rows.append(
+            {"table": name, **figures, "steadiness": fit.partition_.steadiness, "verdict": fit.verdict_}
+        )
+    show("Tables of customers", rounded(rows))
+
+
+def steering(data):
+    rows = []
+    for name, (path, target, unknown) in STEERED.items():
+        frame = read_table(data / path).drop(unknown)
+        y = (frame[target] == frame[target][0]).to_numpy()
+        X = encoded(frame.drop(target, "customerID", strict=False).to_pandas())
+        runs = [steered_aucs(frame, target, X, y, seed) for seed in SEEDS]
+        rows.append({"table": name} | pd.DataFrame(runs).mean().to_dict())
+    rows.append({"table": "mean"} | pd.DataFrame(rows).mean(numeric_only=True).to_dict())
+    show(
+        "AUC of six segments' rates on 30% of the rows, held out; and the F1 of the steered rules",
+        rounded(rows),
+    )
+
+
+def coverage(data):
+    """An outcome that is pure chance has the mean 0 in every segment, and an honest interval says so."""
+    held_out = []
+    all_rows = []
+    for seed in range(40):
+        cells = np.random.default_rng(seed).normal(size=(300, 61))
+        fit = Segmenter(3, target="column_60").fit(pl.DataFrame(cells))
+        held_out += [each.outcomes[0].low < 0 < each.outcomes[0].high for each in fit.segments_]
+        all_rows += list(abs(np.bincount(fit.labels_, cells[:, -1])) < 1.96 * np.bincount(fit.labels_) ** 0.5)
+    rows = [{"held-out rows": np.mean(held_out), "all rows": np.mean(all_rows)}]
+    show("Steering by noise: the share of 95% intervals that hold the true mean", rounded(rows))
+
+
+def steered_aucs(frame, target, X, y, seed):
+    train, test = train_test_split(np.arange(len(y)), test_size=0.3, random_state=seed)
+    tree = DecisionTreeClassifier(max_leaf_nodes=6, random_state=0).fit(X[train], y[train])
+    scores = {"tree": roc_auc_score(y[test], tree.predict_proba(X[test])[:, 1])}
+    for name, options in (("described", {"describe": [target]}), ("steered", {"target": target})):
+        fit = Segmenter(6, **options).fit(frame[train])
+        rates = np.bincount(fit.labels_, y[train]) / np.bincount(fit.labels_)
+        scores[name] = roc_auc_score(y[test], rates[fit.predict(frame[test].drop(target))])
+    rules = [segment.rule for segment in fit.segments_]
+    return scores | {"rules": np.mean([2 / (1 / rule.precision + 1 / rule.recall) for rule in rules])}
 
 
 def agreement(labelings):
@@ -96,29 +219,6 @@ def sampled_map(seed):
     return SOM(max_units=900, radius=(None, 0.5), algorithm="auto", start="rows", random_state=seed)
 
 
-def against_classes(title, tables):
-    rows = []
-    for name, (X, y) in tables.items():
-        k, scaled = len(np.unique(y)), StandardScaler().fit_transform(X)
-        fits = [Segmenter(k, random_state=seed).fit(X) for seed in SEEDS]
-        means = [KMeans(k, n_init=10, random_state=seed).fit_predict(scaled) for seed in SEEDS]
-        automatic = Segmenter().fit(X)
-        figures = {
-            "ARI": np.mean([adjusted_rand_score(y, fit.labels_) for fit in fits]),
-            "k-means ARI": np.mean([adjusted_rand_score(y, labels) for labels in means]),
-            "seeds agree": agreement([fit.labels_ for fit in fits]),
-            "random starts agree": agreement(
-                [Segmenter(k, map=sampled_map(s)).fit(X).labels_ for s in SEEDS]
-            ),
-            "resamples agree": fits[0].partition_.steadiness,
-            "number right": float(automatic.n_segments_ == k),
-        }
-        found = f"{automatic.n_segments_}{'' if automatic.has_gaps_ else ' (no gaps)'}"
-        rows.append({"table": name, "classes": k, "automatic": found, **figures})
-    means = {key: np.mean([row[key] for row in rows]) for key in figures}
-    show(title, rounded([*rows, {"table": "mean", "classes": "", "automatic": "", **means}]))
-
-
 def rounded(rows):
     return [
         {key: f"{cell:.3f}" if isinstance(cell, float) else cell for key, cell in row.items()} for row in rows
@@ -127,10 +227,8 @@ def rounded(rows):
 
 def noise(data):
     golfball = labelled(read_table(data / "fcps/golfball.arff"))[0]
-    rows, rng = (
-        [{"table": "GolfBall", "runs": 1, "found gaps": int(Segmenter().fit(golfball).has_gaps_)}],
-        np.random.default_rng(1),
-    )
+    rows = [{"table": "GolfBall", "runs": 1, "found gaps": int(Segmenter().fit(golfball).has_gaps_)}]
+    rng = np.random.default_rng(1)
     for name, draw in (("uniform", rng.random), ("Gaussian", rng.standard_normal)):
         for columns in (1, 2, 5, 20):
             found = [
@@ -188,19 +286,10 @@ def speed(data):
     show("Segmenter.fit on a table that has been read", rounded(rows))
 
 
-PARTS = {
-    "fcps": lambda data: against_classes("FCPS", fcps_tables(data)),
-    "real": lambda data: against_classes("Real tables used in development", real_tables(data)),
-    "others": lambda data: (
-        against_classes("scikit-learn's tables", bundled_tables()),
-        against_classes("Generated tables", generated_tables()),
-    ),
-    "noise": noise,
-    "ostrava": ostrava,
-    "models": models,
-    "speed": speed,
-}
+PARTS = [battery, fcps, cells, customers, noise, ostrava, steering, coverage, models, speed]
 
 if __name__ == "__main__":
-    for part in sys.argv[2:] or PARTS:
-        PARTS[part](Path(sys.argv[1]))
+    warnings.simplefilter("ignore", ReadingWarning)
+    parts = {part.__name__: part for part in PARTS}
+    for name in sys.argv[2:] or parts:
+        parts[name](Path(sys.argv[1]))

@@ -1,13 +1,17 @@
 import numpy as np
+import polars as pl
 import pytest
 from scipy.cluster import hierarchy
 from scipy.sparse.csgraph import connected_components
+from scipy.spatial.distance import cdist
 from sklearn.cluster import AgglomerativeClustering, KMeans
 from sklearn.datasets import make_blobs, make_circles, make_moons
 from sklearn.metrics import adjusted_rand_score
 
-from somscape import SOM, Segmenter, maps
+from somscape import SOM, Segmenter, load, maps
+from somscape.cli.summary import show_segments
 from somscape.segments import group_units
+from somscape.segments.partition import margins
 from somscape.segments.partition.kmeans import kmeans
 
 LINKAGES = ["ward", "single", "complete", "average"]
@@ -125,3 +129,119 @@ def test_a_small_natural_group_does_not_hide_what_the_rest_holds():
     seg = Segmenter().fit(np.vstack([cloud, rng.normal([4, -4] * 4, 0.3, (60, 8))]))
     assert seg.has_gaps_ and seg.n_segments_ > 2 and seg.segments_[-1].size == 60
     assert seg.verdict_.startswith(f"Segment {seg.n_segments_ - 1} stands apart. Segments 0")
+
+
+def test_fifty_blobs_are_found_and_gathered_into_a_top_level(tmp_path, capsys):
+    X, y = make_blobs(2500, n_features=6, centers=50, cluster_std=0.5, random_state=0)
+    Segmenter().fit(X).save(tmp_path / "m")
+    seg = load(tmp_path / "m")
+    assert adjusted_rand_score(y, seg.labels_) > 0.99 and "50 natural groups" in seg.verdict_
+    top = seg.partition_.top
+    inside = [seg.partition_.inside(group.number) for group in top.segments]
+    assert 3 <= len(inside) <= 8 and sorted(s.number for each in inside for s in each) == list(range(50))
+    assert [sum(s.size for s in each) for each in inside] == [group.size for group in top.segments]
+    show_segments(seg)
+    printed = capsys.readouterr().out
+    assert f" A  {top.segments[0].name}" in printed and f"  49  {seg.segments_[49].name}" in printed
+
+
+def test_groups_inside_groups_are_the_two_levels():
+    rng = np.random.default_rng(0)
+    corners = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
+    y = rng.integers(16, size=1600)
+    seg = Segmenter().fit(60 * corners[y // 4] + 8 * corners[y % 4] + rng.normal(0, 0.7, (1600, 2)))
+    assert adjusted_rand_score(y, seg.labels_) > 0.99
+    assert adjusted_rand_score(y // 4, seg.partition_.top.units[seg.units_]) == 1
+
+
+def test_a_little_noise_does_not_join_two_figures():
+    X, y = make_circles(1500, factor=0.4, noise=0.05, random_state=0)
+    seg = Segmenter().fit(np.vstack([X, np.random.default_rng(0).uniform(-1.2, 1.2, (90, 2))]))
+    assert adjusted_rand_score(y, seg.labels_[:1500]) > 0.98
+
+
+@pytest.mark.parametrize("columns", [2, 8])
+def test_a_tight_group_of_two_rows_in_a_thousand_is_a_segment(columns):
+    X, y = make_blobs(5000, centers=8 * np.eye(3, columns), random_state=0)
+    X[:10] = np.random.default_rng(0).normal(20, 0.3, (10, columns))
+    y[:10] = 3
+    seg = Segmenter().fit(X)
+    assert seg.n_segments_ == 4 and np.array_equal(seg.labels_ == 3, y == 3)
+
+
+def test_the_verdict_says_which_segments_stand_apart():
+    X, _ = make_blobs([700, 600, 200], centers=[[0, 0], [2.5, 0], [12, 12]], random_state=0)
+    seg = Segmenter(3).fit(X)
+    assert seg.has_gaps_ and not seg.partition_.natural
+    apart = "Segment 2 stands apart. Segments 0 and 1 shade into each other."
+    assert seg.verdict_ in (apart, "Clear gaps part the rows into 2 natural groups; they are shown as 3.")
+    X, _ = make_blobs(4000, centers=[[0, 0], [3.2, 0]], random_state=0)
+    seg = Segmenter().fit(X)
+    assert seg.n_segments_ == 2 and not seg.has_gaps_ and "a peak of its own" in seg.verdict_
+
+
+@pytest.mark.parametrize("kind", ["category", "flag", "zeros", "repeated fact"])
+def test_one_discrete_fact_is_neither_the_segmentation_nor_a_gap(kind):
+    rng = np.random.default_rng(0)
+    fact = rng.random(1000) < 0.4
+    columns = {
+        "category": {"sex": np.where(fact, "m", "f")},
+        "flag": {"member": fact * 1.0},
+        "zeros": {"insulin": np.where(fact, 0, rng.normal(100, 15, 1000))},
+        "repeated fact": {
+            "a": fact * 1.0,
+            "b": fact * 5.0,
+            "c": np.where(fact, 0, rng.integers(50, 300, 1000)),
+        },
+    }[kind]
+    frame = pl.DataFrame(rng.normal(size=(1000, 3))).with_columns(
+        **{k: pl.Series(v) for k, v in columns.items()}
+    )
+    seg = Segmenter().fit(frame.to_numpy() if kind == "flag" else frame)
+    assert not seg.has_gaps_ and adjusted_rand_score(fact, seg.labels_) < 0.1
+
+
+def test_an_unrelated_category_does_not_double_the_groups_unless_it_is_given_weight():
+    X, y = make_blobs(900, centers=[[0, 0], [8, 0], [0, 8]], random_state=0)
+    sex = np.random.default_rng(0).choice(["f", "m"], 900)
+    frame = pl.DataFrame({"a": X[:, 0], "b": X[:, 1], "sex": sex})
+    assert adjusted_rand_score(y, Segmenter().fit(frame).labels_) > 0.99
+    assert adjusted_rand_score(sex, Segmenter(2, weights={"sex": 10}).fit(frame).labels_) == 1
+
+
+def test_whole_numbers_make_no_gaps():
+    assert not Segmenter().fit(np.random.default_rng(0).integers(1, 6, (2000, 3))).has_gaps_
+
+
+@pytest.mark.parametrize("method", ["auto", "kmeans", "ward"])
+def test_groups_follow_the_maps_metric(method):
+    rng = np.random.default_rng(0)
+    y = rng.integers(3, size=600)
+    X = (np.eye(3)[y] + 1 + rng.normal(0, 0.05, (600, 3))) * rng.uniform(0.1, 30, (600, 1))
+    rays = SOM.from_codebook(X[:60], shape=(6, 10), metric="cosine")
+    assert adjusted_rand_score(y, group_units(rays, 3, method, X=X)[rays.predict(X)]) == 1
+    X = np.column_stack([y + rng.normal(0, 0.05, 600), rng.normal(0, 50, 600)])
+    weighted = SOM.from_codebook(X[:60], shape=(6, 10), metric="cityblock", column_weights=[1, 0.001])
+    assert adjusted_rand_score(y, group_units(weighted, 3, method, X=X)[weighted.predict(X)]) == 1
+
+
+def test_each_row_has_a_runner_up_and_a_margin(tmp_path, monkeypatch):
+    monkeypatch.setattr(margins, "BLOCK_CELLS", 200)
+    X, _ = make_blobs(400, centers=[[0, 0], [4, 0], [0, 9]], random_state=0)
+    X[7] = np.nan
+    seg = Segmenter(3).fit(X)
+    distances = cdist(seg.encoding_.source(seg.table_).rows(0, 400).values, seg.map_.codebook_)
+    by_segment = np.column_stack([distances[:, seg.partition_.units == n].min(axis=1) for n in range(3)])
+    near, next_nearest = np.sort(by_segment, axis=1)[:, :2].T
+    expected = np.where(np.isnan(near), -1, by_segment.argsort(axis=1)[:, 1])
+    seg.export(tmp_path)
+    written = pl.read_csv(tmp_path / "rows.csv")
+    scored = load(tmp_path / "model.somscape").apply(X)
+    for found in (
+        (seg.runners_up_, seg.margins_),
+        (scored.runners_up, scored.margins),
+        written["runner_up", "margin"],
+    ):
+        runners_up, margin = map(np.asarray, found)
+        assert np.array_equal(runners_up, expected)
+        np.testing.assert_allclose(margin, 1 - near / next_nearest, atol=1e-3)

@@ -53,8 +53,12 @@ def _show_trust(seg: "Segmenter") -> None:
     ranked = sorted(zip(-partition.importance, seg.histograms_, strict=True), key=lambda pair: pair[0])
     inputs = [histogram.label for _, histogram in ranked if histogram.role == "input"]
     say(f"Columns that matter most: {', '.join(inputs[:COLUMNS])}.")
-    explained = f"{partition.explained:.0%} of the variance, against {partition.explained_shuffled:.0%}"
+    if seg.target_:
+        basis = (
+            f"The segments were steered by {seg.target_}, whose figures come from rows that did not steer."
+        )
+    else:
+        explained = f"{partition.explained:.0%} of the variance, against {partition.explained_shuffled:.0%}"
+        basis = f"The segments explain {explained} in a shuffled table."
     steadiness = f" Resampled rows give segments that agree at {partition.steadiness:.2f} (1 is fully)."
-    say(
-        f"The segments explain {explained} in a shuffled table.{'' if math.isnan(partition.steadiness) else steadiness}"
-    )
+    say(basis if math.isnan(partition.steadiness) else basis + steadiness)

@@ -18,7 +18,7 @@ from somscape.tables.opening import type_cells
 from somscape.tables.writing import undefuse
 from somscape.wording import unknown
 
-ADDED = ("segment", "segment_name", "unit", "distance", "map_x", "map_y")
+ADDED = ("segment", "segment_name", "unit", "distance", "map_x", "map_y", "runner_up", "margin")
 
 
 def attach_results(seg: Segmenter, folder: Path, only: str | None = None) -> bool:

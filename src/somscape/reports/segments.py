@@ -99,7 +99,7 @@ def _save(seg: Segmenter, path: Path) -> None:
 def _write_training_rows(seg: Segmenter, folder: Path, split: bool) -> None:
     if seg.table_ is None or seg.distances_ is None:
         return
-    rows = Assigned(seg.table_, seg.segments_, seg.labels_, seg.units_, seg.distances_, seg.map_.positions_)
+    rows = Assigned(seg.table_, seg.segments_, seg.labels_, seg.units_, seg.distances_, seg.borders_)
     if seg.table_.is_spread:
         write_parts(rows, folder)
         return

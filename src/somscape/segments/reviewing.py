@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from somscape import tables
-from somscape.segments.findings import ColumnReport, Histogram, Partition
+from somscape.segments.findings import ColumnReport, Histogram, Outcome, Partition
 from somscape.storage import check_array, check_indices
 from somscape.tables import Encoding, OneHot, Role, Roles, Settings, Table
-from somscape.wording import count, some
+from somscape.wording import count, quote, some
 
 LEAST_LEAD = 0.02
 LEAST_STEADINESS = 0.6
@@ -35,12 +35,20 @@ def readings(table: Table, roles: Roles, settings: Settings) -> list[ColumnRepor
     ]
 
 
-def warnings(partition: Partition, n_unplaced: int, has_gaps: bool) -> list[str]:
+def warnings(partition: Partition, n_unplaced: int, has_gaps: bool, target: str | None) -> list[str]:
     """Reasons to doubt the segments, as sentences."""
     found = [
         f"Segment {segment.number}: {text}" for segment in partition.segments for text in segment.warnings
     ]
-    if (
+    if target:
+        outcomes = (
+            each for segment in partition.segments for each in segment.outcomes if each.column == target
+        )
+        if not any(map(_stands_out, outcomes)):
+            found.append(
+                f"The segments differ no more than by chance in {quote(target)}, which steered them."
+            )
+    elif (
         len(partition.segments) > 1
         and not has_gaps
         and partition.explained < partition.explained_shuffled + LEAST_LEAD
@@ -51,6 +59,12 @@ def warnings(partition: Partition, n_unplaced: int, has_gaps: bool) -> list[str]
             "The segments change much when the rows are resampled. Fewer segments or columns may hold better."
         )
     return found + [f"No values, and so no segment: {count(n_unplaced, 'row')}."] * bool(n_unplaced)
+
+
+def _stands_out(outcome: Outcome) -> bool:
+    """Among several segments one interval may just miss the overall figure by chance, so a miss must be clear."""
+    reach = outcome.high - outcome.value if outcome.overall > outcome.value else outcome.value - outcome.low
+    return abs(outcome.overall - outcome.value) > 1.4 * reach
 
 
 def check_findings(

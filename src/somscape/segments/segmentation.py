@@ -21,6 +21,7 @@ from somscape.segments.editing.reexplaining import explain_edits
 from somscape.segments.explain import profiles
 from somscape.segments.explain.markers import median_table
 from somscape.segments.findings import ColumnReport, Histogram, Partition, RowSample, Segment, Unusual
+from somscape.segments.partition.margins import Borders
 from somscape.segments.samples import share_table
 from somscape.segments.shown_rows import sample_rows
 from somscape.segments.totals import with_totals
@@ -138,7 +139,7 @@ class Segmentation(Stored):
     def warnings_(self) -> list[str]:
         if not self.edited_:
             return self.found_warnings_
-        return reviewing.warnings(self.partition_, self.n_unplaced_, self.has_gaps_)
+        return self._doubts()
 
     @property
     def profiles_(self) -> pl.DataFrame:
@@ -173,6 +174,22 @@ class Segmentation(Stored):
         return self.map_.labels_
 
     @property
+    def borders_(self) -> Borders:
+        return Borders(self.map_, self.encoding_, self.partition_.units)
+
+    @property
+    def runners_up_(self) -> Array | None:
+        return None if self.table_ is None else self.borders_.runners_up(self.table_, self.units_)
+
+    @property
+    def margins_(self) -> Array | None:
+        return None if self.table_ is None else self.borders_.margins(self.table_, self.units_)
+
+    @property
+    def target_(self) -> str | None:
+        return next((histogram.name for histogram in self.histograms_ if histogram.held_out), None)
+
+    @property
     def hits_(self) -> Array:
         return self.map_.hits_
 
@@ -195,6 +212,9 @@ class Segmentation(Stored):
     def _edits(self) -> Edits:
         self._check_fitted()
         return Edits.of(self.partition_, self.hits_)
+
+    def _doubts(self) -> list[str]:
+        return reviewing.warnings(self.partition_, self.n_unplaced_, self.has_gaps_, self.target_)
 
     def _edit(self, edits: Edits) -> Self:
         with one_blas_thread():

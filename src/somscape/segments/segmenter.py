@@ -86,7 +86,10 @@ class Segmenter(VectorSegmentation, Displayed, ClusterMixin, BaseEstimator):
         Each row's segment, from 0, largest first, and its unit; -1 for a row with no values.
     runners_up_, margins_ : ndarray of shape (rows,)
         Each row's next nearest segment, and how safely it lies in its own: from 0, on the border, to 1.
+        They are worked out from `table_` when you ask for them.
     n_segments_ : int
+    target_ : str or None
+        The column that steered the segments.
     has_gaps_ : bool
         Whether a clear gap parts any rows from the rest. `verdict_` says which segments stand apart.
     segments_ : list of Segment
@@ -446,10 +449,9 @@ class Segmenter(VectorSegmentation, Displayed, ClusterMixin, BaseEstimator):
             following.inherit(self, earlier, labels, index, may_choose=analysis.config.n_segments is None)
         withheld = following.follow_names(self, settings, analysis.table, index)
         self.found_verdict_ = analysis.verdict(self.partition_.units)
-        self.found_warnings_ = reviewing.warnings(self.partition_, self.n_unplaced_, self.has_gaps_)
+        self.found_warnings_ = self._doubts()
         if analysis.steering:
             self.notes_.append(analysis.steering.note)
-            self.found_warnings_ += analysis.steering.warnings(self.partition_)
         if withheld:
             self.found_warnings_.append(reviewing.withheld_names(withheld))
             warnings.warn(self.found_warnings_[-1], reviewing.NameWithheld, stacklevel=4)
@@ -471,7 +473,7 @@ class Segmenter(VectorSegmentation, Displayed, ClusterMixin, BaseEstimator):
     def _assign(self, table: Table) -> Assigned:
         units = self._best_units(table)
         distances = row_distances(table, self.encoding_, self.map_, units)
-        return Assigned(table, self.segments_, self._labels(units), units, distances, self.map_.positions_)
+        return Assigned(table, self.segments_, self._labels(units), units, distances, self.borders_)
 
     def _best_units(self, table: Table) -> Array:
         return table.by_row(partial(_predict_units, self.map_, self.encoding_), np.int32)

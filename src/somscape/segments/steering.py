@@ -9,7 +9,7 @@ from sklearn.exceptions import ConvergenceWarning
 from somscape.arrays import Array
 from somscape.notes import Note
 from somscape.segments.explain.histograms import Binned, count_weighted
-from somscape.segments.findings import Histogram, Outcome, Partition
+from somscape.segments.findings import Histogram
 from somscape.tables import Column, Encoding, Table
 from somscape.tables.encoder import read_values
 from somscape.wording import quote
@@ -116,21 +116,6 @@ class Steering:
             self.target,
         )
 
-    def warnings(self, partition: Partition) -> list[str]:
-        """A warning if the steering has found nothing."""
-        outcomes = [each for s in partition.segments for each in s.outcomes if each.column == self.target]
-        if any(_stands_out(each) for each in outcomes):
-            return []
-        return [
-            f"The segments differ no more than by chance in {quote(self.target)}, which they were steered by."
-        ]
-
-
-def _stands_out(outcome: Outcome) -> bool:
-    """Among several segments one interval may just miss the overall figure by chance, so a miss must be clear."""
-    reach = outcome.high - outcome.value if outcome.overall > outcome.value else outcome.value - outcome.low
-    return abs(outcome.overall - outcome.value) > 1.4 * reach
-
 
 def _checked(column: Column) -> Column:
     if column.kind not in ("number", "category", "ordered"):
@@ -183,4 +168,4 @@ def _gains(effects: Array, variances: Array) -> Array:
     shares = np.maximum(effects, LEAST_SHARE * effects.max())
     wanted = shares / shares.sum() * variances.sum()
     # A column that hardly varies in these rows is not blown up.
-    return np.sqrt(np.minimum(wanted / np.maximum(variances, 1e-12), len(effects)))
+    return np.asarray(np.sqrt(np.minimum(wanted / np.maximum(variances, 1e-12), len(effects))))

@@ -80,7 +80,11 @@ def choose(candidates: Mapping[int, Candidate], has_structure: Callable[[int], b
     if gaps.shares[0] > DOMINANT and not is_figure and has_structure(number):
         finer = {k: each for k, each in sound.items() if k > number}
         even = {k: each for k, each in finer.items() if each.gaps.shares[0] <= DOMINANT}
-        number = min(even or finer, key=lambda k: (not even and finer[k].gaps.shares[0], k), default=number)
+        number = (
+            _useful_number(even)
+            if even
+            else min(finer, key=lambda k: finer[k].gaps.shares[0], default=number)
+        )
     return Choice(number, candidates[number].gaps)
 
 

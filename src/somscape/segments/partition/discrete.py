@@ -53,11 +53,11 @@ class Blocks(NamedTuple):
 
     def step_noise(self, rows: Array) -> Array:
         """For each feature, the variance of noise that fills the steps between its common values."""
-        marks = np.sort(rows, axis=0)[np.linspace(0, len(rows) - 1, round(2 / RARE_BLOCK)).astype(int)]
-        steps = np.diff(marks, axis=0)
-        widest = (steps[1:-1] * (steps[:-2] == 0) * (steps[2:] == 0)).max(axis=0) * (len(rows) > len(marks))
+        count = min(round(2 / RARE_BLOCK), len(rows) // 2)  # A value at two of these marks is common.
+        steps = np.diff(np.sort(rows, axis=0)[np.linspace(0, len(rows) - 1, count).astype(int)], axis=0)
+        widest = (steps[1:-1] * (steps[:-2] == 0) * (steps[2:] == 0)).max(axis=0, initial=0)
         sides = np.minimum(np.bincount(self.column), 2)[self.column]
-        return np.where(self.is_level, sides * rows.var(axis=0), widest**2 / 4)
+        return np.asarray(np.where(self.is_level, sides * rows.var(axis=0), widest**2 / 4))
 
     def weights(self, rows: Array, columns: Columns) -> Array:
         """Each feature's weight. The columns that repeat a fact share one weight.

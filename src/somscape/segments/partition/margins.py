@@ -1,10 +1,49 @@
 """How near each row is to another segment."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from somscape.arrays import Array
 from somscape.engines import Search
+from somscape.engines.threads import in_order
 from somscape.maps import Map
+from somscape.tables import Encoding, Table
+
+BLOCK_CELLS = 2**23
+
+
+@dataclass
+class Borders:
+    """The borders between the segments of a map. `groups` has each unit's segment."""
+
+    map: Map
+    encoding: Encoding
+    groups: Array
+
+    def measure(self, table: Table, rows: slice, units: Array) -> tuple[Array, Array]:
+        """The runner-up segment and the margin of some rows, which lie on `units`; see `runners_up`."""
+        segments = np.full(len(units), -1, np.int32)
+        margins = np.full(len(units), np.nan, np.float32)
+        if not set(self.encoding.names) <= set(table.names):  # Rows read back from results may be only text.
+            return segments, margins
+        source = self.encoding.source(table)
+        first = rows.indices(table.n_rows)[0]
+        step = 1 + BLOCK_CELLS // source.n_features
+        for start in range(0, len(units), step):
+            part = slice(start, min(start + step, len(units)))
+            values = source.encode(table.store.locate(slice(first + part.start, first + part.stop)))
+            rivals, margins[part] = runners_up(self.map, values, units[part], self.groups)
+            segments[part] = np.append(self.groups, -1)[rivals]
+        return segments, margins
+
+    def runners_up(self, table: Table, units: Array) -> Array:
+        """The runner-up segment of every row."""
+        return table.by_row(lambda part, _, own: self.measure(part, slice(None), own)[0], np.int32, units)
+
+    def margins(self, table: Table, units: Array) -> Array:
+        """The margin of every row."""
+        return table.by_row(lambda part, _, own: self.measure(part, slice(None), own)[1], np.float32, units)
 
 
 def runners_up(fitted: Map, rows: Array, units: Array, groups: Array) -> tuple[Array, Array]:
@@ -13,10 +52,19 @@ def runners_up(fitted: Map, rows: Array, units: Array, groups: Array) -> tuple[A
     `units` has each row's own unit, and `groups` each unit's group. The margin is 1 less the ratio of the two
     distances: 0 on a border, and 1 on the row's own unit.
     """
+    codebook = fitted.filled_codebook_
+    metric = fitted.metric_
+    labels = np.append(groups, -1)[units]
     rivals = np.full(len(rows), -1)
-    for group in np.unique(groups[units[units >= 0]]) if groups.max() else ():
-        own = np.flatnonzero((groups[units] == group) & (units >= 0))
+    margins = np.full(len(rows), np.nan)
+
+    def search(group: int) -> None:
+        own = np.flatnonzero(labels == group)
         others = np.flatnonzero(groups != group)
-        rivals[own] = others[Search(fitted.codebook_[others], fitted.metric_).find(rows[own]).winners]
-    near, far = (fitted.metric_.distances(rows, fitted.codebook_, each) for each in (units, rivals))
-    return rivals, (1 - near / np.maximum(far, np.finfo(float).tiny).clip(near)).clip(0, 1)
+        values = rows[own]
+        rivals[own] = others[Search(codebook[others], metric).find(values).winners]
+        near, far = (metric.distances(values, codebook, each[own]) for each in (units, rivals))
+        margins[own] = 1 - np.divide(near, far, out=np.ones(len(own)), where=near < far)
+
+    list(in_order(search, np.unique(labels[labels >= 0]).tolist() if groups.max() else []))
+    return rivals, margins

@@ -172,7 +172,7 @@ def _next_merges(found: Boundaries, n_groups: int) -> list[tuple[int, int]]:
     )
     most = max(n_groups // 4, 1) if n_groups > FEW_GROUPS else 1
     merged: set[int] = set()
-    pairs = []
+    pairs: list[tuple[int, int]] = []
     for first, second, depth in zip(*(each[order[: 2 * most]].tolist() for each in found[:3]), strict=True):
         if len(pairs) == most or (pairs and depth > 0 and n_groups <= MOST_SEGMENTS):
             break

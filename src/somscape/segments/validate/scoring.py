@@ -16,6 +16,7 @@ from somscape.engines import Block, Source
 from somscape.maps import Map
 from somscape.segments.explain import profiles
 from somscape.segments.findings import Outcome, Segment
+from somscape.segments.partition.margins import Borders
 from somscape.segments.partition.nodes import nearest
 from somscape.segments.samples import count_samples, share_table
 from somscape.segments.validate.changes import ColumnChange, Moves, column_changes, shift_of
@@ -64,8 +65,9 @@ class Assigned:
         Each row's segment and unit; -1 for a row with no values.
     distances : ndarray of shape (rows,)
         Each row's distance from its unit.
-    positions : ndarray of shape (units, 2)
-        Where each unit, and so each of its rows, lies in the map's plane.
+    runners_up, margins : ndarray of shape (rows,)
+        Each row's next nearest segment, and how safely it lies in its own: from 0, on the border, to 1.
+    borders : Borders
     """
 
     table: Table
@@ -73,12 +75,21 @@ class Assigned:
     labels: Array
     units: Array
     distances: Array
-    positions: Array
+    borders: Borders
+
+    @cached_property
+    def runners_up(self) -> Array:
+        return self.borders.runners_up(self.table, self.units)
+
+    @cached_property
+    def margins(self) -> Array:
+        return self.borders.margins(self.table, self.units)
 
     def columns(self, rows: slice) -> dict[str, Array | pl.Series]:
         """The columns that are added to some rows when they are written."""
         names = pl.Series([*(segment.name for segment in self.segments), "(no segment)"])
-        x, y = np.vstack([self.positions.round(4), [np.nan, np.nan]]).T
+        x, y = np.vstack([self.borders.map.positions_.round(4), [np.nan, np.nan]]).T
+        runners_up, margins = self.borders.measure(self.table, rows, self.units[rows])
         return {
             "segment": self.labels[rows],
             "segment_name": names.gather(self.labels[rows]),
@@ -86,6 +97,8 @@ class Assigned:
             "distance": self.distances[rows].round(4),
             "map_x": x[self.units[rows]],
             "map_y": y[self.units[rows]],
+            "runner_up": runners_up,
+            "margin": margins.round(3),
         }
 
 

@@ -111,10 +111,16 @@ def resample_stability(
 
 
 def _small_map(rows: Array, metric: Metric) -> SOM:
-    som = SOM(max_units=MOST_UNITS, radius=(None, LAST_RADIUS), metric=metric.name, epochs=EPOCHS, n_jobs=1)
-    return som.set_params(column_weights=None if (metric.weights == 1).all() else metric.weights).fit(
-        ArraySource(rows)
+    weights = None if (metric.weights == 1).all() else metric.weights
+    som = SOM(
+        max_units=MOST_UNITS,
+        epochs=EPOCHS,
+        radius=(None, LAST_RADIUS),
+        metric=metric.name,
+        column_weights=weights,
+        n_jobs=1,
     )
+    return som.fit(ArraySource(rows))
 
 
 def explained(rows: Array, winners: Array, splits: Mapping[int, Array]) -> dict[int, float]:

@@ -23,7 +23,11 @@ class _Results(NamedTuple):
 
 
 _RESULTS = (
-    _Results(re.compile("segment"), re.compile("segment_name|unit|distance|far|map_x|map_y"), "unit"),
+    _Results(
+        re.compile("segment"),
+        re.compile("segment_name|unit|distance|far|map_x|map_y|runner_up|margin"),
+        "unit",
+    ),
     _Results(re.compile("topic"), re.compile("topic_name|unit|note"), "unit"),
     _Results(
         re.compile("predicted_.+"), re.compile("probability(?:_.+)?|spread|out_of_range"), "out_of_range"
