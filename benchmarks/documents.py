@@ -88,8 +88,8 @@ def headlines(data):
     return [text.partition("\n")[0] for text in texts], classes
 
 
-def meaning(data, cache, seeds=5):
-    """Neither side is told the number of topics. The peer has BERTopic's settings, and also larger least clusters."""
+def meaning(data, cache, seeds=3):
+    """Neither side is told the number of topics. The peer has BERTopic's settings, and also a larger least cluster."""
     from umap import UMAP
 
     require_fair_blas()
@@ -103,7 +103,7 @@ def meaning(data, cache, seeds=5):
         return HDBSCAN(size, copy=False).fit_predict(reduced)
 
     jobs = {"WEBSOM": lambda seed: WEBSOM(random_state=seed).fit(texts, vectors=vectors).topics_}
-    jobs |= {f"UMAP, HDBSCAN({size})": lambda _, size=size: peer(size) for size in (10, 50, 100)}
+    jobs |= {f"UMAP, HDBSCAN({size})": lambda _, size=size: peer(size) for size in (10, 50)}
     for job in list(jobs.values())[:2]:
         job(0)  # Both compile at their first call.
     rows = []
