@@ -62,7 +62,7 @@ export function responsive(draw: (width: number) => Child): { element: HTMLEleme
   const element = h("div", { class: "chart" });
   let width = 0;
   const redraw = () => {
-    if (isPrinting()) fill(element, draw(Math.min(width || PAPER_WIDTH, PAPER_WIDTH)));
+    if (isPrinting()) fill(element, draw(Math.min(width || element.clientWidth || PAPER_WIDTH, PAPER_WIDTH)));
     else if (width > 0) fill(element, draw(width));
   };
   onPrint(element, redraw);

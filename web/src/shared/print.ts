@@ -16,8 +16,14 @@ export function onPrint(element: HTMLElement, redraw: () => void): void {
 function setPrinting(on: boolean): void {
   if (on === printing) return;
   printing = on;
-  for (const element of document.querySelectorAll("[data-reprints]"))
-    element.dispatchEvent(new Event("reprint"));
+  reprint(new Set());
+}
+
+/** A list that unfolds may bring new charts, which no frame will draw in time. */
+function reprint(done: Set<Element>): void {
+  const fresh = [...document.querySelectorAll("[data-reprints]")].filter((element) => !done.has(element));
+  for (const element of fresh) if (element.isConnected) element.dispatchEvent(new Event("reprint"));
+  if (fresh.length) reprint(new Set([...done, ...fresh]));
 }
 
 window.addEventListener("beforeprint", () => setPrinting(true));
