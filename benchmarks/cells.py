@@ -34,20 +34,14 @@ def ours(files, seed=0, populations=POPULATIONS):
     return Segmenter(populations, columns=MARKERS, random_state=seed).fit(files).labels_
 
 
-def theirs(files, seed=0, whole=True):
-    """flowsom with its defaults. Without `whole`, only its estimator, which leaves out the tree and the statistics."""
-    import anndata
-    import flowsom
+def theirs(files, seed=0):
+    """flowsom's estimator with its defaults. Its `FlowSOM` class gives the same labels, and takes longer."""
+    from flowsom.models import FlowSOMEstimator
 
     cells = np.vstack([prepared(file) for file in files])
-    if not whole:
-        model = flowsom.models.FlowSOMEstimator(n_clusters=POPULATIONS, xdim=10, ydim=10, seed=seed)
-        return np.asarray(model.fit_predict(cells), int)
-    data = anndata.AnnData(cells)
-    data.var_names = MARKERS
-    data.var["channel"] = data.var["marker"] = MARKERS
-    found = flowsom.FlowSOM(data, n_clusters=POPULATIONS, cols_to_use=MARKERS, seed=seed)
-    return np.asarray(found.metacluster_labels, int)
+    return np.asarray(
+        FlowSOMEstimator(n_clusters=POPULATIONS, xdim=10, ydim=10, seed=seed).fit_predict(cells), int
+    )
 
 
 def prepared(path):
@@ -87,10 +81,7 @@ def measure(side, task, data, folder):
     source = data / "cytometry" / "68983.fcs"
     runs = {
         "ours": {"somscape": ours, "somscape, its own number": lambda *given: ours(*given, populations=None)},
-        "theirs": {
-            "flowsom": theirs,
-            "flowsom's estimator alone": lambda *given: theirs(*given, whole=False),
-        },
+        "theirs": {"flowsom": theirs},
     }[side]
     for name, run in runs.items():
         if task == "quality":

@@ -23,7 +23,7 @@ FLOW_COFACTOR = 150.0
 # The noise round 0 grows with the top of a cytometer's scale: log amplifiers, 18 bits, 20 bits, and more.
 _FLOW_COFACTORS = ((2**14, 5.0), (2**19, FLOW_COFACTOR), (2**21, 600.0), (np.inf, 3000.0))
 _HIGHEST_TRANSFORMED = 16  # arcsinh and logicle stay under this; a raw stain goes far beyond.
-_JUDGED_EVENTS = 50_000
+_JUDGED_EVENTS = 10_000
 _DESCRIBES = {
     Purpose.INSTRUMENT: Note("instrument", "time, scatter or the like", remedy="--include trains on it"),
     Purpose.SIGNAL: Note("no_marker", "no marker of its own", remedy="--include trains on it"),
