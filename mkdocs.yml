@@ -28,14 +28,15 @@ plugins:
 nav:
   - index.md
   - kohonen-maps.md
-  - Tutorials: [tutorials/accident-types.md, tutorials/customer-segments.md, tutorials/weather-types.md]
-  - Tables: [tables.md, segments.md, life-cycle.md, sql.md, preparation.md, explorer.md, studio.md]
+  - Tutorials: [tutorials/accident-types.md, tutorials/customer-segments.md, tutorials/cells.md, tutorials/weather-types.md]
+  - Tables: [files.md, tables.md, segments.md, life-cycle.md, sql.md, preparation.md, explorer.md, studio.md]
   - Models: [choosing.md, som.md, dynamic-maps.md, fields.md, documents.md, supervised.md, lab.md, large-data.md, moving.md]
   - Performance:
       - performance.md
       - performance/overall.md
       - performance/tables.md
       - performance/segments.md
+      - performance/cells.md
       - performance/dynamic.md
       - performance/documents.md
       - performance/fields.md

@@ -108,9 +108,8 @@ def main():
     if args.peer_folder:
         print(json.dumps(list(measure("theirs", args.only, args.data, args.peer_folder))))
         return
-    from timing import require_fair_blas, show
+    from timing import show
 
-    require_fair_blas()
     with tempfile.TemporaryDirectory() as folder:
         for task in [args.only] if args.only else ["quality", "speed"]:
             if task == "speed":

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 import pytest
 from browsing import downloaded
+from made_cells import SPILLOVER, flow_file, stains
 from pptx import Presentation
 from sklearn.metrics import adjusted_rand_score
 from typer.testing import CliRunner
@@ -151,3 +152,16 @@ def test_customer_segments(browse):
 
 def query(dialect):
     return load("customers/model.somscape").to_sql("customers", dialect=dialect)
+
+
+def test_cells():
+    Path("later").mkdir()
+    parts = {name: stains(400, seed=seed) for seed, name in enumerate(["a", "b", "later/c", "later/d"])}
+    for name, (signals, _) in parts.items():
+        Path(f"{name}.fcs").write_bytes(flow_file(signals @ SPILLOVER))
+    printed = follow("cells.md")
+    assert "Compensated 4 channels" in printed and "CD3+ CD4+ CD8-" in printed
+    assert pl.read_csv("cells/marker-medians.csv").height == 3
+    assert pl.read_csv("later.csv")["sample"].to_list() == ["c.fcs"] * 400 + ["d.fcs"] * 400
+    shares = pl.read_csv("later-shares.csv").filter(sample="d.fcs")
+    assert shares["rows"].to_list() == np.bincount(parts["later/d"][1]).tolist()
