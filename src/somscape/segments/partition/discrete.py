@@ -12,6 +12,7 @@ FEW_VALUES = 10
 SAME_FACT = 0.97  # Blocks with this correlation mark the same rows
 RELATED = 0.2  # A category counts in full if the other columns explain this share of its variance
 LEAST_WEIGHT = 0.01
+MOST_PAIRED = 1000  # Among more features no one column decides, and comparing all pairs costs too much
 
 
 class Columns(NamedTuple):
@@ -64,6 +65,8 @@ class Blocks(NamedTuple):
 
         A category or a repeated fact counts only as far as it goes with other columns.
         """
+        if len(self.column) > MOST_PAIRED:
+            return np.ones(len(self.column))
         repeats = self._repeats(rows)
         mates = np.logical_or.reduceat(repeats, columns.starts)
         is_category = np.logical_and.reduceat(self.is_level, columns.starts)

@@ -10,7 +10,7 @@ from scipy.special import digamma, gammaln
 
 from somscape.arrays import Array
 from somscape.engines import Metric
-from somscape.segments.partition.discrete import Blocks, Columns, closed_up, dequantized
+from somscape.segments.partition.discrete import MOST_PAIRED, Blocks, Columns, closed_up, dequantized
 from somscape.segments.partition.distances import as_points, squared_distances
 from somscape.segments.partition.kmeans import node_means, positions_of
 
@@ -123,11 +123,13 @@ class Space:
 
     def are_related(self, rows: Array) -> bool:
         """Whether the columns go together in some rows, beyond chance: whether those rows have any structure."""
-        few = _few(self.features[rows])
+        step = -(-len(self.column) // MOST_PAIRED)  # Every so many columns of a wide table stand for all.
+        taken = self.column % step == 0
+        few = self.features[_few(np.arange(len(self.features))[rows])][:, taken]
         squares = np.atleast_2d(np.cov(few.T, dtype=np.float32)) ** 2
-        same = self.column[:, None] == self.column
+        same = self.column[taken, None] == self.column[taken]
         by_chance = (np.sqrt(np.outer(squares.diagonal(), squares.diagonal())) * ~same).sum() / len(few)
-        return bool(squares[~same].sum() - 2 * by_chance > RELATED * squares[same].sum())
+        return bool(step * (squares[~same].sum() - 2 * by_chance) > RELATED * squares[same].sum())
 
     def take(self, rows: Array) -> "Space":
         """The same for some of the rows."""
@@ -147,9 +149,12 @@ def _weighted(rows: Array, weights: Array) -> Array:
 
 def _principal_axes(rows: Array) -> Array:
     few = _few(rows)
-    size = rows.shape[1]
-    variances, axes = eigh((few.T @ few).astype(float), subset_by_index=[max(0, size - COMPONENTS), size - 1])
-    return np.ascontiguousarray(axes[:, variances >= 1e-7 * variances[-1]][:, ::-1], np.float32)
+    is_wide = few.shape[1] > max(len(few), COMPONENTS)
+    products = (few @ few.T if is_wide else few.T @ few).astype(float)  # Both have the same variances.
+    variances, axes = eigh(products, subset_by_index=[max(0, len(products) - COMPONENTS), len(products) - 1])
+    kept = variances >= 1e-7 * variances[-1]
+    axes = few.T @ (axes[:, kept] / np.sqrt(variances[kept].clip(1e-30))) if is_wide else axes[:, kept]
+    return np.ascontiguousarray(axes[:, ::-1], np.float32)
 
 
 def _smoothed(rows: Array, is_level: Array, level_share: float, metric: str) -> Array:
