@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from sklearn.utils import gen_batches
 
 from somscape.arrays import Array
 from somscape.engines import ArraySource
@@ -10,6 +11,7 @@ from somscape.segments.partition.margins import runners_up
 from somscape.segments.segmentation import Segmentation
 from somscape.tables import Table
 
+PAIRS_AT_ONCE = 1_000_000
 NEAR_SHARE = 1 / 3
 
 
@@ -63,13 +65,24 @@ def _surroundings(seg: Segmentation, units: Array, share: float) -> Array:
     groups = seg.partition_.units
     used, places = np.unique(units, return_inverse=True)
     means = np.empty((len(used), codebook.shape[1]))
-    for place, unit in enumerate(used):
-        members = np.flatnonzero(groups == groups[unit])
-        members = members[((codebook[members] - codebook[unit]) ** 2).sum(axis=1).argsort()]
-        hits = seg.hits_[members]
-        near = hits * (hits.cumsum() - hits < share * hits.sum())
-        means[place] = near @ codebook[members] / near.sum()
+    for group in np.unique(groups[used]):
+        members = np.flatnonzero((groups == group) & (seg.hits_ > 0))
+        own = np.flatnonzero(groups[used] == group)
+        for some in gen_batches(len(own), max(1, PAIRS_AT_ONCE // len(members))):
+            weights = _nearest_rows(codebook[used[own[some]]], codebook[members], seg.hits_[members], share)
+            means[own[some]] = weights @ codebook[members] / weights.sum(axis=1, keepdims=True)
     return means[places]
+
+
+def _nearest_rows(centers: Array, vectors: Array, hits: Array, share: float) -> Array:
+    """For each center, the `hits` of the vectors that hold the nearest `share` of them, and 0 for the others."""
+    if share == 1:
+        return hits[None]
+    order = ((vectors**2).sum(axis=1) - 2 * centers @ vectors.T).argsort(axis=1)
+    ranked = hits[order]
+    weights = np.empty(order.shape)
+    np.put_along_axis(weights, order, ranked * (ranked.cumsum(axis=1) - ranked < share * hits.sum()), axis=1)
+    return weights
 
 
 def _terms(rows: Array, vectors: Array, metric: str) -> Array:
