@@ -29,22 +29,23 @@ def attach_results(seg: Segmenter, folder: Path, only: str | None = None) -> boo
         scan = pl.scan_csv(path, infer_schema=False, glob=False)
         header = scan.collect_schema().names()
         ours = _added_columns(header)
-        placed = scan.select(
-            unit=pl.nth(ours["unit"]).cast(pl.Int32), distance=pl.nth(ours["distance"]).cast(pl.Float32)
-        )
-        units, distances = (column.to_numpy() for column in placed.collect())
+        names = undefuse(pl.Series(header)).to_list()
+        own = {
+            name: pl.nth(p) for p, name in enumerate(names) if p not in ours.values() and only in (None, name)
+        }
+        unit = pl.nth(ours["unit"]).cast(pl.Int32)
+        distance = pl.nth(ours["distance"]).cast(pl.Float32)
+        placed = scan.select(unit, distance, *(own.values() if only else ())).collect()
     except (pl.exceptions.PolarsError, KeyError):
-        units = distances = np.empty(0)
-    if not np.array_equal(units, seg.units_):
+        placed = None
+    if placed is None or not np.array_equal(placed[:, 0], seg.units_):
         raise ValueError(f"{path} is not as it was written with this model.")
-    names = undefuse(pl.Series(header)).to_list()
-    places = [p for p, name in enumerate(names) if p not in ours.values() and only in (None, name)]
-    if not places:
+    if not own:
         raise unknown("column", only, names)
-    cells = _cells(scan.select(pl.nth(places)), seg.title_, [names[place] for place in places])
+    cells = _cells(placed[:, 2:].lazy() if only else scan.select(own.values()), seg.title_, list(own))
     typed = None if only else _typed(seg, cells)
     seg.table_ = typed or type_cells(cells, Settings(), seg.reading_.only([]))
-    seg.distances_ = distances
+    seg.distances_ = placed[:, 1].to_numpy()
     return True
 
 
