@@ -139,7 +139,7 @@ def test_models_with_the_same_score_are_a_tie():
     assert "The best mean" not in printed
 
 
-@pytest.mark.parametrize("target", ["kind", "size"])
+@pytest.mark.parametrize("target", ["kind", "size", "kind --repeats 1"])
 def test_on_noise_no_model_beats_guessing(target):
     rng = np.random.default_rng(0)
     pl.DataFrame(rng.normal(size=(200, 3)), ["x", "y", "size"]).with_columns(
@@ -188,10 +188,11 @@ def test_class_weights_raise_the_rare_classes_recall(leads, weights):
         ("--target bought --class-weight 1=0", "The weight of '1'"),
         ("--target bought --class-weight 5", "such as yes=5"),
         ("--target bought --positive 2", "has no class '2'"),
+        ("--target bought --report leads.somscape", "cannot both be"),
         ("--target age --class-weight balanced", "takes no class weights"),
     ],
 )
-def test_a_wrong_class_or_weight_is_named(leads, options, message):
+def test_a_wrong_option_is_named(leads, options, message):
     with pytest.raises(ValueError, match=message):
         run(f"train leads.csv --model linear --jobs 1 {options}")
 

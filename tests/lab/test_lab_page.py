@@ -48,3 +48,11 @@ def test_the_page_of_a_number_and_one_split_fits_a_phone(table, browse):
     assert page.get_by_test_id("dots").count() == 2
     assert page.evaluate("document.documentElement.scrollWidth") == 380
     assert "NaN" not in page.locator("main").inner_html()
+
+
+def test_many_classes_get_a_list_of_confusions(browse):
+    y = np.arange(300) % 50
+    X = np.column_stack([np.cos(y / 8), np.sin(y / 8)])[np.where(y == 7, 8, y)]
+    page = browse(comparison_page(compare(X, y.astype(str), "lvq(n_prototypes=50)", folds=2, n_jobs=1)))
+    first = page.get_by_test_id("errors-of").first.locator("tbody tr").first.inner_text().split()
+    assert sorted(first[:2]) == ["7", "8"]

@@ -99,6 +99,11 @@ def test_a_straight_line_goes_on_past_the_training_range(name):
     )  # A map's unit is that wide.
 
 
+def test_two_values_make_no_line():
+    X = np.column_stack([np.arange(100.0), np.arange(100) % 2])
+    assert (supervised.GMDHRegressor().fit(X, X.sum(axis=1)).trend_ != 0).tolist() == [True, False]
+
+
 def test_no_line_is_followed_in_a_column_that_had_outliers():
     x = np.r_[np.arange(299.0), 1e9]
     assert supervised.GMDHRegressor().fit(x[:, None], np.arange(300.0)).predict([[1e8]]) < 300

@@ -94,7 +94,7 @@ def show_comparison(comparison: "Comparison", model: str | None = None) -> None:
     for name, error, fits in comparison.failures().rows():
         say(f"{name} failed in {fits:,} of its fits: {error}", "yellow")
     if target.classes:
-        _show_recalls(comparison)
+        _show_recalls(comparison, model)
         _show_gains(comparison, model or next(iter(comparison.verdict().beat_chance), None))
     say()
     for line in verdict_lines(comparison):
@@ -122,12 +122,12 @@ def _show_scores(comparison: "Comparison") -> None:
     print_table(headers, lines, right=range(1, len(headers)))
 
 
-def _show_recalls(comparison: "Comparison") -> None:
-    """A line for each model or, with many classes, only the best model's worst classes."""
+def _show_recalls(comparison: "Comparison", model: str | None) -> None:
+    """A line for each model or, with many classes, only the worst classes of `model` or else the best one."""
     classes = comparison.classes().drop_nulls("recall")
     say()
     if classes["class"].n_unique() > SHOWN_CLASSES:
-        best = classes["model"][0]
+        best = model or classes["model"][0]
         worst = classes.filter(model=best).sort("recall", maintain_order=True).head(SHOWN_CLASSES)
         recalls = ", ".join(
             f"{label} {recall:.0%}" for label, recall in worst.select("class", "recall").rows()

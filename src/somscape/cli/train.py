@@ -46,7 +46,9 @@ def command(
     from somscape.lab import train
 
     out = out or named_after(files[0], ".somscape")
-    page = output_file(report, [*files, out]) if report else nullcontext()
+    if report and report.resolve() == out.resolve():
+        raise ValueError(f"The model and the report cannot both be {out}.")
+    page = output_file(report, files) if report else nullcontext()
     with output_file(out, files) as scratch, page as page_scratch, compile_notice(), progress() as step:
         step("Reading")
         trained = train(

@@ -201,7 +201,8 @@ class Comparison:
         if not len(gains := (pairs["value"] - pairs["value_right"]).to_numpy()):
             return False
         n_test = pairs["rows"].to_numpy().mean()
-        variance = gains.var(ddof=1) if len(gains) > 1 else 0.0
+        # One split shows no spread, so take about that of a score on so many rows.
+        variance = gains.var(ddof=1) if len(gains) > 1 else pairs["value_right"][0] ** 2 / (4 * n_test)
         return bool(
             gains.mean()
             > 1e-12 + SURE * np.sqrt(variance * (1 / len(gains) + n_test / (self.n_rows - n_test)))

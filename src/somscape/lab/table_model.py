@@ -145,7 +145,7 @@ class TableModel(Stored):
         X : array, data frame, path or Table
             The new rows.
         rows : sequence of int, default=None
-            The positions of those to explain, from 0. None means all; each takes up to a second.
+            The positions of those to explain, from 0. None means all; each costs a few thousand predictions.
         of : str, default=None
             The class whose probability is explained. None means each row's predicted class.
 

@@ -24,7 +24,8 @@ def linear_trend(Z: Array, y: Array) -> Array:
         Z = Z[:, chosen]
         slopes = fit_ridge([(Z, y[:, None])], len(chosen)).weights[1:, 0]
         straight = _curvature(Z, y - Z @ slopes) < MOST_CURVATURE * slopes**2 * np.vecdot(Z.T, Z.T)
-        trend[chosen] = slopes * straight
+        has_middle = ((Z.min(axis=0) < Z) & (Z.max(axis=0) > Z)).any(axis=0)  # Any two values lie on a line.
+        trend[chosen] = np.where(straight & has_middle, slopes, 0)
     return trend
 
 

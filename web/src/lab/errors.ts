@@ -11,6 +11,21 @@ import type { Numbers } from "../shared/payload";
 import { type Section, section } from "../shared/shell";
 import { type Model, type Results, score } from "./results";
 
+const MOST_DRAWN_CLASSES = 40;
+const LISTED_CONFUSIONS = 15;
+
+/** In place of a matrix that would be too fine to read. */
+function commonestConfusions(classes: string[], { model, confusion }: Model): HTMLElement {
+  const counts = confusion ?? [];
+  const size = classes.length;
+  const wrong = range(counts.length).filter((cell) => counts[cell] > 0 && cell % (size + 1) !== 0);
+  const lines = wrong
+    .sort((a, b) => counts[b] - counts[a])
+    .slice(0, LISTED_CONFUSIONS)
+    .map((cell) => [classes[Math.floor(cell / size)], classes[cell % size], count(counts[cell])]);
+  return table(`The errors of ${model}`, ["True class", "Taken for", "Rows"], lines, [2]);
+}
+
 function confusion(classes: string[], counts: Numbers, width: number): Drawing {
   const size = classes.length;
   const line = (truth: number, x: Scale, y: Scale) => {
@@ -103,13 +118,20 @@ export function errorsSection(results: Results): Section {
   const models = results.models.filter(({ model }) => model !== "baseline");
   const chart = (model: Model, width: number) =>
     model.confusion ? confusion(classes, model.confusion, width) : scatter(model.pairs ?? [], target, width);
+  const isListed = classes.length > MOST_DRAWN_CLASSES;
   const panel = (model: Model) =>
     h(
       "figure",
       { class: "panel stack", test: "errors-of" },
       h("div", { class: "titled" }, h("h3", {}, model.model), score(results, model.mean)),
-      responsive((width) => show(chart(model, width), `The errors of ${model.model}`)).element,
+      isListed
+        ? commonestConfusions(classes, model)
+        : responsive((width) => show(chart(model, width), `The errors of ${model.model}`)).element,
     );
+  if (isListed) {
+    const top = { id: "errors", link: "Errors", title: "The commonest confusions" };
+    return section(top, h("div", { class: "panels" }, models.map(panel)));
+  }
   const titled = (model: Model) => arrange([heading(model.model, 360), chart(model, 360)]);
   const tools = pictureButtons("errors", () => arrange(models.map(titled), 3, 32));
   const [title, lead] = classes.length
