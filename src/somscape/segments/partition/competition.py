@@ -151,7 +151,7 @@ class Competition:
         if method == "valleys":
             return self.valleys.cut(number)
         if method == "kmeans" or number > MODES:
-            labels = self._kmeans.labels(number, starts=10)
+            labels = self._kmeans.labels(number, starts=8)
         elif method == "spectral":
             labels = kmeans(directions(self._modes[1][:, :number]), hits, number, starts=3)
         else:

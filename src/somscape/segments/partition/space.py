@@ -17,7 +17,7 @@ from somscape.segments.partition.kmeans import node_means, positions_of
 COMPONENTS = 32
 PROFILED_ROWS = 2000
 NEIGHBORS = 10
-SEARCHED_NODES = 24  # A row's neighbors are sought among the rows of this many nodes round its own
+SEARCHED_NODES = 16  # A row's neighbors are sought among the rows of this many nodes round its own
 SCALE_RANK = 6  # The neighbor whose distance is a row's own scale, as in Zelnik-Manor and Perona (2004)
 CATEGORICAL = 0.5  # A table is categorical if its categories carry this share of the variance
 BLUR = 0.3  # The share of the variance between discrete values that a group is taken to have within

@@ -19,10 +19,11 @@ from somscape.segments.sample import Sample
 
 RESAMPLES = 5
 KEPT_SHARE = 0.8
-MOST_ROWS = 6_000
+MOST_ROWS = 4_000
 MOST_UNITS = 250
 STARTS = 6
-EPOCHS = 12
+EPOCHS = 8
+THREADED_CELLS = 50_000  # On fewer, threads only get in each other's way.
 
 
 class Stability(NamedTuple):
@@ -96,7 +97,7 @@ def resample_stability(
         optimism = outside.mean() / inside.mean() if len(outside) and inside.mean() > 1e-6 else 1.0
         return _Trial(placed.winners, auto.repeat(som, used) if is_auto else divided(som, method), optimism)
 
-    with ThreadPoolExecutor(thread_count(-1)) as threads:
+    with ThreadPoolExecutor(thread_count(-1) if pool.size > THREADED_CELLS else 1) as threads:
         chance = threads.submit(by_chance)
         trials = list(threads.map(trial, [rng.permutation(len(pool))[:size] for _ in range(RESAMPLES)]))
     real = explained(seen, sample.units[auto.rows], splits)
