@@ -1,5 +1,7 @@
 """Distances between many points, in a map's metric."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy.spatial.distance import cdist
 
@@ -24,9 +26,18 @@ def directions(vectors: Array) -> Array:
 
 def squared_distances(first: Array, second: Array, metric: str = "euclidean") -> Array:
     """The squared distance from each of the `first` points to each of the `second`, all near the origin."""
+    return distances_to(second, metric)(first)
+
+
+def distances_to(points: Array, metric: str = "euclidean") -> Callable[[Array], Array]:
+    """`squared_distances` to the same points, for many calls."""
     if metric != "euclidean":
-        return np.asarray(cdist(first, second, metric) ** 2, first.dtype)
-    squared = (-2 * first) @ second.T
-    squared += np.einsum("ij,ij->i", first, first)[:, None]
-    squared += np.einsum("ij,ij->i", second, second)
-    return np.asarray(np.maximum(squared, 0, out=squared))
+        return lambda first: np.asarray(cdist(first, points, metric) ** 2, first.dtype)
+    # With the squared lengths as further coordinates, one product gives the distances.
+    right = np.vstack([-2 * points.T, np.ones(len(points), points.dtype), np.vecdot(points, points)])
+
+    def measure(first: Array) -> Array:
+        squared = np.column_stack([first, np.vecdot(first, first), np.ones(len(first), first.dtype)]) @ right
+        return np.asarray(np.abs(squared, out=squared))  # Only rounding makes one negative.
+
+    return measure

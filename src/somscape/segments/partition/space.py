@@ -204,7 +204,7 @@ def _neighbors(points: Array, node: Array, metric: str) -> tuple[Array, Array]:
         for rows in (own[start : start + step] for start in range(0, len(own), step)):
             squared = squared_distances(points[rows] - center, nearby, metric)
             # Floats that are not negative sort as their bits do, so one key holds a distance and its row.
-            found = abs(squared).view(np.int32).astype(np.int64) << 32 | candidates
+            found = squared.view(np.int32).astype(np.int64) << 32 | candidates
             keys[rows] = np.partition(found, count, axis=1)[:, : count + 1]
     keys = np.sort(keys, axis=1)[:, 1:]
     return keys & 0xFFFFFFFF, (keys >> 32).astype(np.int32).view(np.float32).astype(np.float64)

@@ -9,25 +9,27 @@ from somscape.arrays import Array
 from somscape.config.map_config import MOST_SEGMENTS
 from somscape.kernels.balls import count_in_shells
 from somscape.segments.partition import linkage
-from somscape.segments.partition.distances import squared_distances
+from somscape.segments.partition.distances import distances_to
 from somscape.segments.partition.graph import Graph
 from somscape.segments.partition.kmeans import members
 from somscape.segments.partition.space import NEIGHBORS
 
 RADII = 32
+LEAST_LOG = -16.0  # Of a squared distance that float32 can tell from none
 BLOCK_CELLS = 2**17
 PEAK = 2  # A group's density is a mean weighted by this power of itself, which leans toward its peak
-WIDTH_POWER = (
-    0.25  # The fullest of many balls on a wide boundary is full by chance, so a valley there counts more
-)
+MOST_BALL = 1.2  # A ball that holds more rows than this times a group is not about that group
+CLEAR = 1 / 3  # In a clear valley the density falls to this share
+
+# The fullest of many balls on a wide boundary is full by chance, so a valley there counts for more.
+WIDTH_POWER = 0.25
 MOST_WIDTH = 16
 SEARCH_COST = 0.5  # And the emptiest of many places is empty by chance: this share of Dümbgen's penalty
-MOST_BALL = 1.2  # A ball that holds more rows than this times a group is not about that group
-BULK = 0.6
+
+BULK = 0.6  # The radius that holds this share of a group is its extent
 MOST_EXTENTS = 20
-CLEAR = 1 / 3  # In a clear valley the density falls to this share
 CONTACT_WEIGHT = 0.5
-FEW_GROUPS = 12
+FEW_GROUPS = 12  # These are merged one pair at a time
 
 
 class Boundaries(NamedTuple):
@@ -149,13 +151,17 @@ def poisson_z(higher: Array, lower: Array) -> Array:
 def _ball_counts(graph: Graph, centers: Array) -> tuple[Array, Array]:
     """Radii from those that hold a few rows to those that hold half, and the rows within each of each center."""
     rows = graph.space.smooth[np.concatenate(graph.rows)]
+    measure = distances_to(rows, graph.space.metric)
 
+    @np.errstate(divide="ignore")
     def log_squares(points: Array) -> Array:
-        squared = squared_distances(points, rows, graph.space.metric)
-        return np.asarray(np.log(np.maximum(squared, 1e-7, out=squared), out=squared))
+        squared = measure(points)
+        return np.asarray(np.log(squared, out=squared))
 
     ranks = [min(4, len(rows) // 2), len(rows) // 2]
-    few, half = np.sort(log_squares(graph.centers[:: 1 + len(graph) // 40]), axis=1)[:, ranks].T
+    few, half = np.sort(log_squares(graph.centers[:: 1 + len(graph) // 40]), axis=1)[:, ranks].T.clip(
+        LEAST_LOG
+    )
     first = float(np.quantile(few, 0.1))
     step = max(float(np.quantile(half, 0.9)) - first, 1.0) / (RADII - 1)
     counts = np.zeros((len(centers), RADII), np.int32)
