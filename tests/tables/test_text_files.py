@@ -140,6 +140,12 @@ def test_options_name_the_header_and_the_table(opened):
         ("town,0-14,15-64\nA,1,2\nB,3,4\n", ["town", "0-14", "15-64"], 2),
         ("shop,1,2,3,4,5,6\nA,7,2,9,1,1,4\nB,3,4,0,8,2,2\n", ["shop", *"123456"], 2),
         ("A,2024-01,5\nB,2024-02,6\nC,2024-03,7\n", ["column_1", "column_2", "column_3"], 3),
+        (
+            "area,2023,,2024,\narea,a,b,a,b\nN,1,2,3,4\nS,5,6,7,8\nE,1,3,2,4\n",
+            ["area", "a", "b", "a_2", "b_2"],
+            3,
+        ),
+        ("name,age,pay\nAnn,old,rich\n" + PEOPLE, ["name", "age", "pay"], 10),
         (",size\n5,1.5\n9,2.5\n3,4.5\n", ["column_1", "size"], 3),
         (
             "name,age,pay\nAnn,unknown,refused\n" + PEOPLE,

@@ -17,6 +17,9 @@ GROUPS = "area,shop,sales\nN,a,1\nN,b,2\n{}\nS,c,4\nS,d,9\n{}\n"
         ",400,16",
         ",400,",
         "\nWhole chain,400,16\n\nSource: us",
+        "All,400,16",
+        "-----,---,---\nTotal,400,16\n% of total,100%,100%",
+        "Grand Total,400,16\n\nAnn Lee\n12/03/2024",
         "Összesen,400,16",
         "Total,400,16\n,,\n,,",
     ],
@@ -42,6 +45,13 @@ def test_totals_at_the_end(opened, end):
 )
 def test_last_rows_that_are_data(opened, end):
     assert opened(f"{SHOPS}{end}\n").n_rows == 5
+
+
+@pytest.mark.parametrize(("label", "n_rows"), [("Median", 9), ("Media", 10), ("SD", 10), ("Max", 10)])
+def test_a_statistic_under_names(opened, label, n_rows):
+    assert (
+        opened("shop,n\n" + "".join(f"s{n},{n * n}\n" for n in range(9)) + f"{label},16\n").n_rows == n_rows
+    )
 
 
 def test_small_numbers_may_add_up_by_chance(opened):

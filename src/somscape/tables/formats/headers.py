@@ -13,7 +13,7 @@ Row = Sequence[str]
 _VALUE = re.compile(
     r"['(+\-−–$€£¥ .,]*[0-9][-+0-9.,:/'’ \u00a0\u202feETZ]*[%$€£¥)]? ?(?:[AP]M|Kč|zł|kr)?|[-+]?inf"
 )
-_YEAR = re.compile(r"(?:19|20)[0-9]{2}(?:(?:0[1-9]|1[0-2])(?:[0-3][0-9])?)?")  # Or a month or a day of it
+_YEAR = re.compile(r"(?:19|20)[0-9]{2}(?:\.?(?:0[1-9]|1[0-2])(?:[0-3][0-9])?)?")  # Or a month or a day of it
 _NO_QUANTITY = re.compile(
     r"[0-9][-/:][0-9]|^[0-9]{1,2}\. ?[0-9]{1,2}\.(?![0-9]{3}\b)|%"
 )  # A date, range or share
@@ -21,8 +21,9 @@ _NO_ANSWER = re.compile(
     r"(?i)unknown|unk|refused|declined|withheld|pending|tb[acd]|(?:no|not|don.?t|prefer) .*|un(?:available|sure)"
 )
 _UNIT = re.compile(
-    r"(?i)[\[(].*[])]|in .*|.*[%/°²³$€£¥].*|\w{1,4}|years?|months?|days?|hours?|minutes|seconds|dollars|euros?"
-    r"|percent|count|number|numeric|integer|float\d*|int\d*|double"
+    r"[\[(].*[])]|in .*|.*[%/°²³$€£¥].*|[A-Z]{3}|[kMcdmµn]?(?:[gmlLsWJVAKN]|Pa|Wh|Hz|mol|cal)|Kč|zł|mmHg"
+    r"|(?i:(?:year|yr|month|week|day|hour|hr|minute|min|second|sec|dollar|euro|unit|pc|lb)s?|h|ft|oz|mph|[bp]p[mb]"
+    r"|percent|count|number|numeric|integer|(?:float|int)[0-9]*|double)"
 )
 
 
@@ -66,6 +67,8 @@ def _top_over_values(rows: Sequence[Row], first: int, values: list[int], width: 
     """The header is the fullest row that has words where the rows below have numbers."""
     if first and _heads_a_series(rows[first - 1], values):
         return Top(first - 1, first, True)
+    if rows[first + 2 :] and _names_groups(rows[first], rows[first + 1], values):
+        first += 1
     data = next((p for p in range(first, len(rows)) if _is_data(rows[p], values, width)), len(rows))
     if rows[data + 1 :] and _numbers_name_columns(rows[data], rows[data + 1 :], values, data == first):
         return Top(data, data + 1, False)
@@ -77,6 +80,13 @@ def _top_over_values(rows: Sequence[Row], first: int, values: list[int], width: 
     header = _fullest(rows, [named[0], *rivals], margin=1.0)
     sure = sum(rows[header][place] not in NO_NUMBER_MARKERS for place in values) > 1 or header > 0
     return Top(header, _after_units(rows, header, values), sure)
+
+
+def _names_groups(row: Row, following: Row, values: list[int]) -> bool:
+    """Whether a row has one name over several columns, which the following row names one by one."""
+    n_empty = sum(not row[place] for place in values[1:])
+    is_header = all(is_word(following[place]) for place in values) and not _is_unanswered(following, values)
+    return is_header and 3 * n_empty >= len(values) and not all(_UNIT.fullmatch(following[p]) for p in values)
 
 
 def _heads_a_series(row: Row, values: list[int]) -> bool:

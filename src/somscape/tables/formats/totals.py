@@ -19,7 +19,7 @@ from somscape.tables.formats.headers import Row, fill, is_value, is_word, value_
 from somscape.tables.inference.spelling import NUMBERS, best_spellings, parse
 
 _TOTAL = (
-    r"(?:grand |sub-? ?)?totals?|sum|summe|gesamt\w*|insgesamt|zwischensumme|totale|totaal|totalt|suma|summa|soma"
+    r"(?:grand |sub-? ?)?totals?|sum|summe|gesamt\w*|insgesamt|zwischensumme|totale|totaal|totalt"
     r"|celkem|součet|spolu|razem|ogółem|összesen|ukupno|toplam|yhteensä|i alt|итого?|всего|разом|合計|合计|总计|합계"
 )
 _MEAN = r"averages?|avg|mean|mittelwert|durchschnitt|moyenne|promedio|m[eé]dia|průměr|średnia|среднее|平均"
@@ -28,11 +28,13 @@ _SUM = rf"(?i)^\W*(?:{_TOTAL})\b|\b(?:{_TOTAL})\W*$"
 _SUM_OR_MEAN = rf"{_SUM}|^\W*(?:{_MEAN})\b|\b(?:{_MEAN})\W*$"
 _SUMMARY = re.compile(rf"{_SUM_OR_MEAN}|^\W*(?:{_OTHER})\W*$")
 _NOTE = re.compile(
-    r"(?i)[#*©]|```|(?:source|note|generated|exported|printed|page)s?\b|\(?[0-9,]+ (?:rows|records)"
+    r"(?i)[#*©]|```|(?:source|note|generated|exported|printed|page|end of)s?\b|\(?[0-9,]+ (?:rows|records)"
 )
+_NO_NAMES = ("average", "mean", "median")  # Unlike "Media" or "SD"
 _DATE = re.compile("[0-9][-/:][0-9]")
 _PLAIN_NUMBER = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
 _MAX_SUMMARIES = 12
+_FEW_ROWS = 8
 _LABEL_COLUMNS = 4
 _ROUNDING = 0.01  # How far a labelled total may be from the sum of cells that were rounded.
 
@@ -52,6 +54,8 @@ class Totals:
         ]
         labels = (place for place in range(len(places)) if place == 0 or place not in self._values)
         self._always = [place for place in labels if plain and all(row[place] for row in plain)]
+        # Among names that all differ, "Average" can be no level.
+        self._has_names = len({self._label(row) for row in plain}) == len(plain) >= _FEW_ROWS
         self._spellings = _spellings(full, self._values)
 
     def count_footers(self, tail: Grid, above: Callable[[], Iterable[Grid]]) -> int:
@@ -62,10 +66,15 @@ class Totals:
         end = len(rows) - self._count_scattered_notes(rows)
         for cut in range(max(end - _MAX_SUMMARIES, 0), end):
             block = [place for place in range(cut, end) if not self._is_note(rows[place])]
-            labelled = set(filter(_is_plain_summary, (self._label(rows[place]) for place in block)))
+            # Under a total, a row needs numbers to be data.
+            if block and self._spellings and self._is_closing(rows[block[0]]):
+                block = [
+                    p for p in block if np.isfinite(numbers[p]).any() and not _SUMMARY.search(rows[p][0])
+                ]
+            labelled = set(filter(_is_plain_summary, (self._label(row) for row in rows[cut:end])))
             if all(
-                self._is_summary(rows[place], numbers[place], numbers[:cut], earlier, len(labelled) > 1)
-                for place in block
+                self._is_summary(rows[p], numbers[p], numbers[:cut], earlier, len(labelled) > 1)
+                for p in block
             ):
                 end = cut
                 break
@@ -109,14 +118,14 @@ class Totals:
         label = self._label(row)
         is_bare = self._is_bare(row)
         if _SUMMARY.search(label) and self._values and not self._recurs(row, self._sample):
-            is_total = re.fullmatch(rf"(?i)(?:{_TOTAL}):?", label)
             is_name = label.casefold() in ("max", "min")
-            if is_total or (among_others and _is_plain_summary(label)) or (is_bare and not is_name):
+            is_statistic = self._has_names and label.casefold() in _NO_NAMES
+            is_plain = _is_plain_summary(label) and (among_others or is_statistic)
+            if is_plain or self._is_closing(row) or (is_bare and not is_name):
                 return True
             sums, counts, _ = earlier() + _tally(before)
-            means = sums / np.maximum(counts, 1)
-            is_close = _agrees(numbers, sums, _ROUNDING) or _agrees(numbers, means, _ROUNDING / 10)
-            return is_close and re.search(_SUM_OR_MEAN, label) is not None
+            is_mean = not is_name and _agrees(numbers, sums / np.maximum(counts, 1), _ROUNDING / 10)
+            return is_mean or _agrees(numbers, sums, _ROUNDING)
         if not is_bare and not _exceeds(numbers, before):
             return False
         sums, counts, nonzero = earlier() + _tally(before)
@@ -124,8 +133,13 @@ class Totals:
             return True
         n_sums = int((_matches(numbers, sums, 0) & (nonzero >= 3) & (sums != 0)).sum())
         # One small integer may be the sum of a few others by chance.
-        is_sure = n_sums > 1 or is_bare or counts.max(initial=0) >= 8
+        is_sure = n_sums > 1 or is_bare or counts.max(initial=0) >= _FEW_ROWS
         return n_sums > 0 and is_sure and _agrees(numbers, sums, 0)
+
+    def _is_closing(self, row: Row) -> bool:
+        """Whether a row is called just "Total"."""
+        is_called = re.fullmatch(rf"(?i)(?:{_TOTAL}):?", self._label(row))
+        return bool(is_called and self._values) and not self._recurs(row, self._sample)
 
     def _label(self, row: Row) -> str:
         return next((cell for cell in row if is_word(cell)), "")
@@ -143,7 +157,7 @@ class Totals:
         return len(words) <= 1 and not has_own_label and (lacks or not set(words).isdisjoint(self._values))
 
     def _is_note(self, row: Row) -> bool:
-        if not any(row):
+        if all(re.fullmatch("(?:[-=_]{3,})?", cell) for cell in row):
             return True
         different = len(set(row) - {""})
         is_narrow = is_word(row[0]) and (
