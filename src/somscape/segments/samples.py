@@ -23,7 +23,7 @@ def count_samples(table: Table, labels: Array, n_segments: int) -> Array:
         )
         return np.asarray(sum(np.bincount(each, minlength=len(sizes) * width) for each in cells))
 
-    return np.reshape(table.reduce(count, sum, labels), (-1, width))[:, 1:]
+    return np.reshape(table.reduce(count, lambda parts: np.sum(parts, axis=0), labels), (-1, width))[:, 1:]
 
 
 def share_table(samples: Sequence[str], counts: Array, segments: Sequence[Segment]) -> pl.DataFrame:

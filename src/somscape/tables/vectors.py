@@ -85,13 +85,13 @@ def _candidates(cells: RawTable) -> list[str]:
     elif cells.layout.format in ("array", "npy", "fcs"):
         return []
     first = next(iter(cells.batches()), pl.DataFrame()).head(100)
-    texts = (column.drop_nulls() for column in first if column.dtype == pl.String)
-    lists = (column for column in texts if len(column) and column[0].lstrip().startswith("["))
+    texts = ((c.name, c.alias("").drop_nulls().head(1)) for c in first if c.dtype == pl.String)
+    lists = ((name, cell) for name, cell in texts if len(cell) and cell[0].lstrip().startswith("["))
     return [
-        column.name
-        for column in lists
-        if column.head(1).alias("").str.count_matches(_NUMBER)[0]
-        >= (2 if holds_numbers(cells.types.get(column.name)) else LEAST_IN_TEXT)
+        name
+        for name, cell in lists
+        if cell.str.count_matches(_NUMBER)[0]
+        >= (2 if holds_numbers(cells.types.get(name)) else LEAST_IN_TEXT)
     ]
 
 
