@@ -24,4 +24,6 @@ def find_row(table: Table, column: str, key: str) -> int:
 def _comparable(cells: pl.Series) -> pl.Series:
     """Text, with null for a blank. A column with a blank in it is often saved with 17.0 for 17."""
     text = cells.alias("key").cast(pl.String).str.strip_chars()
-    return text.str.replace(r"^([0-9]+)\.0$", "$1").replace("", None)
+    if text.str.ends_with(".0").any():
+        text = text.str.replace(r"^([0-9]+)\.0$", "$1")
+    return text.set((text == "").fill_null(False), None)
