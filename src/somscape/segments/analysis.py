@@ -197,6 +197,9 @@ class Analysis:
         return {number: share - trust[number].explained_shuffled for number, share in shares.items()}
 
     def _has_structure(self, number: int) -> bool:
+        """Whether the columns are related in the largest segment. In a plane that is only the tilt of one figure."""
+        if self._gaps[number].are_peaks and self.auto.space.scores.shape[1] <= 2:
+            return False
         return self.auto.space.are_related(self._splits[number][self.sample.units[self.auto.rows]] == 0)
 
     def _is_one_column(self, number: int) -> bool:

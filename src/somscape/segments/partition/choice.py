@@ -69,7 +69,7 @@ class Candidate(NamedTuple):
 def choose(candidates: Mapping[int, Candidate], has_structure: Callable[[int], bool]) -> Choice:
     """Take the most groups that each have a peak, or else a useful few. Then divide a dominant group.
 
-    ``has_structure(number)`` says whether the columns are related within the largest of that many segments.
+    ``has_structure(number)`` says whether the largest of that many segments has any.
     """
     readable = {k: each for k, each in candidates.items() if k in READABLE} or candidates
     sound = {k: each for k, each in readable.items() if not each.is_one_column} or readable
