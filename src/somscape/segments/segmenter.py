@@ -121,8 +121,8 @@ class Segmenter(VectorSegmentation, Displayed, ClusterMixin, BaseEstimator):
     --------
     >>> from somscape.segments import penguins
     >>> seg = Segmenter(describe=["species"], ignore=["island", "sex"]).fit(penguins())
-    >>> seg.verdict_
-    'Segment 1 stands apart. Segments 0 and 2 shade into each other.'
+    >>> seg.n_segments_, seg.has_gaps_
+    (3, True)
     """
 
     n_features_in_: int
