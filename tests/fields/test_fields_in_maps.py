@@ -90,6 +90,9 @@ def test_the_pixels_of_a_cube_are_labelled_as_an_image():
         assert labels[0, 0] == -1 and np.array_equal(labels[1:] == labels[1, 0], left[1:])
         assert som.codebook_like(field).shape == (2, 3)
     assert np.array_equal(som.labels_like(cube.values), labels)
+    assert Field(cube.rename(band="nm").transpose("y", "x", "nm")).sample_dims == ["y", "x"]
+    with pytest.raises(ValueError, match="needs both"):
+        SOM().fit(cube[0])
 
 
 @pytest.mark.parametrize("calendar", ["standard", "360_day"])

@@ -12,6 +12,7 @@ from made_fields import weather
 from playwright.sync_api import expect
 from sklearn.metrics import adjusted_rand_score
 from typer.testing import CliRunner
+from visiting import studio, visitor  # noqa: F401
 
 from somscape import SOM, Field, Segmenter, load, reports
 from somscape.cli import app
@@ -100,11 +101,11 @@ def cube():
 
 def test_the_pixels_of_a_cube_are_rows_if_their_dimensions_are_named():
     light, left = cube()
-    light.to_netcdf("cube.nc")
+    light.transpose("nm", "y", "x").to_netcdf("cube.nc")
     assert "light at nm" in run("map cube.nc --sample-dims y,x --segments 2 --no-open")
     with xr.open_dataset("cube-map/fields.nc") as fields:
         assert np.array_equal(fields.sample_segment, left)
-    assert np.array_equal(load("cube-map/model.somscape").labels_like(light.transpose("nm", "y", "x")), left)
+    assert np.array_equal(load("cube-map/model.somscape").labels_like(light), left)
 
 
 @pytest.mark.parametrize(
@@ -147,3 +148,10 @@ def test_the_page_of_a_cube_has_its_curves_and_its_image(browse):
     page = browse(reports.map_page(SOM(2).fit(pixels), pixels))
     expect(page.locator("polyline[data-test=field]")).to_have_count(2)
     expect(page.locator("image[data-test=field]")).to_have_count(1)
+
+
+def test_the_studio_maps_a_netcdf_file(visitor):  # noqa: F811
+    DATA.msl.to_netcdf("p.nc")
+    assert visitor.upload("p.nc", Path("p.nc").read_bytes()).status_code == 200
+    Path("model.somscape").write_bytes(visitor.file(visitor.train(segments="3"), "model"))
+    assert adjusted_rand_score(KINDS, load("model.somscape").predict(DATA.msl)) == 1

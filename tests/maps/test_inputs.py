@@ -14,6 +14,7 @@ from somscape import (
     GrowingCellStructures,
     GrowingNeuralGas,
     MultilayerSOM,
+    group_units,
     load,
 )
 
@@ -43,6 +44,7 @@ def test_a_column_that_is_always_missing_stays_missing(kind, tmp_path):
     assert np.array_equal(fitted.predict(later), fitted.labels_)
     assert fitted.quantization_error(later) < 5
     assert np.isfinite([*fitted.u_star_matrix(rows), fitted.explained_variance(rows)]).all()
+    assert group_units(fitted, 2).max() == 1
     fitted.to_html(tmp_path / "map.html", rows)
     assert np.isnan(fitted.partial_fit(rows).codebook_[:, 4]).all()
     assert np.isfinite(fitted.partial_fit(later).codebook_).all()

@@ -296,6 +296,14 @@ def test_a_passage_lands_on_a_document_map(page, visitor, source):
     t("passage").fill("zzzz")
     t("ask").click()
     expect(t("passage-error")).to_be_visible()
+    t("topic").first.click()
+    expect(t("passage-error")).to_be_hidden()
+    t("passage").fill(letters()["music-4.txt"])
+    t("ask").click()
+    expect(t("labels").first).to_contain_text("★")
+    for _ in range(5):
+        t("zoom-in").first.click()
+    expect(t("labels").first).to_contain_text("★")
 
 
 def test_a_tables_texts_are_mapped_in_place_of_its_rows(page):

@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 
 from somscape.arrays import Array, unmasked
-from somscape.fields.grid import Axis, Grid
+from somscape.fields.grid import ARRAY_AXIS, GEOGRAPHIC, Axis, Grid
 
 ARRAY_NAME = "field"
 TIME_NAMES = ("time", "valid_time", "date")
 ENSEMBLE_NAMES = ("member", "number", "realization", "ensemble")
 BAND_NAMES = ("band", "bands", "wavelength", "wavenumber", "channel", "channels")
+SPACE_NAMES = {"x", "y", *GEOGRAPHIC["latitude"], *GEOGRAPHIC["longitude"]}
+XARRAY_UNNAMED = "__xarray_dataarray_variable__"
 LOADED_CELLS = 2**24
 
 
@@ -29,8 +31,8 @@ class Field:
         Masked values and NaN are missing. The variables of a dataset are layers.
     sample_dims : str, int or sequence of them, default=None
         The dimensions that count the rows, such as "time" or ("y", "x"); for an array, their positions. None is time,
-        with an ensemble's members; or else the pixels, if a dimension is called band, wavelength or channel; or
-        else the first.
+        with an ensemble's members; or else the pixels, if a dimension is called band, wavelength or channel, or
+        if x and y come first; or else the first.
     weights : dict, default=None
         A variable's share in squared distances, which is otherwise 1 whatever its units and its size.
     area : bool, default=True
@@ -68,7 +70,8 @@ class Field:
         self.layers = {name: each for name, each in self._variables.items() if self._is_layer(each)}
         if not self.layers:
             raise ValueError(
-                f"No variable of numbers has the dimensions {self.sample_dims} and another one too."
+                f"No variable of numbers has the dimensions {self.sample_dims} and another one too. "
+                "A field needs both: a grid for each time, say, or a spectrum for each pixel."
             )
         first = next(iter(self.layers.values()))
         self.samples = Grid("samples", [self._axis(first, dim) for dim in self.sample_dims])
@@ -103,7 +106,7 @@ class Field:
         """The coordinates of each row, and the variables that have just one value for each."""
         if not _is_xarray(self.data):
             return {
-                f"axis {dim}": each.ravel()
+                f"{ARRAY_AXIS}{dim}": each.ravel()
                 for dim, each in zip(self.sample_dims, np.indices(self.samples.shape), strict=True)
             }
         named = {
@@ -161,7 +164,7 @@ class Field:
             each.attrs.get("bounds") or each.encoding.get("bounds") for each in self.data.variables.values()
         }
         return {
-            str(name): each
+            ARRAY_NAME if name == XARRAY_UNNAMED else str(name): each
             for name, each in self.data.data_vars.items()
             if name not in bounds and not str(name).endswith(("_bnds", "_bounds"))
         }
@@ -174,6 +177,9 @@ class Field:
         if times and self.data.sizes[times[0]] > 1:
             members = [dim for dim in dims if str(dim).lower() in ENSEMBLE_NAMES]
             return members + times if len(members) + 1 < len(dims) else times
+        space = [dim for dim in dims if str(dim).lower() in SPACE_NAMES]
+        if len(space) == 2 and dims[0] in space:
+            return space
         pixels = [dim for dim in dims if str(dim).lower() not in BAND_NAMES]
         return pixels if 0 < len(pixels) < len(dims) else dims[:1]
 
@@ -194,7 +200,11 @@ class Field:
         return [dim for dim in _dims(variable) if dim not in self.sample_dims]
 
     def _axis(self, variable: Any, dim: Any) -> Axis:
-        return Axis.of(variable, dim) if _is_xarray(variable) else Axis(f"axis {dim}", variable.shape[dim])
+        return (
+            Axis.of(variable, dim)
+            if _is_xarray(variable)
+            else Axis(f"{ARRAY_AXIS}{dim}", variable.shape[dim])
+        )
 
     def _by_row(self, variable: Any) -> Array:
         sizes = dict(zip(self.sample_dims, self.samples.shape, strict=True))

@@ -34,6 +34,7 @@ GEOGRAPHIC = {
     },
 }
 PLAIN_AXIS = "position"
+ARRAY_AXIS = "axis "  # And then its position
 SAME_PLACE = 1e-3  # Of the step. Coordinates are often stored in float32.
 
 
@@ -170,7 +171,10 @@ class Grid(Record):
     def label(self, point: int) -> str:
         """Where a point lies, such as 55°N 10°W."""
         cell = np.unravel_index(point, self.shape)
-        return " ".join(axis.label(int(at)) for axis, at in zip(self.axes, cell, strict=True))
+        if all(axis.name.startswith(ARRAY_AXIS) for axis in self.axes):
+            return str(list(map(int, cell)))
+        labels = [axis.label(int(at)) for axis, at in zip(self.axes, cell, strict=True) if axis.size > 1]
+        return " ".join(labels or ["its one point"])
 
     def find(self, wanted: "Grid") -> Array | slice:
         """The position here of each point of `wanted`, whose axes may be in another order or direction."""

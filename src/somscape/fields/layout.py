@@ -7,7 +7,7 @@ import numpy as np
 
 from somscape.arrays import Array
 from somscape.fields.field import Field
-from somscape.fields.grid import Grid
+from somscape.fields.grid import ARRAY_AXIS, Grid
 from somscape.storage import check_array
 from somscape.storage.serialization import Record
 
@@ -42,7 +42,7 @@ class FieldLayout(Record):
         axes = self.grids[0].axes
         if isinstance(X, np.ndarray):
             names = [axis.name for axis in self.samples.axes]
-            own = [dim for dim in range(X.ndim) if f"axis {dim}" in names]
+            own = [dim for dim in range(X.ndim) if f"{ARRAY_AXIS}{dim}" in names]
             same_form = len(own) == len(names) == X.ndim - len(axes)
             return Field(X, own if same_form else list(range(max(1, X.ndim - len(axes)))))
         variable = X.get(self.grids[0].name) if hasattr(X, "data_vars") else X

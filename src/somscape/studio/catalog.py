@@ -128,6 +128,9 @@ DOCUMENT_MAP = Model(
             least=1,
             most=map_config.MOST_SEGMENTS,
         ),
+        Field(
+            "language", "Language", "Such as cs, or de,en for several; auto tells it from the texts.", "text"
+        ),
         choice("method", "Vectors", "How word counts become short vectors.", websom.METHODS),
         replace(SEED, advanced=False),
     ],
