@@ -154,6 +154,12 @@ def test_groups_inside_groups_are_the_two_levels():
     assert adjusted_rand_score(y // 4, seg.partition_.top.units[seg.units_]) == 1
 
 
+def test_the_lumps_of_a_figure_are_no_groups():
+    walks = np.random.default_rng(0).normal(size=(3, 1500, 2)).cumsum(axis=1) + 130 * np.eye(3, 2)[:, None]
+    seg = Segmenter().fit(np.vstack(walks))
+    assert adjusted_rand_score(np.repeat(range(3), 1500), seg.labels_) > 0.8
+
+
 def test_a_little_noise_does_not_join_two_figures():
     X, y = make_circles(1500, factor=0.4, noise=0.05, random_state=0)
     seg = Segmenter().fit(np.vstack([X, np.random.default_rng(0).uniform(-1.2, 1.2, (90, 2))]))

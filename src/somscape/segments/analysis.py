@@ -17,6 +17,7 @@ from somscape.segments.partition.discrete import Columns
 from somscape.segments.partition.gaps import Gaps, least_depth
 from somscape.segments.partition.grouping import MOST_NODES, AutoGrouping, Grouping, by_size
 from somscape.segments.partition.nodes import FEW_ROWS, Nodes
+from somscape.segments.partition.space import FEW_DIMENSIONS
 from somscape.segments.sample import Sample
 from somscape.segments.steering import Steering
 from somscape.segments.validate.outliers import OutlierScorer, row_distances, unit_errors, unusual_rows
@@ -102,7 +103,9 @@ class Analysis:
             return choose_steered(offered, explained(predicted, self.sample.units, self._splits))
         trust = self._trials[0]
         candidates = {
-            k: Candidate(gaps, self._leads[k], trust[k].steadiness, self._is_one_column(k))
+            k: Candidate(
+                gaps, self._leads[k], trust[k].steadiness, self._is_one_column(k), self._is_distinct(k)
+            )
             for k, gaps in offered.items()
         }
         return choose(candidates, self._has_structure)
@@ -201,6 +204,12 @@ class Analysis:
         if self._gaps[number].are_peaks and self.auto.space.scores.shape[1] <= 2:
             return False
         return self.auto.space.are_related(self._splits[number][self.sample.units[self.auto.rows]] == 0)
+
+    def _is_distinct(self, number: int) -> bool:
+        """In many dimensions valleys are too faint to compare."""
+        return self.auto.space.scores.shape[1] > FEW_DIMENSIONS or self.auto.competition.valleys.is_distinct(
+            number
+        )
 
     def _is_one_column(self, number: int) -> bool:
         return number in READABLE and self.auto.is_one_column(self._splits[number])

@@ -58,12 +58,15 @@ class Candidate(NamedTuple):
     steadiness : float
     is_one_column : bool
         Whether the segments differ in little but one discrete column.
+    is_distinct : bool
+        Whether no further valley is nearly as deep as those between the segments.
     """
 
     gaps: Gaps
     lead: float
     steadiness: float
     is_one_column: bool
+    is_distinct: bool
 
 
 def choose(candidates: Mapping[int, Candidate], has_structure: Callable[[int], bool]) -> Choice:
@@ -76,6 +79,10 @@ def choose(candidates: Mapping[int, Candidate], has_structure: Callable[[int], b
     peaked = [k for k, each in candidates.items() if each.gaps.are_peaks]
     number = max(peaked, default=_useful_number(sound))
     gaps = candidates[number].gaps
+    if peaked and not gaps.are_natural and not gaps.is_convex.all():
+        # Lumpy figures have valleys of every depth, and the lumps are no groups.
+        number = max((k for k in peaked if candidates[k].is_distinct), default=number)
+        gaps = candidates[number].gaps
     is_figure = peaked and not gaps.is_convex[0]  # A ring or a crescent is one thing, however large.
     if gaps.shares[0] > DOMINANT and not is_figure and has_structure(number):
         finer = {k: each for k, each in sound.items() if k > number}

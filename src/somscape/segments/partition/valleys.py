@@ -28,6 +28,8 @@ SEARCH_COST = 0.5  # And the emptiest of many places is empty by chance: this sh
 
 BULK = 0.6  # The radius that holds this share of a group is its extent
 MOST_EXTENTS = 20
+DISTINCT = 1.6
+CHANCE_DEPTH = 1.2
 CONTACT_WEIGHT = 0.5
 FEW_GROUPS = 12  # These are merged one pair at a time
 
@@ -109,6 +111,11 @@ class Valleys:
     def most_groups(self, least_depth: float) -> int:
         """The largest number at which all valleys of `cut` are deeper than that."""
         return max((number for number, depth in self._merges[1].items() if depth > least_depth), default=1)
+
+    def is_distinct(self, n_groups: int) -> bool:
+        """Whether the valleys of `cut` are all much deeper than the next one, and than chance."""
+        depths = self._merges[1]
+        return depths.get(n_groups, 0) >= DISTINCT * max(depths.get(n_groups + 1, 0), CHANCE_DEPTH)
 
     @cached_property
     def _merges(self) -> tuple[Array, dict[int, float]]:
