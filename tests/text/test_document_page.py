@@ -102,9 +102,10 @@ def test_several_words_beginnings_and_unknown_words(browse, websom, html):
 PHRASES = ["AT&T buys Radio 1", "at the radio, 1 of them", "R&B on Radio 10", "C++ or C", "pračky a vlády"]
 
 
-@pytest.mark.parametrize(
-    ("query", "title", "marks"),
-    [
+def test_a_keyword_finds_just_what_the_title_says(browse):
+    texts = [*TEXTS[:30], *(f"mouka {phrase}" for phrase in PHRASES)]
+    page = browse(documents_page(WEBSOM(3).fit(texts), texts))
+    for query, title, marks in [
         ("AT&T", "1 document with “AT&T”", ["AT&T"]),
         ("r&b", "1 document with “r&b”", ["R&B"]),
         ("Radio 1", "1 document with the phrase “Radio 1”", ["Radio 1"]),
@@ -112,18 +113,10 @@ PHRASES = ["AT&T buys Radio 1", "at the radio, 1 of them", "R&B on Radio 10", "C
         ('"the radio"', "1 document with the phrase “the radio”", ["the radio"]),
         ("vláda", "1 document with “vláda”", ["vlády"]),
         ("pracka vlad", "1 document with “pracka” and “vlad…”", ["pračky", "vlády"]),
-    ],
-)
-def test_a_keyword_finds_just_what_the_title_says(phrase_page, query, title, marks):
-    phrase_page.get_by_test_id("keyword").fill(query)
-    expect(phrase_page.get_by_test_id("shelf-title")).to_have_text(title)
-    assert phrase_page.locator("mark").all_text_contents() == marks
-
-
-@pytest.fixture
-def phrase_page(browse):
-    texts = [*TEXTS[:30], *(f"mouka {phrase}" for phrase in PHRASES)]
-    return browse(documents_page(WEBSOM(3).fit(texts), texts))
+    ]:
+        page.get_by_test_id("keyword").fill(query)
+        expect(page.get_by_test_id("shelf-title")).to_have_text(title)
+        assert page.locator("mark").all_text_contents() == marks
 
 
 def test_words_are_found_and_marked_in_writing_without_spaces(browse):

@@ -1,3 +1,4 @@
+import os
 import pickle
 
 import numpy as np
@@ -32,6 +33,10 @@ VECTORS = np.eye(8)[GROUPS] + np.random.default_rng(0).normal(0, 0.1, (60, 8))
 @pytest.fixture(scope="module")
 def by_meaning():
     pytest.importorskip("sentence_transformers")
+    try:
+        embedding.embed([], MODEL)
+    except ValueError as error:
+        (pytest.fail if os.environ.get("CI", "").lower() == "true" else pytest.skip)(str(error))
     return WEBSOM(2, embeddings=MODEL).fit(SENTENCES)
 
 

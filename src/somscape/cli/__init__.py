@@ -53,11 +53,16 @@ def _root(
     warnings.simplefilter("ignore", ReadingWarning)  # The commands print them as notes.
 
 
+def _freeze_at_exit() -> None:
+    if "triton" not in sys.modules:  # It would list its frozen objects as leaks.
+        gc.freeze()
+
+
 def main() -> None:
     """Run the command, and end a failure that the user can mend with one line and no traceback."""
     # The libraries make a million lasting objects; combing them at import and at exit is a third of a short run.
     gc.set_threshold(200_000)
-    atexit.register(lambda: "triton" in sys.modules or gc.freeze())  # Triton would list its objects as leaks.
+    atexit.register(_freeze_at_exit)
     _open_closed_streams()
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"  # Without the line of our code
     try:
