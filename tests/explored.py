@@ -19,7 +19,7 @@ SIZES = {"bulk": 300, "daily": 200, "luxury": 100}
 
 @cache
 def customers():
-    """Three far groups, with an identifier, free text, a date, an outcome, gaps and one odd row."""
+    """Three far groups, with an identifier, free text, a date, an outcome, missing cells and one odd row."""
     rng = np.random.default_rng(0)
     kind = np.repeat(list(SIZES), list(SIZES.values()))
     group = np.repeat([0, 1, 2], list(SIZES.values()))

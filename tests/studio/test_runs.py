@@ -20,7 +20,7 @@ from somscape import SOM, LVQClassifier, Segmenter, Settings, load
 from somscape.cli import app
 from somscape.segments import penguins
 from somscape.studio import Studio, catalog, commands, pacing, samples
-from somscape.studio.files import File
+from somscape.studio.files import NamedFile
 
 SOME_VALUES = {"count": "4", "number": "0.1"}
 
@@ -235,7 +235,7 @@ def test_only_fitted_maps_are_loaded(visitor, tmp_path):
 
 def test_the_command_is_quoted_for_windows(monkeypatch):
     monkeypatch.setattr(commands, "sys", SimpleNamespace(platform="win32"))
-    line = commands.map_command(File(Path("a"), "R&D.csv"), Settings(ignore=["my id"]))
+    line = commands.map_command(NamedFile(Path("a"), "R&D.csv"), Settings(ignore=["my id"]))
     assert line == 'somscape map "R&D.csv" --ignore "my id"'
 
 

@@ -26,9 +26,9 @@ def render_page(
     title : str
     payload : Any
         Dicts, lists, dataclasses, strings, numbers and NumPy arrays.
-    summary : list of str, optional
+    summary : list of str, default=None
         Lines for a reader whose viewer runs no scripts.
-    served : bool
+    served : bool, default=False
         Let the page call the server that it came from, and frame its pages. By default it may make no request at all.
 
     Examples

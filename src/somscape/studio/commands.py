@@ -9,17 +9,17 @@ from typing import Any
 import numpy as np
 
 from somscape.config.options import FILE_OPTIONS, KIND_OPTIONS, MAP_OPTIONS
-from somscape.studio.files import File
+from somscape.studio.files import NamedFile
 from somscape.tables import Settings
 
 
-def map_command(file: File, settings: Settings, stem: str = "") -> str:
+def map_command(file: NamedFile, settings: Settings, stem: str = "") -> str:
     """`somscape map` with plain options or, where those cannot say it all, with the run's settings file.
 
     Examples
     --------
     >>> from pathlib import Path
-    >>> file = File(Path("a.csv"), "a.csv")
+    >>> file = NamedFile(Path("a.csv"), "a.csv")
     >>> map_command(file, Settings(ignore=["my id"], map={"shape": [4, 6]}))
     "somscape map a.csv --ignore 'my id' --shape 4x6"
     """
@@ -32,7 +32,7 @@ def map_command(file: File, settings: Settings, stem: str = "") -> str:
     return _command("map", file, reading_options(settings) | columns | settings.map)
 
 
-def documents_command(file: File, settings: Settings, options: Mapping[str, Any]) -> str:
+def documents_command(file: NamedFile, settings: Settings, options: Mapping[str, Any]) -> str:
     """`somscape documents`, which has an option for all that the studio sets."""
     return _command("documents", file, reading_options(settings) | dict(options))
 
@@ -74,7 +74,7 @@ def _fits_a_list(name: str) -> bool:
     return name.isprintable() and name == name.strip() and not {",", '"'} & set(name)
 
 
-def _command(verb: str, file: File, options: Mapping[str, Any]) -> str:
+def _command(verb: str, file: NamedFile, options: Mapping[str, Any]) -> str:
     words = ["somscape", verb, file.argument]
     for name, value in options.items():
         if value not in (None, []):

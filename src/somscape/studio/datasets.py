@@ -13,7 +13,7 @@ from somscape.maps.parameters import check_choice
 from somscape.segments import Segmenter
 from somscape.studio import archives, commands, samples
 from somscape.studio.catalog import COLUMN_KEYS, MAPS
-from somscape.studio.files import File
+from somscape.studio.files import NamedFile
 from somscape.tables import Column, Settings, Table, choose_roles, open_table, write_csv
 from somscape.tables.columns import USES
 from somscape.tables.formats.sheets import sheet_names
@@ -23,7 +23,7 @@ from somscape.text import WEBSOM, Documents, read_documents
 MEASURED_ROWS = 10_000
 
 
-class Plan(NamedTuple):
+class RunPlan(NamedTuple):
     """An unfitted model, and what is known of its run beforehand.
 
     The errors of two runs can be compared only if they have the same `space`.
@@ -37,17 +37,17 @@ class Plan(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class TableDataset:
     """A table, with the user's say on each column. A sample has a `credit`, and a shape its `points`."""
 
-    file: File
+    file: NamedFile
     settings: Settings
     content: Table
     is_sample: bool = False
     credit: str = ""
     points: Array | None = field(default=None, repr=False)
 
-    def with_kind(self, name: str, kind: str) -> "Rows":
+    def with_kind(self, name: str, kind: str) -> "TableDataset":
         """The table read again, with one column as another kind and in that kind's usual role."""
         column = self.content.column(name)
         orders = {other: order for other, order in self.settings.orders.items() if other != name}
@@ -56,35 +56,35 @@ class Rows:
         kinds = self.settings.kinds | {name: kind}
         return self._read_with(replace(self._without_role(name), kinds=kinds, orders=orders))
 
-    def with_order(self, name: str, levels: list[str]) -> "Rows":
+    def with_order(self, name: str, levels: list[str]) -> "TableDataset":
         """The table read again, with the `levels` of an ordered column from the lowest up."""
         return self._read_with(replace(self.settings, orders=self.settings.orders | {name: levels}))
 
-    def with_role(self, name: str, role: str) -> "Rows":
+    def with_role(self, name: str, role: str) -> "TableDataset":
         """One column made to "form" the map, only "describe" it, or be ignored ("ignore")."""
         check_choice("The role", role, USES)
         settings = self._without_role(name)
         target = None if name == settings.target else settings.target
         return replace(self, settings=replace(settings, target=target))._with_uses({name: role})
 
-    def with_weight(self, name: str, weight: float | None) -> "Rows":
+    def with_weight(self, name: str, weight: float | None) -> "TableDataset":
         """One column with another share in the distances; None gives it its usual one."""
         weights = self.settings.weights | {self.content.column(name).name: weight}
         given = {name: weight for name, weight in weights.items() if weight is not None}
         return replace(self, settings=replace(self.settings, weights=given))
 
-    def with_target(self, name: str) -> "Rows":
+    def with_target(self, name: str) -> "TableDataset":
         """The table read again, with the outcome that steers the segments; "" for none."""
         return self._read_with(
             replace(self._without_role(name) if name else self.settings, target=name or None)
         )
 
-    def with_total(self, name: str) -> "Rows":
+    def with_total(self, name: str) -> "TableDataset":
         """With the number of whose total each segment's share is shown; "" for none."""
         total = {"total": [self.content.column(name).name]} if name else {}
         return replace(self, settings=replace(self.settings, map=total))
 
-    def with_settings(self, given: Settings) -> "Rows":
+    def with_settings(self, given: Settings) -> "TableDataset":
         """The table as it is read by itself, under what `given` adds to that for the columns that it has."""
         plain = self._read_with(Settings(**commands.reading_options(given)))
         columns = {column.name: column for column in plain.content.columns}
@@ -117,7 +117,7 @@ class Rows:
         rows = plain if settings == plain.settings else plain._read_with(settings)
         return rows._with_uses({name: use for name in columns if (use := given.use_of(name))})
 
-    def plan(self, model: str, options: dict[str, Any], stem: str) -> Plan:
+    def plan(self, model: str, options: dict[str, Any], stem: str) -> RunPlan:
         """A `Segmenter` whose settings hold the model and its `options`. Its files' names start with `stem`."""
         check_choice("The model", model, MAPS)
         settings = replace(
@@ -128,7 +128,7 @@ class Rows:
         ]
         reading = commands.reading_options(settings)
         metric = options.get("metric", "euclidean")
-        return Plan(
+        return RunPlan(
             Segmenter(settings=settings),
             commands.map_command(self.file, settings, stem),
             commands.needs_settings_file(settings),
@@ -191,7 +191,7 @@ class Rows:
         }
         return "; ".join(f"{what} {', '.join(items)}" for what, items in said.items() if items)
 
-    def _with_uses(self, uses: dict[str, str]) -> "Rows":
+    def _with_uses(self, uses: dict[str, str]) -> "TableDataset":
         """The settings name only the columns whose use is not their usual one."""
         usual = choose_roles(self.content, self.settings)
         said = {use: [n for n in uses if uses[n] == use and usual[n].use != use] for use in USES}
@@ -203,7 +203,7 @@ class Rows:
         )
         return replace(self, settings=settings)
 
-    def _read_with(self, settings: Settings) -> "Rows":
+    def _read_with(self, settings: Settings) -> "TableDataset":
         return replace(self, settings=settings, content=open_table(self.file.path, settings))
 
     def _without_role(self, name: str) -> Settings:
@@ -218,23 +218,23 @@ class Rows:
 
 
 @dataclass(frozen=True, eq=False)
-class Texts:
+class TextDataset:
     """A collection of documents: files, or the cells of a table's `column`."""
 
-    file: File
+    file: NamedFile
     settings: Settings
     content: Documents
     column: str | None = None
     is_sample = False
 
-    def plan(self, model: str, options: dict[str, Any], stem: str) -> Plan:
+    def plan(self, model: str, options: dict[str, Any], stem: str) -> RunPlan:
         """A `WEBSOM` with these `options`."""
         check_choice("The model", model, ["websom"])
         renamed = {"topics": "n_topics", "seed": "random_state"}
         websom = WEBSOM(**{renamed.get(name, name): value for name, value in options.items()})
         command = commands.documents_command(self.file, self.settings, {"column": self.column} | options)
         space = (self.file.path, self.settings, self.column, websom.method, websom.random_state)
-        return Plan(websom, command, False, space)
+        return RunPlan(websom, command, False, space)
 
     def measured_rows(self, fitted: WEBSOM) -> Source:
         """The documents that a run's errors are measured on, as its map sees them."""
@@ -247,35 +247,37 @@ class Texts:
         return common | {"models": ["websom"], "text_column": self.column}
 
 
-Dataset = Rows | Texts
+Dataset = TableDataset | TextDataset
 
 
-def open_dataset(file: File, settings: Settings) -> Dataset:
+def open_dataset(file: NamedFile, settings: Settings) -> Dataset:
     """A table; or documents, which may also be a table with nothing to map but text."""
     if archives.holds_documents(file.path):
         return open_texts(file, settings)
     table = open_table(file.path, settings)
     if any(column.has_values for column in table.columns) or not _text_columns(table):
-        return Rows(file, settings, table)
+        return TableDataset(file, settings, table)
     return open_texts(file, settings, _text_columns(table)[0])
 
 
-def open_texts(file: File, settings: Settings, column: str | None = None) -> Texts:
+def open_texts(file: NamedFile, settings: Settings, column: str | None = None) -> TextDataset:
     """The documents in a folder or a zip, or in one `column` of a table."""
     reading = Settings(**commands.reading_options(settings))
-    return Texts(file, reading, read_documents(file.path, reading, column=column, ignore=file.ignore), column)
+    return TextDataset(
+        file, reading, read_documents(file.path, reading, column=column, ignore=file.ignore), column
+    )
 
 
-def open_sample(name: str, file: File) -> Rows:
+def open_sample(name: str, file: NamedFile) -> TableDataset:
     """Write a shape or a sample table to `file`, so that it is read just as the command would read it."""
     if name in samples.SHAPES:
         points = samples.shape(name)
         write_csv(pl.DataFrame(points, ["across", "up"], orient="row"), file.path)
-        return Rows(file, Settings(), open_table(file.path), is_sample=True, points=points)
+        return TableDataset(file, Settings(), open_table(file.path), is_sample=True, points=points)
     sample = samples.TABLES[name]
     write_csv(sample.make(), file.path)
     settings = Settings(describe=[sample.outcome])
-    return Rows(file, settings, open_table(file.path, settings), is_sample=True, credit=sample.credit)
+    return TableDataset(file, settings, open_table(file.path, settings), is_sample=True, credit=sample.credit)
 
 
 def _text_columns(table: Table | None) -> list[str]:

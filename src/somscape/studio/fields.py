@@ -26,7 +26,7 @@ class Field:
     kind : {"count", "number", "choice", "text"}
     least, most : float
     choices : sequence of str
-    parts : pair of str, optional
+    parts : pair of str, default=None
         The names of the two numbers of a pair.
     blanks : pair
         What stands for each of those, if only the other is given. With None both are needed.

@@ -11,7 +11,7 @@ LONGEST_NAME = 200  # Bytes
 
 
 @dataclass(eq=False)
-class File:
+class NamedFile:
     """A file or a folder, and what a command line calls it. `ignore` picks the files of a folder to pass over."""
 
     path: Path
@@ -19,14 +19,14 @@ class File:
     ignore: Callable[[str], bool] | None = None
 
     @classmethod
-    def given(cls, path: Path, ignore: Callable[[str], bool] | None = None) -> "File":
+    def given(cls, path: Path, ignore: Callable[[str], bool] | None = None) -> "NamedFile":
         """A path that the user named at launch."""
         path.stat()
         whole = path.resolve() if path.is_dir() else path.absolute()
         return cls(whole, str(whole), ignore)
 
     @classmethod
-    def temporary(cls, name: str, within: Path) -> "File":
+    def temporary(cls, name: str, within: Path) -> "NamedFile":
         """A place for a file, which is removed once nothing refers to it. `name` never chooses the folder."""
         folder = Path(tempfile.mkdtemp(dir=within))
         name = plain_name(name)

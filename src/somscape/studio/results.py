@@ -13,8 +13,8 @@ from somscape.reports.folder import LEDGER
 from somscape.reports.pages.documents import documents_payload
 from somscape.reports.pages.segments import sample_payload, segmenter_payload
 from somscape.segments import Scored, Segmenter
-from somscape.studio.datasets import Texts
-from somscape.studio.files import File
+from somscape.studio.datasets import TextDataset
+from somscape.studio.files import NamedFile
 from somscape.studio.runs import Run
 from somscape.tables.keys import find_row
 from somscape.text import WEBSOM
@@ -24,7 +24,9 @@ def explorer_page(run: Run) -> str:
     """The usual report, which can also ask the server: to apply edits, to find a row, or where a passage lands."""
     model = run.fitted()
     if isinstance(model, WEBSOM):
-        payload = documents_payload(model, run.dataset.content if isinstance(run.dataset, Texts) else None)
+        payload = documents_payload(
+            model, run.dataset.content if isinstance(run.dataset, TextDataset) else None
+        )
         return render_page("studio", model.title_, {"documents": payload}, served=True)
     if isinstance(run.unedited, Segmenter):
         payload = segmenter_payload(run.unedited) | {"studio": {"history": run.history}}
@@ -50,10 +52,10 @@ def one_row(run: Run, row: str, key: str | None) -> dict[str, Any] | None:
     return sample_payload(seg, identifiers=True, index=np.array([index]))
 
 
-def result_file(run: Run, what: str, within: Path, table: str, dialect: str) -> File:
+def result_file(run: Run, what: str, within: Path, table: str, dialect: str) -> NamedFile:
     """Write the run's "model", "settings", "edits", "sql", "scored" rows, zipped "results", or sample "data"."""
     model = run.fitted()
-    file = File.temporary(what, within)
+    file = NamedFile.temporary(what, within)
     if what == "model":
         model.save(file.path)
     elif what == "settings" and isinstance(run.unedited, Segmenter):
@@ -80,7 +82,7 @@ def _zip_results(run: Run, path: Path) -> None:
     folder = path.with_name("files")
     if isinstance(model, Segmenter):
         model.export(folder)
-    elif isinstance(model, WEBSOM) and isinstance(run.dataset, Texts):
+    elif isinstance(model, WEBSOM) and isinstance(run.dataset, TextDataset):
         model.export(folder, run.dataset.content)
     (folder / LEDGER).unlink(missing_ok=True)
     Path(shutil.make_archive(str(folder), "zip", folder)).rename(path)

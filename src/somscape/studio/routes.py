@@ -13,7 +13,7 @@ from somscape.explorer.packing import pack
 from somscape.reports.sql.dialects import TESTED
 from somscape.studio import catalog, guard, results
 from somscape.studio.commands import reading_options
-from somscape.studio.files import File
+from somscape.studio.files import NamedFile
 from somscape.studio.runs import explain
 from somscape.studio.samples import samples_payload
 from somscape.studio.workspace import UnreadFile, Workspace
@@ -184,13 +184,13 @@ def download(work: Work, number: int, what: str, table: str = "", dialect: str =
 class _Download(FileResponse):
     """Holds on to a temporary file until it has been sent."""
 
-    def __init__(self, file: File) -> None:
+    def __init__(self, file: NamedFile) -> None:
         super().__init__(file.path, filename=file.path.name)
         self.file = file
 
 
-async def _received(work: Workspace, request: Request, name: str) -> File:
-    file = File.temporary(name, work.folder)
+async def _received(work: Workspace, request: Request, name: str) -> NamedFile:
+    file = NamedFile.temporary(name, work.folder)
     with file.path.open("wb") as copy:
         async for chunk in request.stream():
             copy.write(chunk)

@@ -17,7 +17,7 @@ from somscape.reports import describe_rows
 from somscape.segments import Scored, Segmenter
 from somscape.studio.catalog import MODELS, in_words
 from somscape.studio.datasets import Dataset
-from somscape.studio.files import File
+from somscape.studio.files import NamedFile
 from somscape.studio.pacing import Pacer, share_of_time
 from somscape.studio.scenes import Scene
 from somscape.text import WEBSOM, Placed
@@ -38,7 +38,7 @@ def map_of(model: Fitted) -> Map:
 class Scoring(NamedTuple):
     """A file of new rows, the column that says who each is, and what a run's model made of them."""
 
-    file: File
+    file: NamedFile
     key: str | None
     result: Scored | Placed
 
@@ -71,7 +71,7 @@ class Run:
     scoring: Scoring | None = None
     is_removed = False
 
-    def __init__(self, number: int, file: File, name: str) -> None:
+    def __init__(self, number: int, file: NamedFile, name: str) -> None:
         self.number = number
         self.file = file
         self.stem = file.stem if number == 1 else f"{file.stem}-run{number}"
@@ -110,12 +110,12 @@ class Run:
             self._keep(edited, is_start=history is None)
             self.history = history
 
-    def score(self, file: File, key: str | None) -> None:
+    def score(self, file: NamedFile, key: str | None) -> None:
         """Place the rows or documents of `file`. With a `key`, also tell who has changed segment."""
         with self._changing:
             self._score(self.fitted(), file, key)
 
-    def _score(self, model: Fitted, file: File, key: str | None) -> None:
+    def _score(self, model: Fitted, file: NamedFile, key: str | None) -> None:
         if isinstance(model, Map):
             raise ValueError("A bare map has no segments to put new rows in.")
         result = model.apply(file.path, key=key) if isinstance(model, Segmenter) else model.apply(file.path)
@@ -138,7 +138,7 @@ class Run:
 class LoadedRun(Run):
     """A model from a file, which holds no rows."""
 
-    def __init__(self, number: int, file: File, model: object) -> None:
+    def __init__(self, number: int, file: NamedFile, model: object) -> None:
         if not isinstance(model, Fitted):
             raise ValueError(f"{file.path.name} holds a {type(model).__name__}; the studio opens only maps.")
         if not hasattr(model, "codebook_" if isinstance(model, Map) else "map_"):

@@ -11,7 +11,7 @@ from typing import Any, Self
 import uvicorn
 
 from somscape.maps.parameters import check_count
-from somscape.studio.files import File
+from somscape.studio.files import NamedFile
 from somscape.studio.guard import HOST, Guard
 from somscape.studio.routes import create_app
 from somscape.studio.workspace import Workspace
@@ -62,7 +62,7 @@ class Studio:
             self._workspace = Workspace()
             stack.callback(self._workspace.close)
             if file is not None:
-                self._workspace.open(File.given(Path(file), ignore), settings or Settings())
+                self._workspace.open(NamedFile.given(Path(file), ignore), settings or Settings())
             guard = Guard(create_app(self._workspace), listener.getsockname()[1])
             self.url = guard.url
             self.ticket_url = guard.ticket_url

@@ -19,9 +19,9 @@ from somscape.segments import Segmenter
 from somscape.storage import is_model_file, load
 from somscape.studio import archives, catalog, commands, samples
 from somscape.studio.board import Board
-from somscape.studio.datasets import Dataset, Rows, open_dataset, open_sample, open_texts
+from somscape.studio.datasets import Dataset, TableDataset, open_dataset, open_sample, open_texts
 from somscape.studio.fields import Typed, values_of
-from somscape.studio.files import File
+from somscape.studio.files import NamedFile
 from somscape.studio.pacing import PACES, Pacer
 from somscape.studio.runs import LoadedRun, Run, TrainedRun, explain
 from somscape.tables import Settings, open_table
@@ -48,7 +48,7 @@ class Workspace:
         self.board = Board()
         self.folder = Path(self._temporary.name)
         self._dataset: Dataset | None = None
-        self._unread: File | None = None
+        self._unread: NamedFile | None = None
         self._setups: dict[str, Settings] = {}  # By the file's name
         self._runs: dict[int, Run] = {}
         self._shown: Run | None = None
@@ -59,7 +59,7 @@ class Workspace:
         self._data_lock = threading.RLock()
         self._lock = threading.RLock()
 
-    def take(self, file: File) -> dict[str, Any] | int | None:
+    def take(self, file: NamedFile) -> dict[str, Any] | int | None:
         """Act on a file that is dropped on the page. Settings give a form; a model or edits, their run's number."""
         if file.path.suffix.lower() == ".toml":
             return self._apply_settings(file)
@@ -70,9 +70,9 @@ class Workspace:
         self.control(number, "show")
         return number
 
-    def open(self, file: File, reading: Settings | None = None) -> int | None:
+    def open(self, file: NamedFile, reading: Settings | None = None) -> int | None:
         """Open data, or a model and return its run's number. A file that cannot be read is kept for `read_again`."""
-        unpacked = File.temporary(file.path.name, self.folder)
+        unpacked = NamedFile.temporary(file.path.name, self.folder)
         with self._data_lock:
             try:
                 if results := archives.results_in(file.path, unpacked.path):
@@ -93,9 +93,9 @@ class Workspace:
         """Open one of the shapes or sample tables."""
         check_choice("The sample", name, [*samples.SHAPES, *samples.TABLES])
         with self._data_lock:
-            is_open = isinstance(self._dataset, Rows) and self._dataset.is_sample
+            is_open = isinstance(self._dataset, TableDataset) and self._dataset.is_sample
             if not (is_open and self._data().file.stem == name):
-                self._use(self._as_set_up(open_sample(name, File.temporary(f"{name}.csv", self.folder))))
+                self._use(self._as_set_up(open_sample(name, NamedFile.temporary(f"{name}.csv", self.folder))))
 
     def read_again(self, typed: Typed, unread: bool) -> None:
         """Read the open file, or with `unread` the last one that was refused, with other reading options."""
@@ -109,14 +109,14 @@ class Workspace:
             file = self._data().file
             settings = self._data().settings
             if column is None:
-                self._use(self._as_set_up(Rows(file, settings, open_table(file.path, settings))))
+                self._use(self._as_set_up(TableDataset(file, settings, open_table(file.path, settings))))
             else:
                 self._use(open_texts(file, settings, column))
 
-    def change_columns(self, change: Callable[[Rows], Rows]) -> None:
+    def change_columns(self, change: Callable[[TableDataset], TableDataset]) -> None:
         """Replace the open table with what `change` makes of it."""
         with self._data_lock:
-            if not isinstance(rows := self._data(), Rows):
+            if not isinstance(rows := self._data(), TableDataset):
                 raise ValueError("Documents have no columns.")
             self._use(change(rows))
 
@@ -183,15 +183,15 @@ class Workspace:
             raise ValueError("Open a file, or pick a sample or a shape, first.")
         return self._dataset
 
-    def _read(self, file: File, reading: Settings | None) -> Dataset:
+    def _read(self, file: NamedFile, reading: Settings | None) -> Dataset:
         """A file of a name that was open before is read as it was then, if it still can be."""
         if reading is None and (earlier := self._setups.get(file.path.name)):
             with suppress(ValueError):
                 return self._read(file, Settings(**commands.reading_options(earlier)))
         dataset = open_dataset(file, reading or Settings())
-        return self._as_set_up(dataset) if isinstance(dataset, Rows) else dataset
+        return self._as_set_up(dataset) if isinstance(dataset, TableDataset) else dataset
 
-    def _as_set_up(self, rows: Rows) -> Rows:
+    def _as_set_up(self, rows: TableDataset) -> TableDataset:
         """With the kinds, roles and weights that a table of its name had last, unless those do not suit its cells."""
         if earlier := self._setups.get(rows.file.path.name):
             reading = {name: getattr(rows.settings, name) for name in FILE_OPTIONS}
@@ -199,9 +199,9 @@ class Workspace:
                 return rows.with_settings(replace(earlier, **reading))
         return rows
 
-    def _apply_settings(self, file: File) -> dict[str, Any]:
+    def _apply_settings(self, file: NamedFile) -> dict[str, Any]:
         with self._data_lock:
-            if not isinstance(rows := self._dataset, Rows):
+            if not isinstance(rows := self._dataset, TableDataset):
                 raise ValueError(f"Open the table first, and then {file.path.name}.")
             try:
                 given = Settings.read(file.path)
@@ -219,7 +219,7 @@ class Workspace:
                 raise ValueError(_in_words(error, file)) from error
         return form | {"is_shape": _is_shape(rows)}
 
-    def _run_of(self, edits: dict[str, Any], file: File) -> Run:
+    def _run_of(self, edits: dict[str, Any], file: NamedFile) -> Run:
         """The run that the edits were made for: of several, the one that is shown, or else the latest."""
         for run in (self._shown, *reversed(self._listed())):
             if run and isinstance(run.model, Segmenter) and run.model.fingerprint_ == edits.get("map"):
@@ -231,14 +231,14 @@ class Workspace:
         with self._lock:
             is_other = self._dataset is None or dataset.file is not self._dataset.file
             self._dataset = dataset
-            if isinstance(dataset, Rows):
+            if isinstance(dataset, TableDataset):
                 self._setups[dataset.file.path.name] = dataset.settings
             self.board.post(data=payload)
             if is_other and not keeps_shown and self._shown and not _is_training(self._shown):
                 self._shown = None
                 self._post_runs()
 
-    def _load(self, file: File, results: Path | None = None) -> int:
+    def _load(self, file: NamedFile, results: Path | None = None) -> int:
         path = results / archives.MODEL if results else file.path
         model = SOM.from_som_pak(path) if path.suffix.lower() == ".cod" else load(path)
         if results and isinstance(model, Segmenter):
@@ -305,18 +305,18 @@ class Workspace:
 class UnreadFile(ValueError):
     """A file that other `reading` options might open; and, where they are known, the `choices` for one `option`."""
 
-    def __init__(self, error: ValueError, file: File, reading: Settings) -> None:
+    def __init__(self, error: ValueError, file: NamedFile, reading: Settings) -> None:
         super().__init__(_in_words(error, file))
         self.reading = commands.reading_options(reading)
         self.option = error.option if isinstance(error, AmbiguousError) else None
         self.choices = list(error.choices.items()) if isinstance(error, AmbiguousError) else []
 
 
-def _in_words(error: ValueError, file: File) -> str:
+def _in_words(error: ValueError, file: NamedFile) -> str:
     return explain(error).replace(str(file.path), file.path.name)
 
 
-def _edits_in(file: File) -> dict[str, Any] | None:
+def _edits_in(file: NamedFile) -> dict[str, Any] | None:
     """The contents of a report's ``edits.json``; None for any other file."""
     if file.path.suffix.lower() == ".json" and file.path.stat().st_size < LARGEST_EDITS:
         with suppress(ValueError, RecursionError):
@@ -326,7 +326,7 @@ def _edits_in(file: File) -> dict[str, Any] | None:
 
 
 def _is_shape(dataset: Dataset) -> bool:
-    return isinstance(dataset, Rows) and dataset.points is not None
+    return isinstance(dataset, TableDataset) and dataset.points is not None
 
 
 def _is_training(run: Run) -> bool:

@@ -12,7 +12,8 @@ const PENALTY = 0.06;
 
 /** From 0 to 100: the total variation distance between a histogram and the rest's, less what chance gives. */
 export function significance(here: number[], all: number[]): number {
-  const [size, total] = [sum(here), sum(all)];
+  const size = sum(here);
+  const total = sum(all);
   const rest = total - size;
   if (!size || !rest) return 0;
   const distance = sum(here, (rows, bin) => Math.abs(rows / size - (all[bin] - rows) / rest)) / 2;
@@ -47,7 +48,8 @@ function bestFact(column: Column, here: number[], all: number[]): Fact {
     return { column: column.name, text, here: here[bin], overall: all[bin] };
   };
   if (column.kind === "category") return single(maxIndex(here, (share, bin) => share - all[bin]));
-  const [inside, overall] = [cumsum([0, ...here]), cumsum([0, ...all])];
+  const inside = cumsum([0, ...here]);
+  const overall = cumsum([0, ...all]);
   const gain = ([first, last]: number[]) => {
     const cost = first > 0 && last < missing - 1 ? PENALTY : 0;
     return inside[last + 1] - inside[first] - (overall[last + 1] - overall[first]) - cost;

@@ -6,7 +6,9 @@ import { explorable, pairs } from "../shared/tooltip";
 import { binName, type Profile } from "./profile";
 import type { Column } from "./report";
 
-const [WIDTH, HEIGHT] = [120, 36];
+const WIDTH = 120;
+
+const HEIGHT = 36;
 
 function bars(shares: number[], top: number, inset: number): string {
   const step = WIDTH / shares.length;

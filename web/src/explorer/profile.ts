@@ -83,7 +83,8 @@ export class Profile {
           )}`
         : "no values";
     }
-    const [here, there] = [this.shares(column), other?.shares(column)];
+    const here = this.shares(column);
+    const there = other?.shares(column);
     const gains = here.map((share, bin) => share - (there?.[bin] ?? 0));
     const bin = Math.max(...gains) >= 0.05 ? maxIndex(gains) : maxIndex(here);
     const name = binName(column, bin);

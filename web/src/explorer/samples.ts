@@ -30,7 +30,8 @@ function chart(session: Session, column: Column, width: number): Drawing {
     const total = sum(rows) || 1;
     const ends = cumsum(rows);
     return rows.map((n, segment) => {
-      const [left, right] = [x((ends[segment] - n) / total), x(ends[segment] / total)];
+      const left = x((ends[segment] - n) / total);
+      const right = x(ends[segment] / total);
       const color = segmentColor(segment);
       const label = { x: (left + right) / 2, y: y + 4, "text-anchor": "middle", "font-size": 11 };
       return svg(

@@ -22,7 +22,8 @@ interface Plane {
 }
 
 function plane(session: Session, { column: index, bin }: Report["wall"][number], reveal: () => void): Plane {
-  const [key, column] = [columnKey(index, bin), session.report.columns[index]];
+  const key = columnKey(index, bin);
+  const column = session.report.columns[index];
   let layer = layerFor(session, key);
   const view = new MapView(layer.title, "plane-map");
   const legend = responsive((width) => show(layer.legend(width), `Legend of ${layer.title}`));

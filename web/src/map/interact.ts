@@ -85,7 +85,8 @@ function followKeyboard(view: MapView, handlers: Handlers): void {
     cursor = Math.min(cursor, unitCount(view.tiling) - 1);
     if (cursor < 0) return;
     element.dispatchEvent(new CustomEvent("reveal", { detail: view.pixelOf(cursor) }));
-    const [[x, y], box] = [view.pixelOf(cursor), element.getBoundingClientRect()];
+    const [x, y] = view.pixelOf(cursor);
+    const box = element.getBoundingClientRect();
     point(view, handlers, cursor, { clientX: box.left + x, clientY: box.top + y });
     fill(spoken, handlers.tooltip?.(cursor));
   };

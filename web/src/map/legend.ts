@@ -18,7 +18,8 @@ function middleTicks({ low, high, format }: Ramp, width: number, ends: string[])
   let edge = textWidth(ends[0], SIZE) + 10;
   const limit = width - textWidth(ends[1], SIZE) - 10;
   return ticks(low, high, width / 80).flatMap((value) => {
-    const [x, half] = [(width * (value - low)) / (high - low), textWidth(format(value), SIZE) / 2];
+    const x = (width * (value - low)) / (high - low);
+    const half = textWidth(format(value), SIZE) / 2;
     if (x - half < edge || x + half > limit || [low, high].map(format).includes(format(value))) return [];
     edge = x + half + 10;
     return [

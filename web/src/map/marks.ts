@@ -118,7 +118,8 @@ function unitMarks(
 ): Mark[] {
   const marks = new Map<string, Mark & { units: number[] }>();
   for (const unit of visibleUnits(tiling, view)) {
-    const [fill, opacity] = [color(unit), faded?.(unit) ? FADED * strength : strength];
+    const fill = color(unit);
+    const opacity = faded?.(unit) ? FADED * strength : strength;
     const key = opacity < strength ? `${fill} faded` : fill;
     let mark = marks.get(key);
     if (!mark) {

@@ -56,7 +56,8 @@ function polygon({ starts, corners }: Cells, unit: number): Point[] {
 
 /** The unit whose offset from `[x, y]` costs least; -1 if every cost is infinite. */
 function cheapest({ centers }: Tiling, [x, y]: Point, cost: (dx: number, dy: number) => number): number {
-  let [best, least] = [-1, Number.POSITIVE_INFINITY];
+  let best = -1;
+  let least = Number.POSITIVE_INFINITY;
   for (let unit = 0; 2 * unit < centers.length; unit++) {
     const price = cost(centers[2 * unit] - x, centers[2 * unit + 1] - y);
     if (price >= least) continue;
@@ -85,7 +86,8 @@ export function unitsWithin(tiling: Tiling, loop: Point[]): number[] {
 /** The next unit in a direction, or `unit` itself at the rim. `lean` breaks the tie between two hexagons. */
 export function step(tiling: Tiling, unit: number, [ux, uy]: Point, lean: number): number {
   const next = cheapest(tiling, center(tiling, unit), (dx, dy) => {
-    const [ahead, aside] = [dx * ux + dy * uy, dx * Math.abs(uy) + dy * Math.abs(ux)];
+    const ahead = dx * ux + dy * uy;
+    const aside = dx * Math.abs(uy) + dy * Math.abs(ux);
     return ahead > 0.7 * Math.abs(aside)
       ? ahead + Math.abs(aside) - 0.01 * lean * aside
       : Number.POSITIVE_INFINITY;

@@ -126,7 +126,8 @@ export class MapView {
   }
 
   pixelOf(unit: number): Point {
-    const [{ k, dx, dy }, [x, y]] = [this.projection(), center(this.tiling, unit)];
+    const { k, dx, dy } = this.projection();
+    const [x, y] = center(this.tiling, unit);
     return [x * k + dx, y * k + dy];
   }
 
@@ -148,7 +149,8 @@ export class MapView {
   }
 
   private projection(): Projection {
-    const [whole, { k, x, y }] = [fit(this.picture, ...this.size), this.zoom];
+    const whole = fit(this.picture, ...this.size);
+    const { k, x, y } = this.zoom;
     return { ...whole, k: whole.k * k, dx: whole.dx * k + x, dy: whole.dy * k + y };
   }
 

@@ -101,7 +101,8 @@ export function arrange(drawings: Drawing[], across = 1, gap = 8): Drawing {
 }
 
 export function standalone(drawing: Drawing): SVGSVGElement {
-  const [width, height] = [Math.ceil(drawing.width) + 32, Math.ceil(drawing.height) + 32];
+  const width = Math.ceil(drawing.width) + 32;
+  const height = Math.ceil(drawing.height) + 32;
   return svg(
     "svg",
     { viewBox: `0 0 ${width} ${height}`, width, height, "font-family": FONT, color: INK, fill: INK },

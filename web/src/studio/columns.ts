@@ -148,8 +148,11 @@ function about({ kind, title, size, columns }: Data): string {
 }
 
 export function columnsSection(client: Client): Section {
-  const [lead, tools] = [h("span", { test: "about" }), h("div", { class: "tools" })];
-  const [body, notes, reading] = [h("div"), h("div", { class: "muted small", test: "notes" }), h("div")];
+  const lead = h("span", { test: "about" });
+  const tools = h("div", { class: "tools" });
+  const body = h("div");
+  const notes = h("div", { class: "muted small", test: "notes" });
+  const reading = h("div");
   const details = h("details", { test: "reading" }, h("summary", {}, "How the file is read"), reading);
   const heading = { id: "columns", link: "Columns", title: "Columns", lead, tools };
   const made = section(heading, h("div", { class: "stack" }, body, notes, details));

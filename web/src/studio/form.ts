@@ -14,7 +14,8 @@ function menu(field: Field, typed: Typed): HTMLElement {
 }
 
 function boxes(field: Field, typed: Typed): HTMLElement[] {
-  const [values, defaults] = [[typed[field.name]].flat(), [field.default].flat()];
+  const values = [typed[field.name]].flat();
+  const defaults = [field.default].flat();
   const oninput = () => {
     typed[field.name] = inputs.map((input) => input.value);
   };

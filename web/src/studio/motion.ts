@@ -43,7 +43,8 @@ export class Motion {
 
   /** Moves to `frame`, in about the time that the last one took to come; with `jump`, at once. */
   go(frame: Frame, jump: boolean): void {
-    const [now, last] = [performance.now(), this.frame?.run === frame.run ? this.frame : null];
+    const now = performance.now();
+    const last = this.frame?.run === frame.run ? this.frame : null;
     const known = new Map(Array.from(last?.ids ?? [], (id, unit) => [id, unit]));
     const numbers = Array.from(frame.ids, (id) => known.get(id) ?? -1);
     const aged = (number: number) => Math.max(0, (this.to?.youth[number] ?? 0) - 1 / YOUTH);

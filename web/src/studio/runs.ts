@@ -84,7 +84,8 @@ function removals(client: Client): Child {
 }
 
 export function runsSection(client: Client, reveal: () => void): Section {
-  const [list, chosen] = [h("div", { class: "runs" }), h("div", { class: "panel stack", test: "takeaway" })];
+  const list = h("div", { class: "runs" });
+  const chosen = h("div", { class: "panel stack", test: "takeaway" });
   singleClicks(list);
   const chart = responsive((width) => {
     const lines = comparable(client).map((run) => ({ curve: run.curve, color: runColor(run) }));
@@ -97,7 +98,8 @@ export function runsSection(client: Client, reveal: () => void): Section {
     chart.element,
   );
   client.watch(["runs"], () => {
-    const [runs, run] = [client.runs.filter(({ status }) => status !== "failed"), client.shown];
+    const runs = client.runs.filter(({ status }) => status !== "failed");
+    const run = client.shown;
     const lines = runs.map((each) => line(client, each, reveal));
     fill(list, runs.length > 0 && table("Runs", HEAD, lines, [2, 3, 4, 5, 6]), removals(client));
     chosen.hidden = !run || !hasModel(run);

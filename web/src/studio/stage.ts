@@ -26,7 +26,8 @@ function figures(client: Client, born: number): HTMLElement[] {
 /** The shown run's curve, over those of the runs that it can be compared with. */
 function curveChart(client: Client) {
   return responsive((width) => {
-    const [run, curve] = [client.shown, client.state.frame?.curve];
+    const run = client.shown;
+    const curve = client.state.frame?.curve;
     const others = comparable(client).filter((other) => other !== run);
     const lines: Line[] = others.map((other) => ({
       curve: other.curve,
@@ -39,11 +40,11 @@ function curveChart(client: Client) {
 }
 
 export function stage(client: Client): HTMLElement {
-  const [plane, flat, chart] = [new PlaneView(), new FlatView(), curveChart(client)];
-  const [readout, bar] = [
-    h("dl", { class: "figures" }),
-    h("progress", { "aria-label": "Training", test: "progress" }),
-  ];
+  const plane = new PlaneView();
+  const flat = new FlatView();
+  const chart = curveChart(client);
+  const readout = h("dl", { class: "figures" });
+  const bar = h("progress", { "aria-label": "Training", test: "progress" });
   const motion = new Motion((pose) => {
     plane.draw(pose);
     flat.draw(pose);

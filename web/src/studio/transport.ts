@@ -43,7 +43,8 @@ function buttons(client: Client, run: Run | undefined): Child {
 }
 
 export function transport(client: Client): HTMLElement {
-  const [title, controls] = [h("div", { class: "now" }), h("div", { class: "buttons" })];
+  const title = h("div", { class: "now" });
+  const controls = h("div", { class: "buttons" });
   const setPace = (pace: string) => {
     client.set({ pace });
     for (const run of client.runs.filter(isTraining)) client.control(run, pace);

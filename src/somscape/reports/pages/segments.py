@@ -41,11 +41,11 @@ def segmenter_page(
     Parameters
     ----------
     segmenter : Segmenter
-    title : str, optional
+    title : str, default=None
         By default the table's name.
-    rows : bool
+    rows : bool, default=True
         Whether the page holds a sample of the rows, with the typical and the unusual ones.
-    identifiers : bool
+    identifiers : bool, default=False
         Whether the page may hold values of the columns that were left out: identifiers, free text, ignored ones.
 
     Examples
@@ -95,12 +95,12 @@ def map_page(
     Parameters
     ----------
     fitted : Map
-    X : array-like of shape (rows, features), optional
+    X : array-like of shape (rows, features), default=None
         Rows to put on the map. They add the P-matrix, the U*-matrix, errors and the profiles of regions.
-    title : str, optional
-    labels : array-like of shape (rows,), optional
+    title : str, default=None
+    labels : array-like of shape (rows,), default=None
         A label for each row of `X`, or else for each training row. A unit shows its commonest.
-    rows : bool
+    rows : bool, default=True
         Whether the page holds a sample of the rows of `X`.
 
     Examples
