@@ -1,5 +1,6 @@
-"""Names for the array types in signatures, and what every estimator does about masks."""
+"""Names for the array types in signatures, masks, and what code needs that serves both arrays and tensors."""
 
+import sys
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -7,6 +8,27 @@ from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
 Seed: TypeAlias = int | np.random.Generator | np.random.RandomState | None
+
+
+def is_tensor(value: Any) -> bool:
+    """Whether `value` is a PyTorch tensor, which it can be only if that has been imported."""
+    return isinstance(value, getattr(sys.modules.get("torch"), "Tensor", ()))
+
+
+def namespace(values: Any) -> Any:
+    """The module whose functions take `values`: NumPy, or PyTorch for a tensor."""
+    return np if isinstance(values, np.ndarray) else sys.modules["torch"]
+
+
+def beside(other: Any, values: Any, dtype: Any = None) -> Array:
+    """`values` as the same kind of array as `other`, and on its device."""
+    placed: Array = namespace(other).asarray(values, dtype=dtype, device=other.device)
+    return placed
+
+
+def on_host(value: Any) -> Any:
+    """A tensor as a NumPy array, and anything else as it is."""
+    return value.contiguous().cpu().numpy() if is_tensor(value) else value
 
 
 def unmasked(X: Any) -> Any:

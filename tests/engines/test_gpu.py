@@ -4,16 +4,20 @@ import gc
 import os
 import subprocess
 import sys
+import sysconfig
+import time
 from importlib import import_module
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 
 from somscape import SOM, Segmenter
-from somscape.engines import ArraySource, Engine, Metric, Search, Want
+from somscape.engines import ArraySource, Engine, Metric, Search, Want, backends
+from somscape.tables import Encoding, as_table
 
 EVERYTHING = Want(sums=True, errors=True, pairs=True, winners=True, distances=True)
 
@@ -221,6 +225,143 @@ def test_the_map_is_that_of_the_cpu(options, rng):
     assert_array_equal(gpu.hits_, cpu.hits_, strict=True)
 
 
+@pytest.fixture
+def fetched(torch, monkeypatch):
+    """The shapes of the tensors that come to the host. As on a card, NumPy cannot read one by itself."""
+    shapes, numpy = [], torch.Tensor.numpy
+
+    def counted(tensor):
+        if "somscape" in sys._getframe(1).f_globals["__name__"]:
+            shapes.append(tuple(tensor.shape))
+        return numpy(tensor)
+
+    monkeypatch.setattr(torch.Tensor, "numpy", counted)
+    monkeypatch.setattr(torch.Tensor, "__array__", lambda *_, **__: pytest.fail("NumPy was given a tensor."))
+    return shapes
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"shape": (6, 5), "radius": (3, 0.5)},
+        {
+            "shape": (2, 3, 2),
+            "algorithm": "batch",
+            "neighborhood": "bubble",
+            "radius": 0.5,
+            "start": "random",
+        },
+    ],
+)
+def test_an_epoch_brings_neither_totals_nor_the_codebook_to_the_host(options, fetched, rng):
+    rows = with_missing(rng.normal(size=(40, 3)), rng)
+    cpu = SOM(epochs=4, **options).fit(rows)
+    so_far = []
+    gpu = SOM(epochs=4, device="cuda", **options).fit(
+        rows, callbacks=[lambda _: so_far.append(fetched.copy())]
+    )
+    assert so_far[0] == so_far[-1]
+    assert [shape for shape in fetched if len(shape) > 1] == [cpu.codebook_.shape]
+    assert_allclose(gpu.codebook_, cpu.codebook_, atol=1e-12)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+def test_wide_rows_are_sampled_and_projected_on_the_card(metric, torch, card, fetched, rng):
+    rows = rng.normal(size=(24, 66))
+    rows[5, :9] = rows[7] = np.nan
+    rows[9] *= 1e4
+    weights = rng.integers(3, size=24) / 2
+    weights[9] = 1
+    options = {"shape": (2, 3), "epochs": 14, "metric": metric, "holdout": 0.1}
+    tensor = torch.tensor(rows, device=card.device_for(None))
+    frames = []
+    for given, device in ((rows, "cpu"), (tensor, "cuda")):
+        SOM(device=device, **options).fit(
+            given, sample_weight=weights, callbacks=[lambda frame: frames.append(frame.codebook) or True]
+        )
+    assert_allclose(frames[1], frames[0], atol=1e-9)
+    assert fetched.count(rows.shape) == 1  # For the principal components
+
+
+def test_a_checkpoint_passes_between_the_devices(tmp_path, fetched, rng):
+    def killed(frame):
+        raise KeyboardInterrupt
+
+    rows = rng.normal(size=(30, 2))
+    som = SOM((2, 2), algorithm="batch", epochs=3, checkpoint=tmp_path / "fit")
+    whole = som.fit(rows).codebook_
+    for first, second in (("cuda", "cpu"), ("cpu", "cuda")):
+        with pytest.raises(KeyboardInterrupt):
+            som.set_params(device=first).fit(rows, callbacks=[killed])
+        assert_allclose(som.set_params(device=second).fit(rows).codebook_, whole, atol=1e-12)
+
+
+@pytest.fixture
+def uploads(card, monkeypatch):
+    """The number of rows in each block that is read from an array or a table, to go to the card."""
+    counts, send = [], card._send
+
+    def counted(source, start, stop, device):
+        if not isinstance(source, card.Reweighted | card.TensorSource):
+            counts.append(stop - start)
+        return send(source, start, stop, device)
+
+    gc.collect()
+    monkeypatch.setattr(card, "_send", counted)
+    return counts
+
+
+@pytest.fixture(params=["synchronous", "distributed"])
+def client(request):
+    """One worker thread in this process, where its uploads can be counted. The interpreter takes no more."""
+    dask, distributed = pytest.importorskip("dask"), pytest.importorskip("distributed")
+    if request.param == "synchronous":
+        with dask.config.set(scheduler="synchronous"):
+            yield None
+        return
+    cluster = distributed.LocalCluster(
+        n_workers=1,
+        threads_per_worker=1,
+        processes=False,
+        protocol="tcp://",
+        host="127.0.0.1",
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+        silence_logs=50,
+    )
+    with cluster, distributed.Client(cluster) as client:
+        yield client
+
+
+def assert_freed(card):
+    deadline = time.monotonic() + 30  # A worker hears a little later that the source is gone.
+    while card._kept and time.monotonic() < deadline:
+        time.sleep(0.05)
+    assert not card._kept
+
+
+@pytest.mark.parametrize("options", [{"algorithm": "batch"}, {"algorithm": "auto", "holdout": 0.2}])
+def test_a_fit_uploads_each_partition_once_and_frees_it(options, client, uploads, card, rng):
+    rows = rng.normal(size=(50, 2))
+    array = import_module("dask.array").from_array(rows, ((30, 0, 20), 2))
+    som = SOM((2, 2), epochs=3, device="cuda", **options).fit(array)
+    assert sorted(uploads) == [20, 30]
+    assert_freed(card)
+    assert_allclose(som.codebook_, SOM((2, 2), epochs=3, **options).fit(rows).codebook_, atol=1e-12)
+
+
+def test_a_table_on_a_cluster_is_uploaded_once_and_freed(client, uploads, card, rng):
+    table = pd.DataFrame(rng.normal(size=(50, 2)), columns=["a", "b"])
+    spread = as_table(import_module("dask.dataframe").from_pandas(table, chunksize=30))
+    assert spread.is_spread
+    source = Encoding.fit(spread, ["a", "b"]).source(spread)
+    cpu, gpu = (SOM((2, 2), algorithm="batch", epochs=3, device=name).fit(source) for name in ("cpu", "cuda"))
+    assert_array_equal(gpu.labels_, cpu.labels_)
+    assert sorted(uploads) == [20, 30]
+    del source
+    assert_freed(card)
+
+
 def test_the_same_seed_gives_the_same_bits(rng):
     rows = with_missing(rng.normal(size=(60, 3)), rng)
     first, second = (SOM((2, 3), epochs=3, start="rows", device="cuda").fit(rows) for _ in range(2))
@@ -273,6 +414,10 @@ def test_bad_input_is_named(torch):
     for rows in (np.float32([[0, 0], [1, -np.inf]]), torch.tensor([[0, 0], [1, 1e200]], dtype=torch.float64)):
         with pytest.raises(ValueError, match="Row 1, column 1"):
             som.predict(rows)
+    rows = np.zeros((3000, 2))
+    rows[1, 1] = np.inf
+    with pytest.raises(ValueError, match="Row 1, column 1"):
+        Engine(1, "cuda").sample(ArraySource(rows), 3000, np.random.default_rng(0))
     with pytest.raises(ValueError, match="3 features"):
         som.predict(torch.zeros(2, 3))
     for tensor in (torch.zeros(2), torch.zeros(0, 2), torch.zeros(2, 2, dtype=torch.complex64)):
@@ -292,6 +437,59 @@ def test_without_a_card_there_is_an_error_and_no_fallback(torch, monkeypatch):
     monkeypatch.setitem(sys.modules, "triton", None)
     with pytest.raises(ValueError, match=r"somscape\[gpu\]"):
         SOM((2, 2), device="cuda").fit(np.eye(3))
+
+
+def test_the_correlation_is_refused_also_by_a_map_from_the_cpu(rng):
+    rows = rng.normal(size=(20, 3))
+    som = SOM((2, 2), metric="correlation", epochs=1).fit(rows).set_params(device="cuda")
+    for method in (som.fit, som.predict):
+        with pytest.raises(ValueError, match="no correlation metric"):
+            method(rows)
+
+
+@pytest.fixture
+def machine(torch, monkeypatch, tmp_path):
+    """A machine with an A100, whose compiler and headers are in the folder that is returned."""
+    monkeypatch.delenv("TRITON_INTERPRET", raising=False)
+    for name in ("CC", "CPATH", "C_INCLUDE_PATH"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda _: (8, 0))
+    monkeypatch.setattr(sysconfig, "get_path", lambda *_: str(tmp_path))
+    monkeypatch.setattr(backends, "_check_build_tools", backends._check_build_tools.__wrapped__)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    (tmp_path / "clang").touch(0o755)
+    (tmp_path / "Python.h").touch()
+    backends.require_cuda()
+    return tmp_path
+
+
+def test_a_card_before_ampere_is_refused(machine, torch, card, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda card: (8, 0) if card == 1 else (7, 5))
+    monkeypatch.setattr(torch.cuda, "get_device_name", lambda _: "Tesla T4")
+    monkeypatch.setattr(torch.cuda, "current_device", lambda: 0)
+    with pytest.raises(ValueError, match=r"Tesla T4 has compute capability 7\.5.*Ampere"):
+        backends.require_cuda()
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    backends.require_cuda()
+    with pytest.raises(ValueError, match="Tesla T4"):
+        SOM((2, 2), device="cuda").fit(np.eye(3))
+
+
+@pytest.mark.parametrize(
+    ("name", "message"), [("clang", "needs a C compiler"), ("Python.h", "Python.h is not in")]
+)
+def test_a_missing_build_tool_is_named(name, message, machine):
+    (machine / name).unlink()
+    with pytest.raises(ValueError, match=message):
+        SOM((2, 2), device="cuda").fit(np.eye(3))
+
+
+def test_the_compiler_is_the_one_that_cc_names(machine, monkeypatch):
+    monkeypatch.setenv("CC", "icx")
+    with pytest.raises(ValueError, match="'icx' was not found"):
+        backends.require_cuda()
 
 
 def test_the_command_says_that_there_is_no_card(tmp_path):

@@ -1,19 +1,25 @@
 """The doors to Dask and PyTorch. Neither is imported until a user's input or option calls for it."""
 
 import os
+import shutil
 import sys
+import sysconfig
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from importlib import metadata
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from somscape.arrays import is_tensor
 from somscape.engines.sources import Source
 
 CONNECT_SECONDS = 10
 WORKER_SECONDS = 60
+AMPERE = (8, 0)  # The compute capability from which Triton supports a card
 
 
 def foreign_source(X: Any, sample_weight: Any = None, keep: bool = False) -> tuple[Source, Any] | None:
@@ -26,7 +32,7 @@ def foreign_source(X: Any, sample_weight: Any = None, keep: bool = False) -> tup
 
         source = CollectionSource(X, sample_weight, keep)
         return source, source.header
-    if _is_a(X, "torch", "Tensor"):
+    if is_tensor(X):
         from somscape.engines.tensors import TensorSource
 
         return TensorSource(X, sample_weight), np.empty((0, X.shape[1]))
@@ -88,8 +94,52 @@ def require_cuda() -> None:
         raise ValueError("The device 'cuda' needs PyTorch and Triton, on Linux: pip install 'somscape[gpu]'.")
     import torch
 
-    if not (torch.cuda.is_available() or is_interpreted()):
+    if is_interpreted():
+        return
+    if not torch.cuda.is_available():
         reason = "finds no CUDA card" if torch.version.cuda else "was built without CUDA"
         raise ValueError(
             f"The device 'cuda' cannot be used: PyTorch {torch.__version__} {reason}. Use 'cpu'."
+        )
+    check_card(max(range(torch.cuda.device_count()), key=torch.cuda.get_device_capability))
+    _check_build_tools()
+
+
+def check_card(card: Any) -> None:
+    """Refuse a card that is too old for the kernels."""
+    import torch
+
+    if (found := torch.cuda.get_device_capability(card)) < AMPERE:
+        raise ValueError(
+            f"The {torch.cuda.get_device_name(card)} has compute capability {found[0]}.{found[1]}. The device 'cuda' "
+            "needs 8.0 or later, as cards have from the Ampere generation on. Use a newer card, or 'cpu'."
+        )
+
+
+def check_gpu_metric(name: str) -> None:
+    """Refuse a metric that the GPU kernels lack."""
+    if name == "correlation":
+        raise ValueError("The GPU has no correlation metric. Take each row's mean away, and use the cosine.")
+
+
+@cache
+def _check_build_tools() -> None:
+    """Triton compiles the module that launches its kernels. Look for the tools where it will."""
+    from triton import knobs
+
+    if knobs.build.impl:
+        return
+    compilers = [os.environ["CC"]] if "CC" in os.environ else ["gcc", "clang"]
+    if not any(map(shutil.which, compilers)):
+        raise ValueError(
+            f"The device 'cuda' needs a C compiler, and {' or '.join(map(repr, compilers))} was not found. "
+            "Install one (on Debian or Ubuntu: apt install gcc), or name it in the environment variable CC."
+        )
+    include = sysconfig.get_path("include", sysconfig.get_default_scheme().replace("_local", "_prefix"))
+    listed = os.pathsep.join(os.environ.get(name, "") for name in ("CPATH", "C_INCLUDE_PATH"))
+    folders = [include, *knobs.build.backend_dirs, *filter(None, listed.split(os.pathsep))]
+    if not any(Path(folder, "Python.h").is_file() for folder in folders):
+        raise ValueError(
+            f"The device 'cuda' needs Python's header files, and Python.h is not in {include}. "
+            f"Install them (on Debian or Ubuntu: apt install python{sysconfig.get_python_version()}-dev)."
         )

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from triton import cdiv, next_power_of_2
 
+from somscape.engines.backends import check_gpu_metric
 from somscape.engines.cuda import CudaBlock, shared_bytes, to_device
 from somscape.engines.search import Search, UnmeasurableRow
 from somscape.kernels import gpu as kernels
@@ -23,6 +24,7 @@ class CudaSearch:
     """A codebook on a card. Tensor cores screen the units, and float64 decides whatever they leave in doubt."""
 
     def __init__(self, search: Search, device: Any) -> None:
+        check_gpu_metric(search.metric.name)
         self.metric = search.metric
         self.device = device
         self.codebook = to_device(search.codebook, device)
@@ -54,8 +56,9 @@ class CudaSearch:
         """Each row's float64 distance to its winner; NaN for a row with no values."""
         rows = torch.arange(len(values), device=self.device)
         distances = self.weights.new_empty(len(values))
-        self._settle(values, rows, winners[:, None], torch.empty_like(winners), distances=distances)
-        return distances.masked_fill_(winners < 0, torch.nan)
+        measured = torch.empty_like(winners)
+        self._settle(values, rows, winners[:, None], measured, distances=distances)
+        return distances.masked_fill_(measured < 0, torch.nan)
 
     def screen(self, block: CudaBlock, ranked: bool) -> tuple[Any, Any]:
         """The winners that low precision is sure of, with marks for the rest; and the candidates of tied rows."""

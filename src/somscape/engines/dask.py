@@ -15,7 +15,7 @@ from dask import delayed
 from dask.array.utils import meta_from_array
 
 from somscape.arrays import Array
-from somscape.engines.sources import ArraySource, Block, Source, check_weights
+from somscape.engines.sources import Anchor, ArraySource, Block, Source, check_weights
 from somscape.spread import array_of, combined
 
 T = TypeVar("T")
@@ -33,6 +33,7 @@ class _Part(NamedTuple):
     weights: Any
     first: int
     n_rows: int
+    anchor: Any = None
 
     def take(self, indices: Array) -> Any:
         return delayed(_take)(self.values, self.weights, self.n_rows, indices - self.first)
@@ -45,10 +46,12 @@ class _Part(NamedTuple):
 class CollectionSource(Source):
     """The rows of a Dask array or data frame, computed by whichever scheduler is current."""
 
+    is_spread = True
+
     def __init__(self, collection: Any, weights: Any = None, keep: bool = False) -> None:
         self.header = _header(collection)
         self._lazy = _as_matrix(collection)
-        kept = keep and _has_client()
+        self._kept = kept = keep and _has_client()
         matrix = self._lazy.persist() if kept else self._lazy
         lengths = matrix.chunks[0]
         if np.isnan(lengths).any():
@@ -66,6 +69,16 @@ class CollectionSource(Source):
     def reduce(self, work: Callable[[Source, int], T], combine: Callable[[list[T]], T]) -> T:
         result: T = _tree(work, combine, [self._parts[number] for number in self._filled]).compute()
         return result
+
+    def anchor_parts(self) -> None:
+        """A worker holds each anchor beside its partition, and lets it go when this source does."""
+        if self._kept:
+            anchors = dask.persist(
+                *(delayed(_anchor_beside)(part.values) for part in self._parts), optimize_graph=False
+            )
+        else:
+            anchors = [Anchor() for _ in self._parts]
+        self._parts = [part._replace(anchor=each) for part, each in zip(self._parts, anchors, strict=True)]
 
     def defer(self, work: Callable[[Source, int], Array]) -> Any:
         """The array reads the user's collection, not the partitions kept here, so it outlives the client.
@@ -107,6 +120,8 @@ class CollectionSource(Source):
 
 class SentSource(Source):
     """A source of this process, whose rows go to the workers once, at the first full pass. Samples are read here."""
+
+    is_spread = True
 
     def __init__(self, whole: Source, client: Any) -> None:
         self.whole = whole
@@ -152,8 +167,16 @@ def _job(work: Callable[[Source, int], Any]) -> Any:
     return delayed(pickle.dumps(work), name=f"codebook-{uuid4().hex}")
 
 
-def _run(job: bytes, values: Any, weights: Array | None, first: int, n_rows: int) -> Any:
-    return pickle.loads(job)(_source(values, weights, n_rows), first)
+def _run(
+    job: bytes, values: Any, weights: Array | None, first: int, n_rows: int, anchor: Anchor | None = None
+) -> Any:
+    source = _source(values, weights, n_rows)
+    source.anchor = anchor
+    return pickle.loads(job)(source, first)
+
+
+def _anchor_beside(values: Any) -> Anchor:
+    return Anchor()
 
 
 def _take(values: Any, weights: Array | None, n_rows: int, indices: Array) -> Block:

@@ -1,4 +1,4 @@
-"""The pass on a CUDA card. The totals of the blocks are added there, and come back once."""
+"""The pass on a CUDA card. The totals of the blocks are added there."""
 
 from contextlib import nullcontext
 from dataclasses import fields
@@ -8,8 +8,10 @@ import numpy as np
 import torch
 from triton import cdiv, next_power_of_2
 
-from somscape.engines.cuda import CudaBlock, blocks, device_for
+from somscape.arrays import Array, on_host
+from somscape.engines.cuda import CudaBlock, blocks, device_for, to_device
 from somscape.engines.cuda_search import FUSED, CudaSearch
+from somscape.engines.metric import Metric
 from somscape.engines.scanning import combine
 from somscape.engines.search import Search
 from somscape.engines.sources import Source
@@ -22,12 +24,30 @@ TILE_CELLS = 1024
 
 
 def scan(source: Source, search: Search, want: Want) -> Totals:
-    """The totals that `Search.total` would give, with sums that differ only by their order of addition."""
+    """The totals that `Search.total` would give, with sums that differ only by their order of addition.
+
+    They stay on the card if the codebook came from there.
+    """
     device = device_for(source)
-    with torch.cuda.device(device) if device.type == "cuda" else nullcontext():
+    with _current(device):
         on_device = CudaSearch(search, device)
         totals = combine((_total(block, on_device, want) for block in blocks(source, device)), source.n_rows)
-    return Totals(*(_on_host(getattr(totals, field.name)) for field in fields(totals)))
+    if torch.is_tensor(search.codebook):
+        return totals
+    return Totals(*(on_host(getattr(totals, field.name)) for field in fields(totals)))
+
+
+def distances(rows: Any, codebook: Array, units: Array, metric: Metric) -> Array:
+    """`Metric.distances` for rows on a card."""
+    with _current(rows.device):
+        search = CudaSearch(Search(codebook, metric), rows.device)
+        found: Array = search.distances(rows.contiguous(), to_device(units.astype(np.int32), rows.device))
+    return found
+
+
+def _current(device: Any) -> Any:
+    """Triton launches on the current card, wherever the tensors lie."""
+    return torch.cuda.device(device) if device.type == "cuda" else nullcontext()
 
 
 def _total(block: CudaBlock, search: CudaSearch, want: Want) -> Totals:
@@ -35,19 +55,19 @@ def _total(block: CudaBlock, search: CudaSearch, want: Want) -> Totals:
     units = len(search.codebook)
     winners, runners_up = search.find(block, want.pairs)
     groups = _Groups(winners, block.weights, units)
-    totals = Totals(groups.hits(), winners=_on_host(winners) if want.winners else None)
+    totals = Totals(groups.hits(), winners=on_host(winners) if want.winners else None)
     if want.sums:
         totals.sums, observed = groups.add(block.values, block.has_missing)
         totals.observed = totals.hits[:, None] if observed is None else observed
     if want.measured:
         distances = search.distances(block.values, winners)
-        totals.distances = _on_host(distances) if want.distances else None
-        totals.far = FarRows.beyond(want.far, _on_host(distances)) if want.far < np.inf else None
+        totals.distances = on_host(distances) if want.distances else None
+        totals.far = FarRows.beyond(want.far, on_host(distances)) if want.far < np.inf else None
         totals.error, totals.squared_error = groups.add(torch.stack([distances, distances.square()], 1))[0].T
     if want.pairs:
-        weights = np.ones(len(winners)) if block.weights is None else _on_host(block.weights)
+        weights = np.ones(len(winners)) if block.weights is None else on_host(block.weights)
         runners_up = torch.where(runners_up < 0, winners, runners_up)
-        totals.pairs = count_pairs(_on_host(winners), _on_host(runners_up), weights, units)
+        totals.pairs = count_pairs(on_host(winners), on_host(runners_up), weights, units)
     return totals
 
 
@@ -79,7 +99,3 @@ class _Groups:
             FEATURES=features, ROWS=min(128, TILE_CELLS // step), STEP=step, **FUSED,
         )  # fmt: skip
         return sums.sum(1), None if observed is None else observed.sum(1)
-
-
-def _on_host(value: Any) -> Any:
-    return value.contiguous().cpu().numpy() if torch.is_tensor(value) else value

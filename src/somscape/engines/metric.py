@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from somscape.arrays import Array
+from somscape.arrays import Array, is_tensor
 from somscape.kernels import nearest, tally
 
 METRICS = {
@@ -51,7 +51,11 @@ class Metric(NamedTuple):
         return np.maximum(factors, 1e-150)  # Zero would turn an infinite cell into a missing one.
 
     def distances(self, rows: Array, codebook: Array, units: Array) -> Array:
-        """The distance from ``rows[i]`` to ``codebook[units[i]]``; NaN where the unit is -1."""
+        """The distance from ``rows[i]`` to ``codebook[units[i]]``; NaN where the unit is -1. Tensors give a tensor."""
+        if is_tensor(rows):
+            from somscape.engines import gpu
+
+            return gpu.distances(rows, codebook, units, self)
         out = np.empty(len(rows))
         tally.measure(
             read_only(rows), units.astype(np.int32, copy=False), codebook, self.weights, self.code, out

@@ -9,11 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from somscape.arrays import Array
+from somscape.arrays import Array, is_tensor, on_host
 from somscape.engines import sparse
 from somscape.engines.backends import require_cuda
+from somscape.engines.metric import Metric
+from somscape.engines.screens import Shortcut
 from somscape.engines.search import Search, UnmeasurableRow
-from somscape.engines.sources import BLOCK_CELLS, ArraySource, Source
+from somscape.engines.sources import BLOCK_CELLS, ArraySource, Block, Source
 from somscape.engines.threads import in_order
 from somscape.engines.totals import Totals, Want
 
@@ -42,6 +44,44 @@ class Engine(NamedTuple):
         totals = self.scan(source, search, Want(winners=later is None, far=far))
         totals.winners = totals.winners if later is None else later
         return totals
+
+    def place(self, values: Any, source: Source) -> Any:
+        """`values` where a pass over `source` reads them: a tensor for a card of this machine, or else an array."""
+        if self.device == "cpu" or source.is_spread:
+            return on_host(values)
+        require_cuda()
+        from somscape.engines import cuda
+
+        return cuda.to_device(values, cuda.device_for(source))
+
+    def sample(self, source: Source, size: int, rng: np.random.Generator) -> Block:
+        """`Source.sample`, with its values on the device."""
+        if self.device == "cpu":
+            return source.sample(size, rng)
+        require_cuda()
+        from somscape.engines import cuda
+
+        with suppress(UnmeasurableRow):
+            return cuda.take(source, source.draw(size, rng))
+        return source.refuse_infinite()
+
+
+def source_of(block: Block) -> Source:
+    """The rows of a block, whose values may be a tensor."""
+    if not is_tensor(block.values):
+        return ArraySource(*block)
+    from somscape.engines.tensors import TensorSource
+
+    return TensorSource.of(block)
+
+
+def search_of(codebook: Any, metric: Metric | None, order: Array | None, shortcut: Shortcut | None) -> Search:
+    """The search of a codebook that may be a tensor. A pass then gives its totals by unit as tensors too."""
+    if not is_tensor(codebook):
+        return Search(codebook, metric, order, shortcut)
+    from somscape.engines.tensors import TensorSearch
+
+    return TensorSearch(codebook, metric, order)
 
 
 @dataclass(frozen=True)

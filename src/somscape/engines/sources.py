@@ -25,11 +25,16 @@ class Block(NamedTuple):
         return Block(self.values[rows], None if self.weights is None else self.weights[rows])
 
 
+class Anchor:
+    """Stands for one part of a source on a cluster. A card keeps the part's rows for as long as this lives."""
+
+
 class Source(ABC):
     """Rows that can be read in any order, from several threads at once."""
 
     n_rows: int
     n_features: int
+    anchor: Anchor | None = None  # For a part that is made anew in each pass
 
     @abstractmethod
     def rows(self, start: int, stop: int) -> Block:
@@ -50,6 +55,15 @@ class Source(ABC):
         """For rows that should stay on a cluster, a lazy array of the int32 that `work` gives each. Else None."""
         return None
 
+    @property
+    def is_spread(self) -> bool:
+        """Whether `reduce` sends its work to a cluster."""
+        return False
+
+    def anchor_parts(self) -> None:
+        """From now on give each part that `reduce` makes the same `anchor` in every pass."""
+        return
+
     def blocks(self) -> Iterator[Block]:
         """All rows, in order."""
         step = max(1, BLOCK_CELLS // self.n_features)
@@ -58,13 +72,17 @@ class Source(ABC):
 
     def sample(self, size: int, rng: np.random.Generator) -> Block:
         """At most `size` distinct rows in random order, one from each equal stretch of the source."""
+        return self.take_finite(self.draw(size, rng))
+
+    def draw(self, size: int, rng: np.random.Generator) -> Array:
+        """The row numbers of a `sample`."""
         size = min(size, self.n_rows)
         if size == self.n_rows:
-            return self.take_finite(rng.permutation(size))
+            return rng.permutation(size)
         stretches = rng.permutation(size)
         starts = stretches * self.n_rows // size
         stops = (stretches + 1) * self.n_rows // size
-        return self.take_finite(starts + (rng.random(size) * (stops - starts)).astype(np.intp))
+        return starts + (rng.random(size) * (stops - starts)).astype(np.intp)
 
     def take_finite(self, indices: Array) -> Block:
         """Like `take`, for learners that read rows themselves: an infinite cell is refused."""
@@ -137,17 +155,25 @@ class Reweighted(Source):
         self.n_features = whole.n_features
 
     def rows(self, start: int, stop: int) -> Block:
-        return self._weighted(self.whole.rows(start, stop), np.arange(start, stop))
+        return self.weighted(self.whole.rows(start, stop), np.arange(start, stop))
 
     def take(self, indices: Array) -> Block:
-        return self._weighted(self.whole.take(indices), indices)
+        return self.weighted(self.whole.take(indices), indices)
 
     def reduce(self, work: Callable[[Source, int], T], combine: Callable[[list[T]], T]) -> T:
-        if type(self.whole).reduce is Source.reduce:
-            return work(self, 0)  # The same object in each epoch, so that a GPU keeps its rows.
+        if not self.is_spread:
+            return work(self, 0)
         return self.whole.reduce(partial(_on_reweighted, work, self.factors), combine)
 
-    def _weighted(self, block: Block, indices: Array) -> Block:
+    @property
+    def is_spread(self) -> bool:
+        return self.whole.is_spread
+
+    def anchor_parts(self) -> None:
+        self.whole.anchor_parts()
+
+    def weighted(self, block: Block, indices: Array) -> Block:
+        """The `block` of the whole source's rows at `indices`, with this one's weights."""
         factors = self.factors(indices + self.first).astype(np.float64)
         return Block(block.values, factors if block.weights is None else factors * block.weights)
 

@@ -1,11 +1,13 @@
-"""The rows of a PyTorch tensor, which may lie on a card."""
+"""Rows and codebooks as PyTorch tensors, which may lie on a card."""
 
 from typing import Any
 
 import numpy as np
 import torch
 
-from somscape.arrays import Array
+from somscape.arrays import Array, on_host
+from somscape.engines.metric import Metric
+from somscape.engines.search import Search
 from somscape.engines.sources import Block, Source, check_weights
 
 
@@ -19,7 +21,7 @@ class TensorSource(Source):
                 f"not {values.dtype} of {tuple(values.shape)}."
             )
         self.values = values.detach()
-        self.weights = None
+        self.weights: Array | None = None
         self.n_rows, self.n_features = values.shape
         self._dtype = (
             torch.float32 if values.dtype == torch.float32 or values.itemsize <= 2 else torch.float64
@@ -28,6 +30,13 @@ class TensorSource(Source):
             given = weights.detach().double().cpu() if torch.is_tensor(weights) else weights
             self.weights = np.asarray(given, np.float64)
             check_weights("sample_weight", self.weights, self.n_rows)
+
+    @classmethod
+    def of(cls, block: Block) -> "TensorSource":
+        """Some rows of a source that has been checked. Their weights may all be zero."""
+        source = cls(block.values)
+        source.weights = block.weights
+        return source
 
     def rows(self, start: int, stop: int) -> Block:
         return _on_host(self.in_place(slice(start, stop)))
@@ -41,5 +50,13 @@ class TensorSource(Source):
         return Block(values, None if self.weights is None else self.weights[rows])
 
 
-def _on_host(block: Any) -> Block:
-    return Block(block.values.cpu().numpy(), block.weights)
+class TensorSearch(Search):
+    """A codebook that is already on a card. Only the GPU pass can search it."""
+
+    def __init__(self, codebook: Any, metric: Metric | None, order: Array | None) -> None:
+        super().__init__(np.empty(codebook.shape), metric, order)
+        self.codebook = codebook
+
+
+def _on_host(block: Block) -> Block:
+    return Block(on_host(block.values), block.weights)

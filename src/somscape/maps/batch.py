@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from somscape.arrays import Array
-from somscape.engines import ArraySource, Block, Engine, Search, Source, Want
+from somscape.arrays import Array, on_host
+from somscape.engines import Block, Engine, Source, Want
 from somscape.engines.pruning import LEAST_BALL_UNITS
+from somscape.engines.scanning import search_of, source_of
 from somscape.maps.lattice import Lattice
 from somscape.maps.smoothing import interpolate, smooth
 from somscape.maps.starts import WIDE, SampleStatistics
@@ -65,7 +66,10 @@ def _as_gaussian(radius: float, neighborhood: str) -> float:
 
 @dataclass
 class BatchTraining:
-    """Takes `vectors` through the epochs. They lie on the lattice, and in the columns, of the epoch to come."""
+    """Takes `vectors` through the epochs. They lie on the lattice, and in the columns, of the epoch to come.
+
+    With a card they are a tensor there, and so are the samples and the totals.
+    """
 
     source: Source
     stats: SampleStatistics
@@ -94,13 +98,13 @@ class BatchTraining:
         """The codebook so far, on the final lattice and in all columns."""
         vectors = self.stats.restore(self.vectors) if self._next.reduced else self.vectors
         final = self.epochs[-1].lattice
-        return (
-            vectors.copy() if self._next.lattice == final else interpolate(vectors, self._next.lattice, final)
-        )
+        if self._next.lattice != final:
+            vectors = interpolate(vectors, self._next.lattice, final)
+        return np.array(on_host(vectors))
 
     @property
     def state(self) -> tuple[int, Array, Array | None]:
-        return self.done, self.vectors, self.winners
+        return self.done, on_host(self.vectors), self.winners
 
     @state.setter
     def state(self, state: tuple[int, Array, Array | None]) -> None:
@@ -116,6 +120,8 @@ class BatchTraining:
 
     def run(self, rng: np.random.Generator, watched: bool) -> Iterator[None]:
         """Train, and yield after each epoch."""
+        if self.engine.device == "cuda":
+            self.source.anchor_parts()
         for number, rows in enumerate(self._rows(rng)):
             if number == self.done:
                 self._learn(self._next, rows)
@@ -126,7 +132,8 @@ class BatchTraining:
         remember = self.shortcut and not epoch.sampled
         near = lattice.shortcut(self.winners) if remember and self.winners is not None else None
         order = lattice.order if near or lattice.n_units >= LEAST_BALL_UNITS else None
-        search = Search(self.vectors, None if epoch.reduced else self.stats.metric, order, near)
+        self.vectors = self.engine.place(self.vectors, rows)
+        search = search_of(self.vectors, None if epoch.reduced else self.stats.metric, order, near)
         totals = self.engine.scan(rows, search, Want(sums=True, winners=remember))
         self.done += 1
         self.winners = totals.winners
@@ -149,7 +156,7 @@ class BatchTraining:
                 continue
             pool = pools[epoch.ordering]
             start = start if start + epoch.rows <= len(pool.values) else 0
-            yield ArraySource(*pool.select(slice(start, start + epoch.rows)))
+            yield source_of(pool.select(slice(start, start + epoch.rows)))
             start += epoch.rows
 
     def _pools(self, rng: np.random.Generator) -> dict[bool, Block]:
@@ -157,7 +164,8 @@ class BatchTraining:
         sizes = [epoch.rows for epoch in self.epochs if epoch.sampled]
         if not sizes:
             return {}
-        pool = self.source.sample(max(*sizes, min(8 * LEAST_ROWS, POOL_CELLS // self.source.n_features)), rng)
+        size = max(*sizes, min(8 * LEAST_ROWS, POOL_CELLS // self.source.n_features))
+        pool = self.engine.sample(self.source, size, rng)
         needed = sum(epoch.rows for epoch in self.epochs if epoch.ordering) or 1
         rows, weights = self.stats.without_outliers(pool.select(slice(needed)))
         return {

@@ -1,11 +1,14 @@
-"""The batch update: each unit's sums are spread over its neighborhood, one axis at a time."""
+"""The batch update: each unit's sums are spread over its neighborhood, one axis at a time.
+
+The sums and the codebook may be tensors on a card. The weights along each axis are made on the host.
+"""
 
 from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
-from somscape.arrays import Array
+from somscape.arrays import Array, beside, namespace
 from somscape.engines import Totals
 from somscape.kernels.online import BUBBLE_EDGE
 from somscape.maps.lattice import Lattice
@@ -19,7 +22,8 @@ def smooth(
     totals: Totals, source: Lattice, target: Lattice, radius: float, neighborhood: str, codebook: Array
 ) -> Array:
     """The neighborhood means on `target` of the sums on `source`. A unit that nothing reaches keeps its vector."""
-    values = np.hstack([totals.sums, totals.observed])
+    xp = namespace(codebook)
+    values = xp.hstack([totals.sums, totals.observed])
     features = totals.sums.shape[1]
     if neighborhood == "bubble":
         spread = _bubble(values, source, radius)
@@ -29,14 +33,17 @@ def smooth(
     weights = spread[:, features:]
     if weights.min() > 0:
         return sums / weights
-    kept = codebook.copy() if source == target else interpolate(codebook, source, target)
-    return np.divide(sums, weights, out=kept, where=weights > 0)
+    kept = codebook if source == target else interpolate(codebook, source, target)
+    reached = weights > 0
+    means: Array = xp.where(reached, sums / xp.where(reached, weights, 1), kept)
+    return means
 
 
 def interpolate(codebook: Array, source: Lattice, target: Lattice) -> Array:
     """Carry a codebook linearly onto another lattice over the same ground."""
     tents: list[Profile] = [partial(_tent, width=step) for step in source.spacing]
-    spread = _spread(np.hstack([codebook, np.ones((len(codebook), 1))]), source, target, tents)
+    xp = namespace(codebook)
+    spread = _spread(xp.hstack([codebook, xp.ones_like(codebook[:, :1])]), source, target, tents)
     return spread[:, :-1] / spread[:, -1:]
 
 
@@ -56,7 +63,7 @@ def _between(distances: Array, low: float, high: float) -> Array:
 
 def _bubble(values: Array, lattice: Lattice, radius: float) -> Array:
     """A ball is not separable, but each of its lines is: add them up."""
-    result = np.zeros_like(values)
+    result: Array = namespace(values).zeros_like(values)
     heights = [np.arange(side) * step for side, step in zip(lattice.sides[:2], lattice.spacing, strict=False)]
     for z in heights[0]:
         for y in heights[1]:
@@ -74,24 +81,26 @@ def _spread(values: Array, source: Lattice, target: Lattice, profiles: list[Prof
     def weights(axis: int, ticks: Array) -> Array:
         distances = abs(ticks[:, None] - source.ticks[axis])
         period = source.periods[axis]
-        return profiles[axis](
-            distances if period == np.inf else np.minimum(distances, abs(period - distances))
-        )
+        if period < np.inf:
+            distances = np.minimum(distances, abs(period - distances))
+        return beside(values, profiles[axis](distances))
 
+    xp = namespace(values)
+    empty = partial(xp.empty, dtype=xp.float64, device=values.device)
     layers, rows, columns = target.sides
     grid = values.reshape(*source.sides, -1)
     if layers > 1:
-        grid = np.tensordot(weights(0, target.ticks[0]), grid, 1)
+        grid = xp.tensordot(weights(0, target.ticks[0]), grid, 1)
     down = weights(1, target.ticks[1])
-    result = np.empty((layers, rows, columns * values.shape[1]))
-    across = np.empty((layers, source.sides[1], columns, values.shape[1]))
+    result: Array = empty((layers, rows, columns * values.shape[1]))
+    across = empty((layers, source.sides[1], columns, values.shape[1]))
     for lines, shift in _lines(target):
         for own_lines, own_shift in _lines(source):
             for start in range(0, columns, COLUMNS_AT_ONCE):
                 part = slice(start, start + COLUMNS_AT_ONCE)
                 along = weights(2, target.ticks[2][part] + (shift - own_shift))
-                np.matmul(along, grid[:, own_lines], out=across[:, own_lines, part])
-        np.matmul(down[lines], across.reshape(layers, source.sides[1], -1), out=result[:, lines])
+                xp.matmul(along, grid[:, own_lines], out=across[:, own_lines, part])
+        xp.matmul(down[lines], across.reshape(layers, source.sides[1], -1), out=result[:, lines])
     return result.reshape(target.n_units, -1)
 
 

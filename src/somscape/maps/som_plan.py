@@ -1,7 +1,8 @@
 """From a SOM's parameters to its training: the checks, and the defaults that depend on the rows."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from somscape.arrays import Array, unmasked
 from somscape.engines import Engine, Source
+from somscape.engines.backends import check_gpu_metric
 from somscape.engines.metric import METRICS
 from somscape.engines.scanning import DEVICES
 from somscape.engines.threads import thread_count
@@ -66,8 +68,8 @@ def check_parameters(som: "SOM") -> None:
         raise ValueError(
             "Online training takes one row at a time: it has no shortcut search, and runs on the CPU."
         )
-    if som.metric == "correlation" and som.device != "cpu":
-        raise ValueError("The GPU has no correlation metric. Take each row's mean away, and use the cosine.")
+    if som.device != "cpu":
+        check_gpu_metric(som.metric)
     if som.shortcut and som.device != "cpu":
         raise ValueError("The GPU searches every unit; it has no shortcut search.")
 
@@ -121,11 +123,16 @@ def radius_of(som: "SOM", lattice: Lattice) -> Schedule:
 
 
 def first_codebook(
-    som: "SOM", lattice: Lattice, source: Source, stats: SampleStatistics, rng: np.random.Generator
+    som: "SOM",
+    lattice: Lattice,
+    source: Source,
+    stats: SampleStatistics,
+    rng: np.random.Generator,
+    place: Callable[[Array], Array] = np.asarray,
 ) -> Array:
-    """The start on `lattice`, which may be a coarser one than the map's own."""
+    """The start on `lattice`, which may be a coarser one than the map's own. See `SampleStatistics.start`."""
     if isinstance(som.start, str):
-        return stats.start(som.start, lattice, source, rng)
+        return stats.start(som.start, lattice, source, rng, place)
     own = Lattice.of(som.shape_, som.lattice, som.wrap)
     if hasattr(som.start, "shape_"):
         given = Lattice.of(som.start.shape_, som.start.lattice, som.start.wrap)
@@ -133,8 +140,8 @@ def first_codebook(
         spacing = tuple(
             step * n / few for step, n, few in zip(own.spacing, own.sides, given.sides, strict=True)
         )
-        return interpolate(codebook, replace(given, spacing=spacing, wrap=own.wrap), lattice)
-    codebook = np.nan_to_num(as_codebook(som.start, own, source.n_features))
+        return interpolate(place(codebook), replace(given, spacing=spacing, wrap=own.wrap), lattice)
+    codebook = place(np.nan_to_num(as_codebook(som.start, own, source.n_features)))
     return codebook if lattice == own else interpolate(codebook, own, lattice)
 
 
@@ -168,8 +175,8 @@ def batch_training(
     else:
         radii = radius_of(som, lattice).at(np.arange(count), count - count // 12)
         epochs = batch.quick_epochs(lattice, radii, source, som.neighborhood, stats)
-    start = first_codebook(som, epochs[0].lattice, source, stats, rng)
     engine = Engine(som.n_jobs, som.device)
+    start = first_codebook(som, epochs[0].lattice, source, stats, rng, partial(engine.place, source=source))
     return batch.BatchTraining(source, stats, engine, epochs, som.neighborhood, som.shortcut, start)
 
 

@@ -1,10 +1,11 @@
 """Where the units begin, and how many there are."""
 
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
 
-from somscape.arrays import Array
+from somscape.arrays import Array, beside, namespace, on_host
 from somscape.engines import Block, Metric, Source
 from somscape.maps.lattice import Lattice
 from somscape.maps.parameters import usual_units
@@ -22,7 +23,8 @@ WIDE = 2 * COMPONENTS
 class SampleStatistics:
     """The mean, the principal components and the bound for outliers, from a sample of the rows.
 
-    The sample ignores the seed, so that all seeds give maps with the same orientation.
+    The sample ignores the seed, so that all seeds give maps with the same orientation. It lies on the host, but
+    the rows that are given to `without_outliers`, `project` and `restore` may be tensors on a card.
     """
 
     def __init__(self, source: Source, metric: Metric) -> None:
@@ -52,7 +54,7 @@ class SampleStatistics:
 
     def without_outliers(self, block: Block) -> Block:
         """Leave out rows that are very far from the rest. While the radius is wide, one drags every unit."""
-        outliers = self._distances_to_center(block.values) > self._outlier_bound
+        outliers = on_host(self._distances_to_center(block.values) > self._outlier_bound)
         return block.select(~outliers) if outliers.any() and _usable(block.select(~outliers)).any() else block
 
     def _as_measured(self, rows: Array) -> Array:
@@ -61,13 +63,14 @@ class SampleStatistics:
             return rows
         rows = rows - self._levels(rows)
         lengths = _lengths(rows)
-        scales = self._length / np.where(lengths > 0, lengths, 1)
-        return np.asarray(rows * scales[:, None].astype(rows.dtype) + self._level)
+        scales = self._length / namespace(rows).where(lengths > 0, lengths, 1)
+        measured: Array = rows * beside(rows, scales[:, None], rows.dtype) + self._level
+        return measured
 
     def _levels(self, rows: Array) -> Array:
         """What the metric takes away from each row: for the correlation its mean."""
         if self.metric.name != "correlation":
-            return np.zeros((1, 1), rows.dtype)
+            return beside(rows, np.zeros((1, 1)), rows.dtype)
         weights = ~np.isnan(rows) @ self.metric.weights
         return np.asarray(
             np.nan_to_num(rows) @ self.metric.weights / np.where(weights > 0, weights, 1), rows.dtype
@@ -110,21 +113,26 @@ class SampleStatistics:
 
     def project(self, rows: Array) -> Array:
         """Rows as principal components. A missing value counts as the mean."""
-        axes = (self._principal[1] * self.metric.factors[:, None]).astype(rows.dtype)
-        mean = self.mean.astype(rows.dtype)
-        scores = np.empty((len(rows), axes.shape[1]), rows.dtype)
-        step = 1 + CACHED_CELLS // len(mean)
+        xp = namespace(rows)
+        axes = beside(rows, self._principal[1] * self.metric.factors[:, None], rows.dtype)
+        mean = beside(rows, self.mean, rows.dtype)
+        zero = beside(rows, 0, rows.dtype)
+        scores: Array = xp.empty((len(rows), axes.shape[1]), dtype=rows.dtype, device=rows.device)
+        step = 1 + CACHED_CELLS // len(mean) if xp is np else len(rows)
         for start in range(0, len(rows), step):
             centered = self._as_measured(rows[start : start + step]) - mean
-            if np.isnan(centered.min()):
-                centered = np.fmax(centered, 0) + np.fmin(centered, 0)  # Zeros for NaN, with no branch.
-            np.matmul(centered, axes, out=scores[start : start + step])
+            if xp.isnan(centered.min()):
+                centered = xp.fmax(centered, zero) + xp.fmin(centered, zero)  # Zeros for NaN, with no branch.
+            xp.matmul(centered, axes, out=scores[start : start + step])
         return scores
 
     def restore(self, scores: Array) -> Array:
         """Undo `project`, as far as the components reach."""
         deviations, _, steps = self._principal
-        return np.asarray(self.mean + (scores / deviations) @ steps)
+        rows: Array = beside(scores, self.mean) + (scores / beside(scores, deviations)) @ beside(
+            scores, steps
+        )
+        return rows
 
     def default_shape(self, even_rows: bool, max_units: int = MAX_DEFAULT_UNITS) -> tuple[int, int]:
         """About ``5 * sqrt(rows)`` units, with the sides in the ratio of the two leading deviations."""
@@ -135,23 +143,31 @@ class SampleStatistics:
         rows = max(2, round((units / ratio) ** 0.5 / step) * step)
         return rows, max(2, min(round(units / rows), max_units // rows))
 
-    def start(self, name: str, lattice: Lattice, source: Source, rng: np.random.Generator) -> Array:
-        """A first codebook, by one of the `STARTS`."""
+    def start(
+        self,
+        name: str,
+        lattice: Lattice,
+        source: Source,
+        rng: np.random.Generator,
+        place: Callable[[Array], Array] = np.asarray,
+    ) -> Array:
+        """A first codebook, by one of the `STARTS`. `place` puts an array on the device that will train it."""
         if name == "pca":
-            return self._principal_plane(lattice)
+            return self._principal_plane(lattice, place(self.mean))
         if name == "rows":
-            return self._random_rows(lattice.n_units, source, rng)
+            return place(self._random_rows(lattice.n_units, source, rng))
         noise = rng.uniform(-0.1, 0.1, (lattice.n_units, len(self.mean))) if name == "random" else 0.0
-        return np.asarray(np.tile(self.mean, (lattice.n_units, 1)) + noise * self.rows.std(0))
+        return place(np.tile(self.mean, (lattice.n_units, 1)) + noise * self.rows.std(0))
 
-    def _principal_plane(self, lattice: Lattice) -> Array:
+    def _principal_plane(self, lattice: Lattice, mean: Array) -> Array:
         """The longest side runs along the first component, from minus to plus one deviation."""
-        codebook = np.tile(self.mean, (lattice.n_units, 1))
+        xp = namespace(mean)
+        codebook: Array = xp.tile(mean, (lattice.n_units, 1))
         longest_first = sorted(range(3), key=lambda axis: (lattice.sides[axis], axis), reverse=True)
         for axis, step in zip(longest_first, self._principal[2], strict=False):
             places = lattice.places[:, axis] - lattice.places[:, axis].mean()
             if lattice.sides[axis] > 1:
-                codebook += np.outer(places / abs(places).max(), step)
+                codebook += xp.outer(beside(mean, places / abs(places).max()), beside(mean, step))
         return codebook
 
     def _random_rows(self, count: int, source: Source, rng: np.random.Generator) -> Array:
@@ -168,9 +184,10 @@ def _lengths(rows: Array) -> Array:
 
 
 def _usable(block: Block) -> Array:
-    usable: Array = ~np.isnan(block.values[:, 0])
+    xp = namespace(block.values)
+    usable: Array = on_host(~xp.isnan(block.values[:, 0]))
     if not usable.all():
-        usable = np.asarray(~np.isnan(block.values).all(1))
+        usable = on_host(~xp.isnan(block.values).all(1))
     return usable if block.weights is None else usable & (block.weights > 0)
 
 

@@ -12,6 +12,7 @@ from scipy.sparse.csgraph import connected_components
 from somscape.arrays import Array
 from somscape.config.settings import check_weights
 from somscape.engines import Block, Source
+from somscape.engines.sources import Anchor
 from somscape.fields import Grid
 from somscape.notes import Note, RemediableError
 from somscape.storage import check_array
@@ -300,6 +301,7 @@ class EncodedTable(Source):
         self._clip = clip
         self._encoding = encoding
         self._matrix: Array | None = None
+        self._anchors: list[Array] = []
 
     def rows(self, start: int, stop: int) -> Block:
         """Consecutive rows."""
@@ -311,15 +313,33 @@ class EncodedTable(Source):
 
     def reduce(self, work: Callable[[Source, int], T], combine: Callable[[list[T]], T]) -> T:
         """See `Source.reduce`."""
-        return self._table.reduce(self._on_parts(work), combine) if self._table.is_spread else work(self, 0)
+        if not self.is_spread:
+            return work(self, 0)
+        return self._table.reduce(self._on_parts(work), combine, *self._anchors)
 
     def defer(self, work: Callable[[Source, int], Array]) -> Any:
         """See `Source.defer`."""
-        return self._table.by_row(self._on_parts(work), np.int32) if self._table.is_spread else None
+        return self._table.by_row(self._on_parts(work), np.int32, *self._anchors) if self.is_spread else None
 
-    def _on_parts(self, work: Callable[[Source, int], T]) -> Callable[[Table, int], T]:
+    @property
+    def is_spread(self) -> bool:
+        """See `Source.is_spread`."""
+        return self._table.is_spread
+
+    def anchor_parts(self) -> None:
+        """See `Source.anchor_parts`."""
+        if self.is_spread and not self._anchors:
+            self._anchors = [self._table.by_row(lambda part, first: Anchor(), object)]  # type: ignore[arg-type, return-value]
+
+    def _on_parts(self, work: Callable[[Source, int], T]) -> Callable[..., T]:
         encoded = partial(self._encoding.source, clip=self._clip)
-        return lambda part, first: work(encoded(part), first)
+
+        def on_part(part: Table, first: int, anchor: Anchor | None = None) -> T:
+            source = encoded(part)
+            source.anchor = anchor
+            return work(source, first)
+
+        return on_part
 
     def _block(self, rows: slice | Array) -> Block:
         if self._table.is_spread or self.n_rows * self.n_features * 4 > _CACHED_BYTES:
