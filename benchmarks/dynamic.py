@@ -15,7 +15,7 @@ from segments import OSTRAVA_CATEGORIES, OSTRAVA_NUMBERS, fcps_tables
 from sklearn.datasets import load_digits, load_iris
 from sklearn.manifold import MDS
 from sklearn.metrics import adjusted_rand_score
-from timing import best_time, peak_megabytes, require_fair_blas, show
+from timing import SWITCHES, best_time, hold_to, peak_megabytes, show
 from workloads import workload
 
 from somscape import Segmenter
@@ -62,6 +62,15 @@ def peer(data):
             }
         rows.append(row)
     show("40,000 steps and 200 units", rows)
+
+
+def sizes(data):
+    """The default gas takes 250 steps for each unit, so ten times the units is ten times the steps."""
+    X = workload("letter", data)
+    fits = {units: partial(GrowingNeuralGas(units).fit, X) for units in (100, 300, 1000, 3000)}
+    show(
+        "The gas on letter", [{"units": units, "s": best_time(fit, 3, 0.5)[0]} for units, fit in fits.items()]
+    )
 
 
 def tree(data):
@@ -161,15 +170,16 @@ def ostrava(data):
     show("Ostrava, 5 segments, 5 seeds: adjusted Rand index with the SOM's segments", rows)
 
 
-PARTS = {part.__name__: part for part in (peer, tree, layout, defaults, million, pieces, ostrava)}
+PARTS = {part.__name__: part for part in (peer, sizes, tree, layout, defaults, million, pieces, ostrava)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path, help="the folder of public tables")
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; by default all")
+    parser.add_argument("--instructions", choices=SWITCHES)
     arguments = parser.parse_args()
     if set(arguments.parts or PARTS) - {"pieces", "ostrava"}:
-        require_fair_blas()
+        hold_to(arguments.instructions)
     for model in MODELS.values():
         model().fit(np.eye(20, dtype=np.float32)).fit(np.eye(20))  # Compile first.
     for part in arguments.parts or PARTS:

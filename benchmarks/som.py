@@ -1,8 +1,9 @@
 """The self-organizing map beside its peers, in one run.
 
     python benchmarks/som.py DATA [predict] [fit] [large] [batch] [online] [corners] [sizes] [recipe]
+        [--instructions AVX2|AVX-512] [--vectors FILE.npy]
 
-`online` also times R's kohonen package if Rscript is on the path.
+`online` also times R's kohonen package if Rscript is on the path. `predict` also times the rows in `--vectors`.
 """
 
 import argparse
@@ -17,7 +18,7 @@ import fastersom
 import numpy as np
 from minisom import MiniSom
 from sklearn.datasets import load_iris, make_blobs
-from timing import best_time, peak_megabytes, require_fair_blas, show
+from timing import SWITCHES, best_time, hold_to, peak_megabytes, show
 from workloads import workload
 
 from somscape import SOM
@@ -47,18 +48,27 @@ def errors(codebook, side, X):
 
 
 def predict(data):
-    cases = [(name, workload(name, data), side) for name, side in WORKLOADS]
-    cases += [("noise", noise(100_000, columns), 30) for columns in (2, 4, 8, 16, 32, 33, 64, 100)]
-    cases += [("20 clusters", make_blobs(100_000, n, centers=20, random_state=0)[0], 30) for n in (8, 16, 32)]
+    cases = [(name, workload(name, data), side) for name, side in [*WORKLOADS, ("7x7 patches", 30)]]
+    cases += [(file.stem, np.load(file), 20) for file in arguments.vectors]
+    cases += [("noise", noise(100_000, columns), 30) for columns in (2, 8, 16, 32, 64, 128)]
+    cases += [("noise", noise(20_000, columns), 30) for columns in (256, 600)]
+    cases += [("20 clusters", make_blobs(100_000, 16, centers=20, random_state=0)[0], 30)]
     for name, X, side in cases:
         X = X.astype(np.float32)
         som = SOM((side, side)).fit(X)
-        index, codebook = faiss.IndexFlatL2(X.shape[1]), som.codebook_.astype(np.float32)
-        index.add(codebook)
+        index = faiss.IndexFlatL2(X.shape[1])
+        index.add(codebook := som.codebook_.astype(np.float32))
         peer = fastersom.SOM.from_weights(codebook, side, side)
+        first, _ = timed(lambda: som.predict(X), 1)
         works = lambda: som.predict(X), lambda: index.search(X, 1), lambda: peer.predict(X)
         ours, by_faiss, by_peer = (timed(work, budget=0.3)[0] for work in works)
-        row = {"data": name, "rows": len(X), "columns": X.shape[1], "side": side, "ms": 1e3 * ours}
+        row = {
+            "data": name,
+            "rows": len(X),
+            "columns": X.shape[1],
+            "first, ms": 1e3 * first,
+            "ms": 1e3 * ours,
+        }
         yield row | {"faiss x": by_faiss / ours, "fastersom x": by_peer / ours}
 
 
@@ -144,14 +154,14 @@ def online(data):
 def corners(data):
     for name, side in WORKLOADS:
         X = workload(name, data)
-        gappy = np.where(np.random.default_rng(0).random(X.shape) < 0.1, np.float32(np.nan), X)
+        incomplete = np.where(np.random.default_rng(0).random(X.shape) < 0.1, np.float32(np.nan), X)
         cases = {
             "plain": (X, {}),
             "hex": (X, {"lattice": "hex"}),
             "torus": (X, {"wrap": "torus"}),
             "bubble": (X, {"neighborhood": "bubble", "radius": (None, 1)}),
             **{metric: (X, {"metric": metric}) for metric in ("cityblock", "chebyshev", "cosine")},
-            "10% gaps": (gappy, {}),
+            "10% missing": (incomplete, {}),
             "float64": (X.astype(np.float64), {}),
         }
         times = {}
@@ -193,7 +203,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("parts", nargs="*", default=list(parts))
+    parser.add_argument("--instructions", choices=SWITCHES)
+    parser.add_argument("--vectors", type=Path, nargs="*", default=[])
     arguments = parser.parse_args()
-    require_fair_blas()
+    hold_to(arguments.instructions)
     for name in arguments.parts:
         show(name, list(parts[name](arguments.data)))

@@ -1,6 +1,7 @@
 """Timing and tables, for all benchmarks."""
 
 import os
+import sys
 import time
 import tracemalloc
 
@@ -43,3 +44,44 @@ def require_fair_blas():
         raise SystemExit(
             "Unset OPENBLAS_CORETYPE and OPENBLAS_L2_SIZE, so that the peers get their best kernel."
         )
+
+
+# Each library's own switch. faiss's OpenBLAS is too old to know new processors, so it is told its best kernel.
+SWITCHES = {
+    "AVX2": {
+        "NUMBA_CPU_NAME": "haswell",
+        "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma,+bmi,+bmi2",
+        "FAISS_SIMD_LEVEL": "AVX2",
+        "OPENBLAS_CORETYPE": "Haswell",
+        "ATEN_CPU_CAPABILITY": "avx2",
+        "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+        "ONEDNN_MAX_CPU_ISA": "AVX2",
+        "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR",
+    },
+    "AVX-512": {"OPENBLAS_CORETYPE": "SkylakeX"},
+}
+
+
+def hold_to(instructions):
+    """Hold every library to one of the `SWITCHES`, by starting anew, and print what those that are loaded report."""
+    from threadpoolctl import threadpool_info
+
+    from somscape.kernels.terms import INSTRUCTION_SET
+
+    if instructions is None:
+        require_fair_blas()
+    elif not SWITCHES[instructions].items() <= os.environ.items():
+        kept = {name: value for name, value in os.environ.items() if not name.startswith("OPENBLAS_")}
+        os.execve(sys.executable, sys.orig_argv, kept | SWITCHES[instructions])
+    used = {"somscape": INSTRUCTION_SET}
+    used |= {pool["prefix"]: pool["architecture"] for pool in threadpool_info() if "architecture" in pool}
+    if faiss := sys.modules.get("faiss"):
+        used["faiss"] = faiss.SIMDConfig.get_level_name()
+    if torch := sys.modules.get("torch"):
+        used["torch"] = torch.backends.cpu.get_cpu_capability()
+    print(", ".join(f"{library}: {name}" for library, name in used.items()))
+    names = {"AVX2": ("AVX2", "Haswell"), "AVX-512": ("AVX-512", "AVX512", "SkylakeX"), None: ""}[
+        instructions
+    ]
+    if not all(name.startswith(names) for name in used.values()):
+        raise SystemExit(f"Not every library uses {instructions}.")

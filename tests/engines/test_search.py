@@ -1,4 +1,5 @@
 import os
+import pickle
 import subprocess
 import sys
 
@@ -125,6 +126,23 @@ def test_an_infinite_cell_is_named(parameters, value):
 @pytest.mark.parametrize("case", CASES)
 def test_every_plan_finds_the_true_winners(case):
     check_plans(case)
+
+
+def test_a_search_is_sent_without_this_processors_layout():
+    rows = sheet_rows(2000, 5)
+    search = Search(rows[:50])
+    winners = search.find(rows).winners
+    sent = pickle.dumps(search)
+    assert len(sent) < 1.5 * rows[:50].nbytes
+    assert_array_equal(pickle.loads(sent).find(rows).winners, winners)
+
+
+def test_rows_unlike_the_first_are_found_too():
+    rows = sheet_rows(3000, 9)
+    som = SOM((8, 8)).fit(rows)
+    som.predict(rows)
+    later = 1000 * sheet_rows(3000, 9, missing=0.1, seed=1)
+    assert_array_equal(som.predict(later), plain_som.winners(later, som.codebook_))
 
 
 def test_a_changed_codebook_is_searched_anew():

@@ -130,7 +130,7 @@ def test_the_mirror_changes_nothing(model, spread, shift, missing, monkeypatch):
     quick = model(300, interval=10).partial_fit(rows)
     monkeypatch.setattr(mirror, "LEAST_ROWS", np.inf)
     plain_way = model(300, interval=10).partial_fit(rows)
-    assert len(quick.codebook_) > mirror.LEAST_UNITS
+    assert quick.codebook_.size > 2 * mirror.LEAST_CELLS
     np.testing.assert_array_equal(quick.codebook_, plain_way.codebook_)
     np.testing.assert_array_equal(quick.edges_, plain_way.edges_)
 

@@ -10,6 +10,7 @@ from somscape.engines.screens import EVERYWHERE, LISTED_COST, Screen, slots
 from somscape.engines.threads import one_blas_thread
 from somscape.kernels import search
 from somscape.kernels.batches import CHUNK, GROUP, LARGEST_SHORT, whole
+from somscape.kernels.lanes import REGISTER_BYTES
 from somscape.kernels.search import AXIS_SCALE, Plan
 
 LEAST_BALL_UNITS = 24 * GROUP
@@ -17,6 +18,7 @@ LEAST_PROJECTED_FEATURES = 64
 COMPONENTS = (15, 31, 63, 95)  # With the residual they fill whole cells.
 LONGEST_PROJECTED = 32_000  # Components and residuals must fit in int16.
 ROW_COST = 12  # Of one look at a row's scores, where one cell of a row against one chunk of units costs 1
+TILE_COST = 0.7 if REGISTER_BYTES == 64 else 1.0  # Tiles gain more from wide registers than lists do.
 
 
 def quickest_plan(screen: Screen, may_project: bool, may_group: bool) -> tuple[Plan, float]:
@@ -57,7 +59,7 @@ class _Trial:
         self.embedded = embedded
         self.doubtful = float(counts[search.DOUBTS])
         self.cost = (
-            counts[search.MEASURED] * (features / 8 + ROW_COST)
+            counts[search.MEASURED] * (features / 4 + ROW_COST)
             + self.doubtful * features * len(plan.names) / 32
         )
         cells = _cells(screen)
@@ -65,10 +67,11 @@ class _Trial:
             self.cost += cells * -(-plan.axes.size // CHUNK) + 2 * ROW_COST
             cells = plan.units.width
         if plan.centers.size:
-            self.cost += cells * -(-plan.centers.size // CHUNK) + 3 * ROW_COST
-            self.cost += counts[search.CHUNKS] * (LISTED_COST * cells + 5)
+            self.cost += cells * -(-plan.centers.size // CHUNK) + 1.5 * ROW_COST
+            self.cost += counts[search.CHUNKS] * (LISTED_COST * cells + 9)
         else:
-            self.cost += (cells + 2) * plan.units.size / CHUNK
+            tiled = plan.axes.size or not plan.listed
+            self.cost += (TILE_COST if tiled else 1) * (cells + 3) * plan.units.size / CHUNK
 
 
 def _with_balls(screen: Screen, plan: Plan, embedded: Array | None) -> Plan:

@@ -26,7 +26,7 @@ from somscape.kernels.terms import Mode
 EVERYWHERE = np.empty((0, 0), np.int32)
 MOST_SCORE = 0.99 * 2**31
 SINGLE_ROUNDING = 2.0**-24
-LISTED_COST = 1.3  # A cell from a row's own list, against one in a tile of rows
+LISTED_COST = 1.4  # A cell from a row's own list, against one in a tile of rows
 _NO_PANEL = Panel(np.empty((0, 0, GROUP), np.int32), np.empty(0, np.int32), 0, 0)
 _NO_SINGLES = np.zeros(GROUP, np.float32)
 

@@ -1,7 +1,8 @@
 """A codebook made ready for searching, and the pass over one block."""
 
+from enum import IntEnum
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -23,6 +24,15 @@ LEAST_PROJECTED_ROWS = 16_000
 MOST_SHORT_FEATURES = 2**15 - 1  # Sums of more differences may overflow.
 MOST_KEPT_CELLS = 2**20
 _kept: "WeakKeyDictionary[object, Search]" = WeakKeyDictionary()
+
+
+class Care(IntEnum):
+    """How much is set up before a search."""
+
+    NONE = 0  # Every unit is measured in float64, and no screen need be compiled.
+    SCREEN = 1
+    BALLS = 2
+    COMPONENTS = 3
 
 
 class Found(NamedTuple):
@@ -67,7 +77,14 @@ class Search:
         self.misfit = False  # Whether the screen has failed many rows, which were unlike its sample
         self._screen: Screen | None = None
         self._rows_seen = 0
-        self._care = 0
+        self._care = Care.NONE
+
+    def __getstate__(self) -> dict[str, Any]:
+        """What was laid out for this processor's vectors stays here."""
+        state = {
+            name: value for name, value in vars(self).items() if name not in ("_single_screen", "_packed")
+        }
+        return state | {"_screen": None, "_rows_seen": 0, "_care": Care.NONE}
 
     @property
     def least_block_rows(self) -> int:
@@ -77,22 +94,15 @@ class Search:
     def prepare(self, source: Source) -> None:
         """Get ready for these rows, with as much care as all the rows so far will repay."""
         self._rows_seen += source.n_rows
-        work = self._rows_seen * self.codebook.size
-        care = int(
-            source.n_rows >= LEAST_SCREENED_ROWS or source.n_rows * self.codebook.size >= LEAST_SCREENED_WORK
-        )
-        if work >= LEAST_GROUPED_WORK and self.shortcut is None:
-            care = 2 + (self._rows_seen >= LEAST_PROJECTED_ROWS)
-        if care <= self._care:
+        if (care := self._care_for(source.n_rows)) <= self._care:
             return
-        sample = self._as_points(
-            source.take(np.arange(0, source.n_rows, 1 + source.n_rows // SAMPLE_ROWS)).values
-        )
+        spread = np.arange(0, source.n_rows, 1 + source.n_rows // SAMPLE_ROWS)
+        sample = self._as_points(source.take(spread).values)
         for short in (True, False) if source.n_features <= MOST_SHORT_FEATURES else (False,):
             screen = self._new_screen(sample, short)
-            if care == 1:
+            if care == Care.SCREEN:
                 break
-            screen.plan, doubtful = quickest_plan(screen, care > 2, self.order is not None)
+            screen.plan, doubtful = quickest_plan(screen, care == Care.COMPONENTS, self.order is not None)
             if doubtful < 0.5:
                 break
         self._screen = screen
@@ -114,10 +124,8 @@ class Search:
         screened = screen is not None and not self.metric.is_angular
         points = self._as_points(values)
         while screen:
-            counts = screen.run(
-                screen.plan, points, rows, ranked, found, reaches, screen.nearby(near)
-            ).tolist()
-            has_missing |= counts[search.INCOMPLETE] > 0
+            counts = screen.run(screen.plan, points, rows, ranked, found, reaches, screen.nearby(near))
+            has_missing |= bool(counts[search.INCOMPLETE])
             if not counts[search.DOUBTS]:
                 break
             rows = np.flatnonzero(found[0] == search.DOUBTFUL)
@@ -159,6 +167,12 @@ class Search:
             totals.sums, observed = _sums(values, weights, winners, units, has_missing)
             totals.observed = totals.observed if observed is None else observed
         return totals
+
+    def _care_for(self, n_rows: int) -> Care:
+        if self._rows_seen * self.codebook.size >= LEAST_GROUPED_WORK and self.shortcut is None:
+            return Care.COMPONENTS if self._rows_seen >= LEAST_PROJECTED_ROWS else Care.BALLS
+        large = n_rows >= LEAST_SCREENED_ROWS or n_rows * self.codebook.size >= LEAST_SCREENED_WORK
+        return Care.SCREEN if large else Care.NONE
 
     def _new_screen(self, sample: Array, short: bool) -> Screen:
         points = self.codebook

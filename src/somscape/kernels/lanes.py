@@ -22,7 +22,7 @@ _TARGET = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else co
 FEATURES = set(_TARGET.split(","))
 REGISTER_BYTES = 64 if "+avx512f" in FEATURES else 32 if "+avx" in FEATURES else 16
 # A wide vector spans several registers: enough to hide the latency of a multiply-add, few enough not to spill.
-WIDE_BYTES = REGISTER_BYTES * (4 if REGISTER_BYTES == 64 else 2)
+WIDE_BYTES = 4 * REGISTER_BYTES
 DOUBLES = REGISTER_BYTES // 8
 WIDE_DOUBLES = WIDE_BYTES // 8
 

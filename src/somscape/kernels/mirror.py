@@ -18,7 +18,8 @@ from somscape.kernels.nearest import WIDTH
 from somscape.kernels.terms import Mode
 
 LEAST_ROWS = 64
-LEAST_UNITS = 128  # Fewer are searched as quickly in float64.
+LEAST_UNITS = 32
+LEAST_CELLS = 2048  # Smaller codebooks are searched as quickly in float64.
 LONGEST = 37_000.0  # No score overflows between a row and a unit that are this long.
 DRIFT = 8.0  # A unit is written anew once it may have moved this many times as far as rounding moves it.
 USABLE, SCORED = range(2)  # Cells of `Mirror.state`
@@ -43,7 +44,7 @@ class Mirror(NamedTuple):
 def new_mirror(graph: Graph, rows: Array) -> Mirror:
     """An empty mirror, in a frame for these rows. A few rows do not repay one, and get one that is never used."""
     features = rows.shape[1]
-    usable = len(rows) >= LEAST_ROWS and len(graph.counters) >= LEAST_UNITS
+    usable = len(rows) >= LEAST_ROWS and len(graph.counters) * features >= LEAST_CELLS
     slots = batches.whole(len(graph.counters), CHUNK) * usable
     width = batches.whole(features, 2 * CHUNK) // 2
     frame = np.zeros((2, 2 * width))
@@ -106,7 +107,8 @@ def follow(graph: Graph, mirror: Mirror, winner: int, rule: Rule) -> None:
 def two_nearest(graph: Graph, mirror: Mirror, rows: Array, i: int) -> tuple[int, int]:
     """The winner and the runner-up of ``rows[i]``, whose squared distances are then in `mirror.scores`."""
     count = graph.counts[UNITS]
-    picked = _pick(graph, mirror, rows, i) if mirror.state[USABLE] and count >= LEAST_UNITS else 0
+    large = count >= LEAST_UNITS and count * rows.shape[1] >= LEAST_CELLS
+    picked = _pick(graph, mirror, rows, i) if large and mirror.state[USABLE] else 0
     mirror.state[SCORED] = picked > 0
     if not 0 < picked <= count // 8:
         nearest.score_euclidean(graph.units, count, rows[i], mirror.scores)

@@ -10,9 +10,9 @@ from somscape.kernels.compile import helper, kernel
 from somscape.kernels.lanes import (
     Lanes,
     absolute,
+    at_most,
     filled,
     fma,
-    least,
     load,
     maximum,
     minimum,
@@ -96,6 +96,20 @@ def _adapt(
     return score
 
 
+@helper
+def _adapt_plainly(units: Array, block: int, row: Array, pull: Lanes, following: Array) -> Lanes:
+    """`_adapt` for complete rows, the Euclidean metric and no weights or bounds, in two thirds of the time."""
+    score = filled(pull, 0.0)
+    for k in range(len(row)):
+        at = (block * len(row) + k) * width(units)
+        unit = load(units, at)
+        unit = fma(filled(unit, row[k]) - unit, pull, unit)
+        store(units, at, unit)
+        step = unit - following[k]
+        score = fma(step, step, score)
+    return score
+
+
 @kernel
 def learn(
     units: Array,
@@ -119,6 +133,9 @@ def learn(
     error = 0.0
     taken = 0
     blocks = len(units)
+    simple = metric == nearest.EUCLIDEAN and around.kind != MEXICAN_HAT
+    for weight in weights:
+        simple &= weight == 1
     for i in range(len(rows)):
         row = rows[i]
         following = rows[min(i + 1, len(rows) - 1)]
@@ -131,15 +148,17 @@ def learn(
             taken = taken + 1
         for k in range(features if around.kind == MEXICAN_HAT else 0):
             bounds[0, k], bounds[1, k] = np.fmin(bounds[0, k], row[k]), np.fmax(bounds[1, k], row[k])
+        plain = simple and present == nearest.count_present(following) == features
         narrowness = 1 / max(radii[i] ** 2, 1e-6)
         for turn in range(blocks):
-            block = (
-                turn if i % 2 else blocks - 1 - turn
-            )  # To and fro, so that what was last used is still cached.
+            block = turn if i % 2 else blocks - 1 - turn  # To and fro: what was last used is still cached.
             ratio = _lattice_squares(around, block, winner) * narrowness
-            if least(ratio) < farthest:
+            if at_most(ratio, farthest):
                 pull = _pull(ratio, around.kind, farthest) * rates[i]
-                score = _adapt(units, block, row, pull, around, following, weights, metric)
+                if plain:
+                    score = _adapt_plainly(units, block, row, pull, following)
+                else:
+                    score = _adapt(units, block, row, pull, around, following, weights, metric)
             else:
                 score = nearest.score_block(units, block, following, weights, metric)
             store(scores, block * width(units), score)

@@ -4,6 +4,10 @@ Rows are scored in low precision. Rounding moves a row and a unit by a known dis
 inequality only the units within a known *reach* of a row can be its winner. Most often that is one unit; otherwise
 they are measured in float64. A row that is still `DOUBTFUL` goes on to a higher precision, at last to `settle`.
 So the winners are those of float64 arithmetic on every processor.
+
+With components, a row is (p, r) and a unit is (c, s), where r and s are the lengths of what the axes leave out. Their
+true squared distance is |p - c|² + (r - s)², plus between 0 and 4rs. Rounding r up changes that by the same amount
+for all units, and only widens the range.
 """
 
 from typing import NamedTuple

@@ -58,9 +58,9 @@ class Precision(NamedTuple):
     def narrow(self, values: Array) -> Array:
         if self.dtype is np.float64:
             return values
-        return np.clip((values - self.center) * self.scale, -LARGEST_SINGLE, LARGEST_SINGLE).astype(
-            self.dtype
-        )
+        values = values - self.center
+        values *= self.scale
+        return values.clip(-LARGEST_SINGLE, LARGEST_SINGLE, out=values).astype(self.dtype)
 
     def widen(self, values: Array) -> Array:
         return values / self.scale + self.center
