@@ -79,7 +79,7 @@ def choose(candidates: Mapping[int, Candidate], has_structure: Callable[[int], b
     peaked = [k for k, each in candidates.items() if each.gaps.are_peaks]
     number = max(peaked, default=_useful_number(sound))
     gaps = candidates[number].gaps
-    if peaked and not gaps.are_natural and not gaps.is_convex.all():
+    if number > max(READABLE) and not gaps.are_natural and not gaps.is_convex.all():
         # Lumpy figures have valleys of every depth, and the lumps are no groups.
         number = max((k for k in peaked if candidates[k].is_distinct), default=number)
         gaps = candidates[number].gaps

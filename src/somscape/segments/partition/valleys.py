@@ -28,7 +28,7 @@ SEARCH_COST = 0.5  # And the emptiest of many places is empty by chance: this sh
 
 BULK = 0.6  # The radius that holds this share of a group is its extent
 MOST_EXTENTS = 20
-DISTINCT = 1.6
+DISTINCT = 1.9
 CHANCE_DEPTH = 1.2
 CONTACT_WEIGHT = 0.5
 FEW_GROUPS = 12  # These are merged one pair at a time
