@@ -1,14 +1,12 @@
 """The map on a CUDA card beside fastersom, in one run.
 
-    python benchmarks/gpu.py [batch] [fit] [host]
+    python benchmarks/gpu.py [batch] [fit]
 
-The rows are on the card before the clock starts, and each fit runs once first, to compile. `host` needs no card.
+The rows are on the card before the clock starts, and each fit runs once first, to compile.
 `--tiny` only tries the script, and works under TRITON_INTERPRET=1.
 """
 
 import argparse
-import time
-from unittest.mock import patch
 
 import fastersom
 import numpy as np
@@ -16,7 +14,7 @@ import torch
 from timing import best_time, show
 
 from somscape import SOM
-from somscape.engines import Engine, require_cuda
+from somscape.engines import require_cuda
 
 CASES = [(480_000, 34, 30), (480_000, 34, 100), (5_000_000, 60, 200)]
 TINY = [(100, 3, 3)]
@@ -50,11 +48,11 @@ def peer_fit(X, side):
     return timed(lambda: fastersom.SOM(side, side, n_epochs=EPOCHS, random_state=0, device=X.device).fit(X))
 
 
-def batch_som(side, device):
+def batch_som(side):
     """With the radii of fastersom's ten epochs."""
     first = np.ceil(side / 2) / 2
     radius = first, first * 0.1 ** (1 - 1 / EPOCHS)
-    return SOM((side, side), lattice="rect", algorithm="batch", epochs=EPOCHS, radius=radius, device=device)
+    return SOM((side, side), lattice="rect", algorithm="batch", epochs=EPOCHS, radius=radius, device="cuda")
 
 
 def errors(codebook, side, X):
@@ -85,7 +83,7 @@ def batch(cases):
     for count, columns, side in cases:
         X = on_device(count, columns)
         seconds, peer = peer_fit(X, side)
-        yield compared(X, side, batch_som(side, "cuda"), seconds, errors(peer.weights_, side, X))
+        yield compared(X, side, batch_som(side), seconds, errors(peer.weights_, side, X))
 
 
 def fit(cases):
@@ -101,32 +99,8 @@ def fit(cases):
         yield compared(X, side, som, seconds, bounds) | {"no worse": matched}
 
 
-def host(cases):
-    """What a fit spends outside its passes, on the start, the samples and the smoothing. No card shortens this."""
-    scan, in_passes = Engine.scan, []
-
-    def clocked(*arguments):
-        start, totals = time.perf_counter(), scan(*arguments)
-        in_passes.append(time.perf_counter() - start)
-        return totals
-
-    def outside_passes(som, X):
-        in_passes.clear()
-        with patch.object(Engine, "scan", clocked):
-            return best_time(lambda: som.fit(X), repeats=1)[0] - sum(in_passes)
-
-    for count, columns, side in cases:
-        X = clustered_rows(min(count, 480_000), columns)
-        fits = {
-            "ten epochs, ms": (batch_som(side, "cpu"), X[:2000]),
-            "default, ms": (SOM((side, side), lattice="rect"), X),
-        }
-        times = {name: 1e3 * min(outside_passes(*case) for _ in range(2)) for name, case in fits.items()}
-        yield {"columns": columns, "side": side} | times
-
-
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (batch, fit, host)}
+    parts = {part.__name__: part for part in (batch, fit)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--tiny", action="store_true")

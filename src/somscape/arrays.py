@@ -12,7 +12,9 @@ Seed: TypeAlias = int | np.random.Generator | np.random.RandomState | None
 
 def is_tensor(value: Any) -> bool:
     """Whether `value` is a PyTorch tensor, which it can be only if that has been imported."""
-    return isinstance(value, getattr(sys.modules.get("torch"), "Tensor", ()))
+    return type(value) is not np.ndarray and isinstance(
+        value, getattr(sys.modules.get("torch"), "Tensor", ())
+    )
 
 
 def namespace(values: Any) -> Any:
@@ -22,7 +24,9 @@ def namespace(values: Any) -> Any:
 
 def beside(other: Any, values: Any, dtype: Any = None) -> Array:
     """`values` as the same kind of array as `other`, and on its device."""
-    placed: Array = namespace(other).asarray(values, dtype=dtype, device=other.device)
+    if isinstance(other, np.ndarray):
+        return np.asarray(values, dtype)
+    placed: Array = sys.modules["torch"].asarray(values, dtype=dtype, device=other.device)
     return placed
 
 

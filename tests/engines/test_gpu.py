@@ -16,7 +16,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 
 from somscape import SOM, Segmenter
-from somscape.engines import ArraySource, Engine, Metric, Search, Want, backends
+from somscape.engines import ArraySource, Engine, Metric, Search, Totals, Want, backends
+from somscape.maps.lattice import Lattice
+from somscape.maps.smoothing import smooth
 from somscape.tables import Encoding, as_table
 
 EVERYTHING = Want(sums=True, errors=True, pairs=True, winners=True, distances=True)
@@ -281,6 +283,24 @@ def test_wide_rows_are_sampled_and_projected_on_the_card(metric, torch, card, fe
         )
     assert_allclose(frames[1], frames[0], atol=1e-9)
     assert fetched.count(rows.shape) == 1  # For the principal components
+
+
+@pytest.mark.parametrize("step", [1, 2])
+@pytest.mark.parametrize(
+    "form", [((600,),), ((6, 7), "hex", "torus"), ((3, 520), "hex"), ((5, 3, 6), "rect", "cylinder")]
+)
+def test_tensors_are_smoothed_as_arrays_are(form, step, torch, card, fetched, rng):
+    target = Lattice.of(*form)
+    source = target.coarser(step)
+    sums, observed, codebook = rng.random((3, source.n_units, 2))
+    observed[:, 1] = 0
+
+    def smoothed(place):
+        totals = Totals(None, place(sums), place(observed))
+        return smooth(totals, source, target, 1.5, "gaussian", place(codebook))
+
+    on_card = smoothed(lambda values: torch.tensor(values, device=card.device_for(None)))
+    assert_allclose(on_card.cpu().numpy(), smoothed(np.asarray), rtol=1e-12)
 
 
 def test_a_checkpoint_passes_between_the_devices(tmp_path, fetched, rng):

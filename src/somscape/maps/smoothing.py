@@ -23,7 +23,7 @@ def smooth(
 ) -> Array:
     """The neighborhood means on `target` of the sums on `source`. A unit that nothing reaches keeps its vector."""
     xp = namespace(codebook)
-    values = xp.hstack([totals.sums, totals.observed])
+    values = xp.concatenate([totals.sums, totals.observed], 1)
     features = totals.sums.shape[1]
     if neighborhood == "bubble":
         spread = _bubble(values, source, radius)
@@ -86,16 +86,17 @@ def _spread(values: Array, source: Lattice, target: Lattice, profiles: list[Prof
         return beside(values, profiles[axis](distances))
 
     xp = namespace(values)
-    empty = partial(xp.empty, dtype=xp.float64, device=values.device)
+    device = values.device
     layers, rows, columns = target.sides
     grid = values.reshape(*source.sides, -1)
     if layers > 1:
         grid = xp.tensordot(weights(0, target.ticks[0]), grid, 1)
     down = weights(1, target.ticks[1])
-    result: Array = empty((layers, rows, columns * values.shape[1]))
-    across = empty((layers, source.sides[1], columns, values.shape[1]))
+    result: Array = xp.empty((layers, rows, columns * values.shape[1]), dtype=values.dtype, device=device)
+    across = xp.empty((layers, source.sides[1], columns, values.shape[1]), dtype=values.dtype, device=device)
+    source_lines = _lines(source)
     for lines, shift in _lines(target):
-        for own_lines, own_shift in _lines(source):
+        for own_lines, own_shift in source_lines:
             for start in range(0, columns, COLUMNS_AT_ONCE):
                 part = slice(start, start + COLUMNS_AT_ONCE)
                 along = weights(2, target.ticks[2][part] + (shift - own_shift))
