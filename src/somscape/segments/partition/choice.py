@@ -16,6 +16,7 @@ NEAR_BEST_STEERED = 0.95
 STEADY = 0.7
 NOISE = 0.01  # Of the variance
 DOMINANT = 2 / 3
+ISOLATED = 0.001
 MOST_LISTED = 12
 
 
@@ -79,9 +80,11 @@ def choose(candidates: Mapping[int, Candidate], has_structure: Callable[[int], b
     peaked = [k for k, each in candidates.items() if each.gaps.are_peaks]
     number = max(peaked, default=_useful_number(sound))
     gaps = candidates[number].gaps
-    if number > max(READABLE) and not gaps.are_natural and not gaps.is_convex.all():
-        # Lumpy figures have valleys of every depth, and the lumps are no groups.
-        number = max((k for k in peaked if candidates[k].is_distinct), default=number)
+    is_lumpy = not (gaps.are_natural or gaps.is_convex.all() or candidates[number].is_distinct)
+    if number > max(READABLE) and is_lumpy:
+        # Lumpy figures have valleys of every depth. The groups are then the figures, if no links join those.
+        apart = [k for k in peaked if candidates[k].gaps.crossing < ISOLATED]
+        number = max((k for k in apart if candidates[k].gaps.shares[0] <= DOMINANT), default=number)
         gaps = candidates[number].gaps
     is_figure = peaked and not gaps.is_convex[0]  # A ring or a crescent is one thing, however large.
     if gaps.shares[0] > DOMINANT and not is_figure and has_structure(number):

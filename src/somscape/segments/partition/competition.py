@@ -95,9 +95,7 @@ class Competition:
             self.graph.node
         )
         information = -shares * np.log(shares)
-        crossings = np.array(
-            [self._crossing(labels, each) for labels, each in zip(partitions, shares, strict=True)]
-        )
+        crossings = np.array([self.crossing(labels) for labels in partitions])
         depths = np.array([self.valleys.boundaries(labels).weakest(shares.shape[1]) for labels in partitions])
         # Where no boundary is thin, cutting off a few stray rows would else do as well as anything.
         thickness = crossings.min() / (crossings.min() + THICK)
@@ -108,9 +106,10 @@ class Competition:
             + thickness * information.sum(axis=1) / np.log(shares.shape[1])
         )
 
-    def _crossing(self, labels: Array, shares: Array) -> float:
+    def crossing(self, labels: Array) -> float:
         """The share of the links that cross a boundary, over that share for labels drawn at random."""
         groups = members(labels)
+        shares = groups @ self.graph.hits / self.graph.hits.sum()
         between = groups @ self.graph.flow @ groups.T
         leaving = 1 - between.diagonal() / np.maximum(between.sum(axis=1), 1e-12)
         return float(shares @ leaving / (1 - shares @ shares))

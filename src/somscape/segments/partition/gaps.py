@@ -26,13 +26,15 @@ FLAT_MISFIT = 0.45  # An even square is 0.35 nats likelier than its Gaussian; a 
 class Gaps(NamedTuple):
     """For each group: its share of the rows, whether it is convex, and its `island`, which clear gaps surround.
 
-    `are_peaks` says whether the density falls at every boundary, if only a little.
+    `are_peaks` says whether the density falls at every boundary, if only a little. `crossing` is that of
+    `Competition`.
     """
 
     shares: Array
     is_convex: Array
     island: Array
     are_peaks: bool
+    crossing: float
 
     @classmethod
     def of(cls, competition: Competition, labels: Array) -> "Gaps":
@@ -40,7 +42,7 @@ class Gaps(NamedTuple):
         graph = competition.graph
         shares = np.bincount(labels, graph.hits) / graph.hits.sum()
         if len(shares) == 1:
-            return cls(shares, np.ones(1, bool), np.zeros(1, int), False)
+            return cls(shares, np.ones(1, bool), np.zeros(1, int), False, 0.0)
         first, second, depth, _, clear_depth = competition.valleys.boundaries(labels)
         is_convex = _is_convex(competition, labels)
         may_dip = is_convex[first] & is_convex[second] & ~graph.are_trivial(labels, first, second)
@@ -51,7 +53,13 @@ class Gaps(NamedTuple):
         touch = (clear_depth <= least + CLEAR_VALLEY) & (clear_dip <= DIP + CLEAR_DIP)
         joined = csr_array((touch[touch], (first[touch], second[touch])), shape=(len(shares),) * 2)
         island = connected_components(joined, directed=False)[1]
-        return cls(shares, is_convex, island, bool(((depth > least) | (dip > DIP)).all()))
+        return cls(
+            shares,
+            is_convex,
+            island,
+            bool(((depth > least) | (dip > DIP)).all()),
+            competition.crossing(labels),
+        )
 
     @property
     def are_natural(self) -> bool:

@@ -150,12 +150,8 @@ class AutoGrouping:
         places = np.full(groups.max() + 1, found.shares.argmax())
         places[seen] = np.arange(len(seen))
         shares = np.bincount(groups, self.hits) / self.hits.sum()
-        return Gaps(
-            shares,
-            found.is_convex[places],
-            found.island[places],
-            found.are_peaks and len(seen) == len(places),
-        )
+        are_peaks = found.are_peaks and len(seen) == len(places)
+        return Gaps(shares, found.is_convex[places], found.island[places], are_peaks, found.crossing)
 
     def is_one_column(self, groups: Array) -> bool:
         """Whether these groups of units differ in little but the levels, or the block, of one column."""

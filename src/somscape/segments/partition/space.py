@@ -126,6 +126,8 @@ class Space:
         step = -(-len(self.column) // MOST_PAIRED)  # Every so many columns of a wide table stand for all.
         taken = self.column % step == 0
         few = self.features[_few(np.arange(len(self.features))[rows])][:, taken]
+        if len(few) < FEWEST_ROWS:
+            return False
         squares = np.atleast_2d(np.cov(few.T, dtype=np.float32)) ** 2
         same = self.column[taken, None] == self.column[taken]
         by_chance = (np.sqrt(np.outer(squares.diagonal(), squares.diagonal())) * ~same).sum() / len(few)
