@@ -40,6 +40,11 @@ class Metric(NamedTuple):
         return METRICS[self.name]
 
     @property
+    def switch(self) -> int | None:
+        """The `code`, but None for the Euclidean metric: kernels then compile without the others, which is quicker."""
+        return None if self.name == "euclidean" else self.code
+
+    @property
     def is_angular(self) -> bool:
         """Whether it sees only a row's direction: the cosine, and the correlation, which first takes its mean away."""
         return self.code >= nearest.COSINE
@@ -58,7 +63,7 @@ class Metric(NamedTuple):
             return gpu.distances(rows, codebook, units, self)
         out = np.empty(len(rows))
         tally.measure(
-            read_only(rows), units.astype(np.int32, copy=False), codebook, self.weights, self.code, out
+            read_only(rows), units.astype(np.int32, copy=False), codebook, self.weights, self.switch, out
         )
         return out
 

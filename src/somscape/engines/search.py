@@ -142,7 +142,7 @@ class Search:
         doubtful = values[rows].astype(np.float64)
         settled = np.empty((2, len(rows)), np.int32)
         search.settle(
-            doubtful, self._packed, len(self.codebook), self.metric.weights, self.metric.code, settled
+            doubtful, self._packed, len(self.codebook), self.metric.weights, self.metric.switch, settled
         )
         if settled[0].min() == search.DOUBTFUL or (abs(doubtful) > LARGEST_VALUE).any():
             raise UnmeasurableRow("A row holds an infinite value.")

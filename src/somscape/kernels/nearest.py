@@ -68,16 +68,19 @@ def score_euclidean(units: Array, count: int, row: Array, scores: Array) -> None
 
 
 @helper
-def score(units: Array, count: int, row: Array, weights: Array, metric: int, scores: Array) -> None:
-    """Like `score_euclidean`, for any metric and with a weight for each column."""
-    if metric == CORRELATION:
-        _score_correlation(units, count, row, weights, scores)
-        return
-    if metric == COSINE:
-        _score_cosine(units, count, row, weights, scores)
-        return
+def score(units: Array, count: int, row: Array, weights: Array, metric: int | None, scores: Array) -> None:
+    """Like `score_euclidean`, for any metric and with a weight for each column. None is the Euclidean."""
+    code = EUCLIDEAN
+    if metric is not None:
+        code = metric
+        if metric == CORRELATION:
+            _score_correlation(units, count, row, weights, scores)
+            return
+        if metric == COSINE:
+            _score_cosine(units, count, row, weights, scores)
+            return
     for block in range((count + width(units) - 1) // width(units)):
-        store(scores, block * width(units), score_block(units, block, row, weights, metric))
+        store(scores, block * width(units), score_block(units, block, row, weights, code))
 
 
 @helper

@@ -386,7 +386,7 @@ def _measure(values: Array, row: int, codebook: Array, unit: int, weights: Array
 
 
 @kernel
-def settle(values: Array, units: Array, count: int, weights: Array, metric: int, found: Array) -> None:
+def settle(values: Array, units: Array, count: int, weights: Array, metric: int | None, found: Array) -> None:
     """Search float64 rows against packed `units`. A row too large to measure stays doubtful."""
     scores = nearest.new_scores(units)
     for i in range(len(values)):

@@ -46,9 +46,12 @@ def add_by_winner(winners: Array, amounts: Array, totals: Array) -> None:
 
 
 @reordering_kernel
-def measure(values: Array, winners: Array, codebook: Array, weights: Array, metric: int, out: Array) -> None:
+def measure(
+    values: Array, winners: Array, codebook: Array, weights: Array, metric: int | None, out: Array
+) -> None:
     """Write each row's distance to its winner; NaN for a row with no winner."""
     features = values.shape[1]
+    code = EUCLIDEAN if metric is None else metric
     for i in range(len(values)):
         if winners[i] < 0:
             out[i] = np.nan
@@ -60,7 +63,7 @@ def measure(values: Array, winners: Array, codebook: Array, weights: Array, metr
         other = 0.0
         present = 0
         centers = (0.0, 0.0)
-        if metric == nearest.CORRELATION:
+        if metric is not None and metric == nearest.CORRELATION:
             centers = (
                 nearest.mean_of_present(row, row, weights)[0],
                 nearest.mean_of_present(unit, row, weights)[0],
@@ -69,34 +72,41 @@ def measure(values: Array, winners: Array, codebook: Array, weights: Array, metr
             seen = row[k] == row[k]
             x, w = (np.float64(row[k]), unit[k]) if seen else (0.0, 0.0)
             present += seen
-            if metric >= COSINE:
+            if metric is not None and metric >= COSINE:
                 x, w = (x - centers[0], w - centers[1]) if seen else (0.0, 0.0)
                 score = score + weights[k] * x * w
                 own = own + weights[k] * x * x
                 other = other + weights[k] * w * w
-            elif metric == CHEBYSHEV:
+            elif code == CHEBYSHEV:
                 score = max(score, weights[k] * abs(x - w))
             else:
-                score += weights[k] * (abs(x - w) if metric == CITYBLOCK else (x - w) ** 2)
-        if metric >= COSINE:
+                score += weights[k] * (abs(x - w) if code == CITYBLOCK else (x - w) ** 2)
+        if metric is not None and metric >= COSINE:
             score = cosine_distance(score, own, other)
-        out[i] = distance_from_score(score, present, features, metric)
+        out[i] = distance_from_score(score, present, features, code)
 
 
 @kernel
 def count_within(
-    rows: Array, amounts: Array, units: Array, weights: Array, metric: int, radius: float, counts: Array
+    rows: Array,
+    amounts: Array,
+    units: Array,
+    weights: Array,
+    metric: int | None,
+    radius: float,
+    counts: Array,
 ) -> None:
     """Add each float64 row's amount to the count of every packed unit within `radius` of it."""
     scores = nearest.new_scores(units)
     features = rows.shape[1]
+    code = EUCLIDEAN if metric is None else metric
     for i in range(len(rows)):
         present = nearest.count_present(rows[i])
         if present == 0:
             continue
         nearest.score(units, len(counts), rows[i], weights, metric, scores)
-        limit = (radius / distance_from_score(1.0, present, features, metric)) ** (
-            2 if metric == EUCLIDEAN else 1
+        limit = (radius / distance_from_score(1.0, present, features, code)) ** (
+            2 if code == EUCLIDEAN else 1
         )
         amount = amounts[i]
         for j in range(len(counts)):

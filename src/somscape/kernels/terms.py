@@ -83,7 +83,7 @@ def _add_products(builder: Any, sums: Any, a: Any, b: Any) -> Any:
 
 
 def _add_widening(builder: Any, sums: Any, units: Any, cell: Any, absolute: bool, greatest: bool) -> Any:
-    """The plain form, which on NEON becomes one `smlal` or `sabal` for each four columns and units."""
+    """The plain form, which on NEON becomes one `smlal` for each four products."""
     units = _view(builder, units, _SHORT)
     for half in (0, 1):
         starts = range(half * HALF_STEP, units.type.count, 2 * HALF_STEP)

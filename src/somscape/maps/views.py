@@ -59,7 +59,7 @@ def p_matrix(
         weights = np.ones(len(values)) if weights is None else weights.astype(np.float64)
         counts = np.zeros(len(codebook))
         tally.count_within(
-            values.astype(np.float64), weights, units, metric.weights, metric.code, reach, counts
+            values.astype(np.float64), weights, units, metric.weights, metric.switch, reach, counts
         )
         return counts
 
