@@ -6,12 +6,12 @@ import numpy as np
 
 from somscape import tables
 from somscape.segments.findings import ColumnReport, Histogram, Outcome, Partition
+from somscape.segments.partition.choice import LEAST_STEADINESS
 from somscape.storage import check_array, check_indices
 from somscape.tables import Encoding, OneHot, Role, Roles, Settings, Table
 from somscape.wording import count, quote, some
 
 LEAST_LEAD = 0.02
-LEAST_STEADINESS = 0.6
 
 
 class NameWithheld(UserWarning):

@@ -14,6 +14,7 @@ READABLE = range(2, 9)
 NEAR_BEST = 0.8
 NEAR_BEST_STEERED = 0.95
 STEADY = 0.7
+LEAST_STEADINESS = 0.6
 NOISE = 0.01  # Of the variance
 DOMINANT = 2 / 3
 ISOLATED = 0.001
@@ -25,6 +26,7 @@ class Choice(NamedTuple):
 
     number: int
     gaps: Gaps
+    is_steady: bool = True
 
     @property
     def has_gaps(self) -> bool:
@@ -33,7 +35,9 @@ class Choice(NamedTuple):
     def verdict(self, used: Gaps) -> str:
         """One sentence on the segments in use, which have the gaps `used`."""
         size = len(used.island)
-        if self.gaps.are_natural and (size != self.number or used.are_natural):
+        if used.are_natural and size == self.number and not self.is_steady:
+            return f"Gaps part these {size} segments, but resampled rows are divided otherwise."
+        if self.gaps.are_natural and self.is_steady and (size != self.number or used.are_natural):
             other = "" if size == self.number else f"; they are shown as {size}"
             return f"Clear gaps part the rows into {self.number} natural groups{other}."
         if size == 1:
@@ -95,7 +99,7 @@ def choose(candidates: Mapping[int, Candidate], has_structure: Callable[[int], b
             if even
             else min(finer, key=lambda k: finer[k].gaps.shares[0], default=number)
         )
-    return Choice(number, candidates[number].gaps)
+    return Choice(number, candidates[number].gaps, candidates[number].steadiness >= LEAST_STEADINESS)
 
 
 def _useful_number(candidates: Mapping[int, Candidate]) -> int:
