@@ -21,6 +21,7 @@ _MAX_CELLS = 2_000
 _LOW_CONFIDENCE = 0.1
 _ODDS = {"cp1252": 1.8, "iso8859-2": 0.5, **dict.fromkeys(("cp1253", "cp1255", "cp1256", "cp1257"), 0.2)}
 _CLEAR_LEAD = 1.4
+_NO_CONFIDENCE = 0.02  # No lead counts against the commonest code page.
 
 
 class Detection(NamedTuple):
@@ -106,6 +107,7 @@ def _detect(sample: bytes, cells: list[bytes]) -> Detection:
     scores = {name: score * _ODDS.get(name, 1) for name, score in scores.items()}
     ranked = sorted(scores, key=scores.__getitem__, reverse=True)
     close = [name for name in ranked if _CLEAR_LEAD * scores[name] > scores[ranked[0]]]
+    close += ["cp1252"] * (scores[ranked[0]] < _NO_CONFIDENCE)
     return Detection(ranked[0], _choices(cells, close))
 
 

@@ -112,7 +112,7 @@ class Table:
     def reduce(
         self,
         work: Callable[..., T],
-        combine: Callable[[list[T]], Any],
+        combine: Callable[[Any], Any],
         *arrays: Any,
         reads_cells: bool = False,
     ) -> T:
