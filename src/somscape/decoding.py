@@ -21,7 +21,7 @@ _MAX_CELLS = 2_000
 _LOW_CONFIDENCE = 0.1
 _ODDS = {"cp1252": 1.8, "iso8859-2": 0.5, **dict.fromkeys(("cp1253", "cp1255", "cp1256", "cp1257"), 0.2)}
 _CLEAR_LEAD = 1.4
-_NO_CONFIDENCE = 0.02  # No lead counts against the commonest code page.
+_NO_CONFIDENCE = 0.005  # No lead counts against the commonest code page.
 
 
 class Detection(NamedTuple):

@@ -14,6 +14,7 @@ from playwright.sync_api import expect
 from somscape import Segmenter
 from somscape.reports import segmenter_page
 from somscape.tables import Settings
+from somscape.wording import count
 
 HOSTILE = "</script><!--<img src=x onerror=alert(1)>\"'&amp; {{7*7}}"
 
@@ -74,7 +75,7 @@ def test_switching_the_number_of_segments_changes_every_view(page):
     before = borders.inner_html()
     page.get_by_test_id("segment-count").get_by_label("5").check()
     expect(page.get_by_test_id("size")).to_have_text(
-        [f"{s.size} rows" for s in segmenter().partitions_[5].segments]
+        [count(s.size, "row") for s in segmenter().partitions_[5].segments]
     )
     expect(page.get_by_test_id("profiles").locator("th .badge")).to_have_count(5)
     expect(page.get_by_test_id("outcome-value")).to_have_count(15)

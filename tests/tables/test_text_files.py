@@ -291,6 +291,11 @@ def test_an_unclear_encoding_shows_a_cell_under_each_reading(opened):
     assert opened(content, like=earlier.reading).text("day")[0] == "lunedì"
 
 
+def test_signs_that_fit_no_language_are_not_taken_for_a_rarer_code_page(opened):
+    with pytest.raises(AmbiguousError, match=r"cp1252 \('µg/m³'\)"):
+        opened("°C,µg/m³\n1,2\n".encode("cp1252"))
+
+
 def test_new_rows_are_read_in_the_code_page_that_gave_the_models_levels(opened):
     content = "n,city\n1,São Paulo\n2,Lima\n".encode("cp1252")
     garbled = opened(content, encoding="cp1250")

@@ -207,4 +207,4 @@ def _plain(text: str) -> str:
 
 
 def _rgb(color: str) -> Any:
-    return RGBColor.from_string(color.removeprefix("#"))
+    return RGBColor(*bytes.fromhex(color.removeprefix("#")))  # type: ignore[no-untyped-call]

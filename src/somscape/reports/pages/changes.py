@@ -33,7 +33,8 @@ def changes_page(scored: Scored) -> str:
     seg = scored.model
     check_units(len(seg.hits_))
     size = len(seg.hits_) + 1
-    hits = summed(lambda units: np.bincount(units + 1, scored.table.row_weights, size), scored.units)[1:]
+    weights = scored.table.row_weights
+    hits = summed(lambda units: np.bincount(units + 1, weights, size), scored.units)[1:]
     sizes = np.bincount(seg.partition_.units, hits).round().astype(int).tolist()
     title = f"What changed in {scored.table.title}"
     headlines = change_lines(scored, outcomes=True)

@@ -62,7 +62,9 @@ class Parts:
         """The first rows of `cells`, if it has any."""
         job = self.job(cells)
         for number, source in enumerate(self.sources):
-            if (batch := self.workers.compute([task(_first_batch, job, number, source)])[0]) is not None:
+            if (
+                batch := self.workers.compute([task(_first_batch, job, number, source, FIRST_ROWS)])[0]
+            ) is not None:
                 return batch  # type: ignore[no-any-return]
         return None
 
@@ -134,9 +136,9 @@ def _all_batches(opener: Callable[[Any], RawTable], source: Any) -> list[pl.Data
     return list(opener(source).batches())
 
 
-def _first_batch(job: bytes, number: int, source: Any) -> pl.DataFrame | None:
+def _first_batch(job: bytes, number: int, source: Any, n_rows: int) -> pl.DataFrame | None:
     (cells,) = unpacked(job, number, source)
     for batch in (batch for batch in cells.batches() if batch.height):
         # A slice would take the text of its whole batch along.
-        return pl.DataFrame(batch.head(FIRST_ROWS).to_dict(as_series=False), batch.schema)
+        return pl.DataFrame(batch.head(n_rows).to_dict(as_series=False), batch.schema)
     return None
