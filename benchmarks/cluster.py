@@ -1,6 +1,6 @@
 """A map on a Dask cluster of one-thread workers on this machine.
 
-    python benchmarks/cluster.py [speedup] [overhead] [table]
+    python benchmarks/cluster.py [speedup] [overhead]
 
 Bytes are read from Linux's counter for the loopback interface, so run it on a quiet machine.
 """
@@ -16,7 +16,7 @@ import psutil
 from distributed import Client, wait
 from timing import best_time, show
 
-from somscape import SOM, Segmenter
+from somscape import SOM
 from somscape.engines import foreign_source
 
 COLUMNS = 30
@@ -93,19 +93,8 @@ def overhead():
             }
 
 
-def table():
-    """The table job, which types and profiles the rows in this process wherever the passes run."""
-    rows = clustered_rows(1_000_000, [0])
-    Segmenter().fit(rows[:300_000])
-    with cluster(2) as client:
-        for place, given in {"two threads": None, "two workers": client}.items():
-            before = loopback_bytes()
-            seconds, _ = best_time(partial(Segmenter().fit, rows, client=given), repeats=1)
-            yield {"passes on": place, "s": seconds, "MB sent": (loopback_bytes() - before) / 1e6}
-
-
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (speedup, overhead, table)}
+    parts = {part.__name__: part for part in (speedup, overhead)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     names = parser.parse_args().parts

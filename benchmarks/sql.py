@@ -29,7 +29,7 @@ TABLES = [
     "as_saved/AirQualityUCI.csv",
     "stress/drivers.csv",
 ]
-ROWS = 2_000
+ROWS = 1_000
 
 
 def as_pandas_types_it(text):

@@ -10,7 +10,7 @@ from somscape.engines.threads import in_order
 from somscape.maps import Map
 from somscape.tables import Encoding, Table
 
-BLOCK_CELLS = 2**23
+BLOCK_CELLS = 2**21
 
 
 @dataclass
