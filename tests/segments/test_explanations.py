@@ -144,7 +144,8 @@ def test_a_segment_of_missing_values_gets_a_warning():
         name: ["yes" if n % 13 else "no" for n in range(i, 300 + i)] + [None] * 100
         for i, name in enumerate("abc")
     }
-    seg = Segmenter(2).fit(pl.DataFrame(answers | {"noise": FRAME["noise"][:400]}))
+    frame = pl.DataFrame(answers | {"noise": FRAME["noise"][:400]})
+    seg = Segmenter(2, method="kmeans").fit(frame)  # The default does not segment by one repeated fact.
     assert "most is missing values" in seg.segments_[1].warnings[0] and not seg.segments_[0].warnings
 
 

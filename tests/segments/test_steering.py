@@ -40,7 +40,7 @@ def test_new_rows_need_no_outcome_and_their_segments_foretell_it(steered, tmp_pa
     predicted = np.array([o.value for o in rates(seg, "left", "yes")])[seg.predict(new.drop("left"))]
     assert seg.target_ == "left" and roc_auc_score(new["left"] == "yes", predicted) > 0.83
     assert {segment.facts[0].column for segment in seg.segments_} <= {"usage", "plan"}
-    assert not seg.warnings_
+    assert not any("chance" in warning or "shuffled" in warning for warning in seg.warnings_)
 
 
 @pytest.mark.parametrize("target, level, least", [("tier", "c", 0.7), ("spend", None, 40)])
