@@ -31,6 +31,16 @@ class Workers:
 
         return list(dask.persist(*tasks, scheduler=self.client, optimize_graph=False))
 
+    def finished(self, tasks: Sequence[Any]) -> list[Any]:
+        """The same values, once all have been worked out or have failed. No task is then still writing."""
+        kept = self.keep(tasks)
+        if self.client is not None:
+            from distributed import wait
+
+            with self.client.as_current():
+                wait(kept)
+        return kept
+
     def total(self, tasks: Sequence[Any], combine: Callable[[list[Any]], Any]) -> Any:
         return self.compute([combined(tasks, combine)])[0]
 

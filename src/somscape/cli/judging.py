@@ -146,6 +146,8 @@ def _show_recalls(comparison: "Comparison", model: str | None) -> None:
 
 
 def _show_gains(comparison: "Comparison", model: str | None) -> None:
+    if model is None:
+        return
     gains = comparison.gains().filter(model=model).drop_nulls()
     if len(gains) and comparison.positive is not None:
         say()

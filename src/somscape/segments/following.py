@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -31,9 +32,11 @@ OF_ONE_RUN = ("like", "checkpoint", "device")
 
 def earlier_model(like: Any) -> "Segmenter":
     """The fitted model that `like` is, or whose file it names."""
-    model: Any = load(like) if isinstance(like, str | PathLike) else like
+    model: Any = load(like) if isinstance(like, str | PathLike) and Path(like).is_file() else like
     if not isinstance(model, Segmentation) or not hasattr(model, "map_"):
-        raise ValueError(f"like takes a fitted Segmenter, or a model from `somscape map`; not {like!r}.")
+        raise ValueError(
+            f"like takes a fitted Segmenter, or the file of a model from `somscape map`; not {like!r}."
+        )
     earlier: Segmenter = model  # type: ignore[assignment]
     return earlier
 

@@ -77,9 +77,8 @@ class SpreadStore(Store):
         arrays: Sequence[Any],
         reads_cells: bool,
     ) -> Any:
-        return self._workers.total(
-            [each for each in self._tasks(table, work, arrays, reads_cells) if each is not None], combine
-        )
+        tasks = [each for each in self._tasks(table, work, arrays, reads_cells) if each is not None]
+        return self._workers.total(self._workers.finished(tasks) if reads_cells else tasks, combine)
 
     def by_row(
         self, table: Table, work: Callable[..., Array], dtype: Any, arrays: Sequence[Any]
