@@ -9,6 +9,7 @@ matplotlib.use("Agg")
 DATA, KINDS = weather()
 
 
+@pytest.mark.parametrize("field", [DATA.msl, DATA.msl.sortby("latitude").transpose("time", "longitude", ...)])
 def test_a_field_is_drawn_with_north_up_and_its_peak_in_place(field):
     som = SOM((1, 3)).fit(field)
     ax = plots.fields(som)[som.labels_[0]]
