@@ -45,9 +45,17 @@ class Workers:
         return self.compute([combined(tasks, combine)])[0]
 
 
+def is_dask_array(X: Any) -> bool:
+    return _is_a(X, "dask.array", "Array")
+
+
 def is_dask_frame(X: Any) -> bool:
-    """Whether `X` is a Dask data frame, which it can be only if that has been imported."""
-    return isinstance(X, getattr(sys.modules.get("dask.dataframe"), "DataFrame", ()))
+    return _is_a(X, "dask.dataframe", "DataFrame")
+
+
+def _is_a(value: Any, module: str, name: str) -> bool:
+    """A value can be of a module's class only if that module has been imported."""
+    return isinstance(value, getattr(sys.modules.get(module), name, ()))
 
 
 def task(function: Callable[..., Any], *arguments: Any) -> Any:

@@ -9,7 +9,8 @@ import dask.dataframe as dd
 import numpy as np
 import polars as pl
 import pytest
-from distributed import Client, LocalCluster
+from clusters import local_cluster
+from distributed import Client
 from made_tables import customers
 from polars.testing import assert_frame_equal
 from typer.testing import CliRunner
@@ -21,9 +22,7 @@ from somscape.spread import SpreadArray
 
 @pytest.fixture(scope="module")
 def cluster():
-    options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
-    dashboard = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
-    with LocalCluster(n_workers=2, threads_per_worker=1, scheduler_kwargs=dashboard, **options) as cluster:
+    with local_cluster(2) as cluster:
         yield cluster
 
 

@@ -12,7 +12,8 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
-from distributed import Client, LocalCluster
+from clusters import local_cluster
+from distributed import Client
 from numpy.testing import assert_allclose, assert_array_equal
 
 from somscape import SOM, GrowingNeuralGas, load
@@ -21,17 +22,6 @@ from somscape.engines import ArraySource, backends, connect, foreign_source, on_
 ROWS = np.random.default_rng(0).normal(size=(20_000, 6)).astype(np.float32)
 ROWS[::7, 2] = ROWS[11] = np.nan
 CHUNKS = (3000, 0, 5000, 1, *[1000] * 11, 999), (4, 2)
-
-
-def local_cluster(workers):
-    return LocalCluster(
-        n_workers=workers,
-        threads_per_worker=1,
-        host="127.0.0.1",
-        dashboard_address=None,
-        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-        silence_logs=50,
-    )
 
 
 @pytest.fixture(scope="module")

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import sys
 import sysconfig
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +15,7 @@ import numpy as np
 
 from somscape.arrays import is_tensor
 from somscape.engines.sources import Source
+from somscape.spread import is_dask_array, is_dask_frame
 
 CONNECT_SECONDS = 10
 WORKER_SECONDS = 60
@@ -27,7 +27,7 @@ def foreign_source(X: Any, sample_weight: Any = None, keep: bool = False) -> tup
 
     With `keep`, a cluster holds the partitions for as long as the source lives.
     """
-    if _is_a(X, "dask.array", "Array") or _is_a(X, "dask.dataframe", "DataFrame"):
+    if is_dask_array(X) or is_dask_frame(X):
         from somscape.engines.dask import CollectionSource
 
         source = CollectionSource(X, sample_weight, keep)
@@ -37,10 +37,6 @@ def foreign_source(X: Any, sample_weight: Any = None, keep: bool = False) -> tup
 
         return TensorSource(X, sample_weight), np.empty((0, X.shape[1]))
     return None
-
-
-def _is_a(value: Any, module: str, name: str) -> bool:
-    return isinstance(value, getattr(sys.modules.get(module), name, ()))
 
 
 @contextmanager

@@ -174,7 +174,6 @@ _operator(operator.add, "fadd")
 _operator(operator.sub, "fsub")
 _operator(operator.mul, "fmul")
 absolute = _unary(_llvm("fabs"))
-square_root = _unary(_llvm("sqrt"))
 minimum = _binary(_minimum)  # As in hardware, a NaN on either side gives the second operand.
 maximum = _binary(_maximum)
 filled = _binary(lambda builder, like, value: value)

@@ -13,7 +13,7 @@ from somscape.arrays import Array
 from somscape.notes import Note
 from somscape.tables import limits
 from somscape.tables.columns import Column, TableSchema
-from somscape.tables.formats.raw_table import RawTable, read_ahead, unnamed
+from somscape.tables.formats.raw_table import RawTable, detached, read_ahead, unnamed
 from somscape.tables.formats.vector_cells import Vectors
 from somscape.tables.inference.spelling import MISSING_MARKERS, NUMBERS
 from somscape.tables.store import Rows, Store
@@ -243,17 +243,10 @@ class _Gathering:
         first, last = np.searchsorted(ascending, [start, start + batch.height])
         if last > first or not self._found:
             picked = batch[ascending[first:last] - start]
-            self._found[start] = _detached(picked) if 2 * picked.height < batch.height else picked
+            self._found[start] = detached(picked) if 2 * picked.height < batch.height else picked
 
     def frame(self) -> pl.DataFrame:
         return pl.concat(self._found.values(), how="vertical_relaxed")[np.argsort(self._order)]
-
-
-def _detached(rows: pl.DataFrame) -> pl.DataFrame:
-    """A copy that does not keep the text of its whole batch alive."""
-    return pl.DataFrame(
-        [pl.Series(c.name, c.to_list(), c.dtype) if c.dtype == pl.String else c for c in rows]
-    )
 
 
 def _level_series(column: Column) -> pl.Series:

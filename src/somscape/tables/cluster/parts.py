@@ -17,7 +17,7 @@ from somscape.tables.formats.files import file_cells, whole_of
 from somscape.tables.formats.frames import cells_in_memory
 from somscape.tables.formats.joining import joined
 from somscape.tables.formats.local_files import LocalFile
-from somscape.tables.formats.raw_table import RawTable
+from somscape.tables.formats.raw_table import RawTable, detached
 
 FIRST_ROWS = 10_000  # Enough for a first guess at each column's notation
 
@@ -138,7 +138,4 @@ def _all_batches(opener: Callable[[Any], RawTable], source: Any) -> list[pl.Data
 
 def _first_batch(job: bytes, number: int, source: Any, n_rows: int) -> pl.DataFrame | None:
     (cells,) = unpacked(job, number, source)
-    for batch in (batch for batch in cells.batches() if batch.height):
-        # A slice would take the text of its whole batch along.
-        return pl.DataFrame(batch.head(n_rows).to_dict(as_series=False), batch.schema)
-    return None
+    return next((detached(batch.head(n_rows)) for batch in cells.batches() if batch.height), None)

@@ -83,6 +83,13 @@ def read_ahead(batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
                 yield batch
 
 
+def detached(rows: pl.DataFrame) -> pl.DataFrame:
+    """A copy that does not keep the text of its whole batch alive."""
+    return pl.DataFrame(
+        [pl.Series(c.name, c.to_list(), c.dtype) if c.dtype == pl.String else c for c in rows]
+    )
+
+
 def unnamed(batch: pl.DataFrame, name: str) -> pl.Series:
     """A column without its name, which polars would take for a pattern if it were "*" or "^a$"."""
     return batch.get_column(name).alias("")
